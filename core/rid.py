@@ -1,0 +1,191 @@
+"""RIDs, and the tables whose rows they name.
+
+A RID packs a row, the kind of its table, and a generation. Generations come from one counter for the whole
+process, so a freed RID, or one of another server, never matches the one that a row now holds.
+"""
+
+import itertools
+from collections.abc import Iterator
+from enum import IntEnum, auto
+from typing import Generic, SupportsIndex, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .arrays import Ints
+from .errors import UsageError
+
+_ROW_BITS, _KIND_BITS = 26, 5
+MAX_ROWS = 1 << _ROW_BITS
+_generations = itertools.count(1)
+
+RIDArray = NDArray[np.int64]
+RIDLike = SupportsIndex  # a RID, or an element of a RIDArray
+T = TypeVar("T")
+Scalar = TypeVar("Scalar", bound=np.generic)
+
+
+class Kind(IntEnum):
+    TEXTURE = auto()
+    MATERIAL = auto()
+    MESH = auto()
+    MULTIMESH = auto()
+    SKELETON = auto()
+    LIGHT = auto()
+    CAMERA = auto()
+    VIEWPORT = auto()
+    SKY = auto()
+    ENVIRONMENT = auto()
+    SCENARIO = auto()
+    INSTANCE = auto()
+
+    def __str__(self) -> str:
+        return self.name.lower()
+
+
+class RID(int):
+    """A handle to something that a server holds, until `free_rid`."""
+
+    __slots__ = ()
+
+    @property
+    def row(self) -> int:
+        return self & (MAX_ROWS - 1)
+
+    @property
+    def kind(self) -> Kind | None:
+        code = self >> _ROW_BITS & (1 << _KIND_BITS) - 1
+        return Kind(code) if 0 < code <= len(Kind) and self >> _ROW_BITS + _KIND_BITS > 0 else None
+
+    def __repr__(self) -> str:
+        return f"RID({self.kind} {self.row})" if self.kind else int.__repr__(self)
+
+
+def kinds_of(rids: RIDArray) -> RIDArray:
+    return rids >> _ROW_BITS & (1 << _KIND_BITS) - 1
+
+
+def rows_of(rids: RIDArray) -> RIDArray:
+    """The rows that RIDs name, whether or not they are still alive."""
+    return rids & (MAX_ROWS - 1)
+
+
+def as_rid(value: object, what: str = "RID") -> RID:
+    if isinstance(value, bool) or not isinstance(value, int | np.integer):
+        raise UsageError(f"Expected a {what}, but got {type(value).__name__}. Pass what a create call returned.")
+    return RID(value)
+
+
+def as_rids(values: ArrayLike, what: str = "RID") -> RIDArray:
+    try:
+        rids = np.asarray(values)
+    except ValueError:
+        rids = np.asarray(None)
+    if rids.ndim != 1 or (rids.size and rids.dtype.kind not in "iu"):
+        raise UsageError(
+            f"Expected a flat array of {what}s, but got shape {rids.shape} of {rids.dtype}. "
+            "Pass what a plural create call returned, or a list of RIDs."
+        )
+    return rids.astype(np.int64, copy=False)
+
+
+class Table:
+    """Rows named by RIDs. A subclass declares its columns, which are arrays that grow together."""
+
+    def __init__(self, kind: Kind) -> None:
+        self.kind = kind
+        self._blanks: dict[str, ArrayLike] = {}
+        self._vacant: list[int] = []
+        self._used = 0
+        self.rids = self.column("rids", np.int64, 0)
+
+    def column(self, name: str, scalar: type[Scalar], blank: ArrayLike) -> NDArray[Scalar]:
+        """Declare the attribute `name`, whose rows are `blank` until set and once freed."""
+        self._blanks[name] = blank
+        return np.full((1, *np.shape(blank)), blank, scalar)
+
+    def __len__(self) -> int:
+        return self._used - len(self._vacant)
+
+    def allocate(self, count: int) -> RIDArray:
+        reused = min(count, len(self._vacant))
+        used = self._used + count - reused
+        if used > MAX_ROWS:
+            raise UsageError(f"Cannot make {count:,} more of kind {self.kind}: the limit is {MAX_ROWS:,}. Free some.")
+        if used > len(self.rids):
+            self._grow(max(used, 2 * len(self.rids)))
+        rows = np.arange(self._used - reused, used)
+        if reused:
+            rows[:reused] = self._vacant[-reused:]
+            del self._vacant[-reused:]
+        self._used = used
+        generation = next(_generations) % (1 << 32) or 1
+        self.rids[rows] = rids = rows | (generation << _KIND_BITS | self.kind) << _ROW_BITS
+        return rids
+
+    def release(self, rows: Ints) -> None:
+        for name, blank in self._blanks.items():
+            getattr(self, name)[rows] = blank
+        self._vacant += rows.tolist()
+
+    def row(self, rid: object) -> int:
+        rid = as_rid(rid, f"{self.kind} RID")
+        row = rid.row
+        if row >= self._used or not rid or self.rids.item(row) != rid:
+            raise self._refusal(rid)
+        return row
+
+    def rows(self, rids: ArrayLike) -> RIDArray:
+        rids = as_rids(rids, f"{self.kind} RID")
+        alive = self.alive(rids)
+        if not alive.all():
+            first = int(alive.argmin())
+            raise self._refusal(RID(rids[first]), f" at index {first}")
+        return rows_of(rids)
+
+    def alive(self, rids: RIDArray) -> NDArray[np.bool_]:
+        return (self.rids.take(rows_of(rids), mode="clip") == rids) & (rids != 0)
+
+    def _grow(self, capacity: int) -> None:
+        for name, blank in self._blanks.items():
+            old = getattr(self, name)
+            new = np.full((capacity, *old.shape[1:]), blank, old.dtype)
+            new[: len(old)] = old
+            setattr(self, name, new)
+
+    def _refusal(self, rid: RID, place: str = "") -> UsageError:
+        if rid.kind is not self.kind:
+            return UsageError(f"{rid!r}{place} is no {self.kind} RID. Pass one that a {self.kind} create call returned.")
+        return UsageError(
+            f"{rid!r}{place} was freed, or belongs to another RenderingServer. Use a live {self.kind} of this one."
+        )
+
+
+class Owner(Table, Generic[T]):
+    """A table that also keeps a Python object for each row."""
+
+    def __init__(self, kind: Kind) -> None:
+        super().__init__(kind)
+        self.by_row: dict[int, T] = {}
+
+    def add(self, item: T) -> RID:
+        rid = RID(self.allocate(1)[0])
+        self.by_row[rid.row] = item
+        return rid
+
+    def __getitem__(self, rid: object) -> T:
+        return self.by_row[self.row(rid)]
+
+    def __iter__(self) -> Iterator[T]:
+        return iter(self.by_row.values())
+
+    def get(self, rid: int | None) -> T | None:
+        """What a stored reference names, or None if that has been freed since."""
+        if rid and self.rids.item(row := rid & (MAX_ROWS - 1)) == rid:
+            return self.by_row[row]
+        return None
+
+    def release(self, rows: Ints) -> None:
+        super().release(rows)
+        for row in rows.tolist():
+            del self.by_row[row]

@@ -1,0 +1,1 @@
+"""The RenderingServer, its storage, and the passes that draw it."""

@@ -1,0 +1,110 @@
+"""What a driver implements: a context that lists adapters, and the device that it makes on one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+from .commands import Command, ReadTexture
+from .pipeline import ComputePipeline, Pipeline
+from .resources import Buffer, Format, Size, Texture
+
+Resource = Buffer | Texture | Pipeline | ComputePipeline
+
+
+class VSyncMode(IntEnum):
+    DISABLED = 0
+    ENABLED = 1
+    ADAPTIVE = 2
+    MAILBOX = 3
+
+
+class AdapterType(IntEnum):
+    """The value is the score by which an adapter is chosen."""
+
+    OTHER = 1
+    CPU = 2
+    VIRTUAL = 3
+    INTEGRATED = 4
+    DISCRETE = 5
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Capabilities:
+    max_texture_size: int  # also bounds render targets and viewports
+    max_texture_layers: int
+    max_texture_units: int  # in one shader stage
+    max_uniform_size: int
+    sample_counts: Mapping[Format, tuple[int, ...]]  # ascending from 1, for each format that can be drawn to
+    compute: bool
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Adapter:
+    index: int  # as `--gpu-index` counts
+    name: str
+    type: AdapterType
+    api: str  # such as "Vulkan 1.3.230" or "OpenGL ES 3.0"
+    driver: str  # the vendor's name for its driver, with the version
+    capabilities: Capabilities | None  # None if Vitrail cannot use this adapter
+    problem: str = ""  # why not, and the remedy
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class RenderingDevice(ABC):
+    """One adapter, at work. Several may live in a process; each is used by one thread at a time."""
+
+    adapter: Adapter
+    capabilities: Capabilities
+
+    @abstractmethod
+    def create(self, resource: Resource) -> None:
+        """Allocate or compile a resource. If that fails, nothing is left of it."""
+
+    @abstractmethod
+    def free(self, resource: Resource) -> None:
+        """Release a resource, once the commands already submitted are done with it."""
+
+    @abstractmethod
+    def submit(self, commands: Sequence[Command]) -> None:
+        """Start the commands. This waits only if too many earlier submissions are in flight."""
+
+    @abstractmethod
+    def finish_read(self, read: ReadTexture) -> None:
+        """Wait for a submitted read-back, and fill its array."""
+
+    @abstractmethod
+    def configure_window(self, window_id: int, size: Size, vsync: VSyncMode) -> VSyncMode:
+        """Make a window of this size in pixels ready for `Present`, and return the v-sync mode that it got.
+
+        It is called before each `Present`, and costs nothing if nothing changed. The size is never zero.
+        """
+
+    @abstractmethod
+    def release_window(self, window_id: int) -> None:
+        """Let go of a window that is about to be destroyed, whether it was configured or not."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Wait for the device, and release it with all that it still holds. A second call does nothing."""
+
+
+class RenderingContext(ABC):
+    """A loaded graphics API. A display server makes it, and closes it after the device."""
+
+    @abstractmethod
+    def adapters(self) -> Sequence[Adapter]:
+        """Every adapter, usable or not. It may be slow, and `create_device` does not depend on it."""
+
+    @abstractmethod
+    def create_device(self, gpu_index: int | None = None) -> RenderingDevice:
+        """Start the adapter with this index, or else the best one that works.
+
+        An index out of range is a `UsageError` that lists the adapters.
+        """
+
+    @abstractmethod
+    def close(self) -> None:
+        """Release the API. A second call does nothing."""

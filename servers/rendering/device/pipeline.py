@@ -1,0 +1,86 @@
+"""Pipelines: shaders with all the state that they draw with.
+
+Shaders are GLSL ES 3.00 with no `#version` or default precision. The driver prepends those, and these macros:
+
+    UNIFORMS(Name) { ... } instance;   a std140 block, bound by the name that it has in the pipeline's layouts
+    TEXTURE(sampler2D, name);          a sampled texture, likewise
+    IMAGE(r32ui, uimage2D, name);      a write-only storage image, likewise; compute shaders are GLSL 4.50
+    VARYING(n)                         before `in` or `out` between the stages; n is below 15
+    VERTEX_ID                          the vertex's index in its buffer binding
+    EMIT_POSITION(clip)                writes `gl_Position`, from the interface's clip space
+
+A binding may go unused by the shaders. A vertex shader that draws points writes `gl_PointSize`.
+"""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from .resources import Compare, Format
+
+Topology = Literal["points", "lines", "triangles"]
+BlendFactor = Literal["zero", "one", "src_alpha", "one_minus_src_alpha", "dst_color", "dst_alpha"]
+VertexFormat = Literal["float", "vec2", "vec3", "vec4", "unorm8x4", "uint16x4", "uint"]  # the last two reach integers
+
+
+class Binding(NamedTuple):
+    name: str
+    kind: Literal["uniforms", "texture", "image"]
+
+
+BindLayout = tuple[Binding, ...]
+
+
+class VertexAttribute(NamedTuple):
+    location: int
+    format: VertexFormat
+    offset: int
+
+
+class VertexLayout(NamedTuple):
+    stride: int
+    attributes: tuple[VertexAttribute, ...]  # may hold more than the shader reads
+    per_instance: bool = False
+
+
+class Blend(NamedTuple):
+    """source * factor + destination * factor, for every colour target."""
+
+    source: BlendFactor
+    destination: BlendFactor
+    source_alpha: BlendFactor
+    destination_alpha: BlendFactor
+
+
+PREMULTIPLIED_OVER = Blend("one", "one_minus_src_alpha", "one", "one_minus_src_alpha")
+
+
+class TargetLayout(NamedTuple):
+    """The formats of a render pass, which its pipelines share."""
+
+    colors: tuple[Format, ...]
+    depth: Format | None = None
+    samples: int = 1
+
+
+@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+class Pipeline:
+    label: str
+    vertex: str
+    fragment: str
+    targets: TargetLayout
+    groups: tuple[BindLayout, ...] = ()  # 4 at most; one may be empty
+    vertex_layouts: tuple[VertexLayout, ...] = ()
+    topology: Topology = "triangles"
+    cull: Literal["none", "back", "front"] = "none"
+    clockwise: bool = False
+    blend: Blend | None = None
+    write_color: bool = True
+    depth_compare: Compare = "always"
+    write_depth: bool = False
+
+
+@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+class ComputePipeline:
+    label: str
+    source: str
+    groups: tuple[BindLayout, ...]

@@ -1,0 +1,124 @@
+"""Buffers, textures and samplers.
+
+A buffer or texture is an immutable description whose identity is its handle: `RenderingDevice.create` gives it
+memory, and `free` takes that back. Samplers are values, which drivers cache.
+"""
+
+from dataclasses import dataclass
+from enum import IntFlag, StrEnum, auto
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+Size = tuple[int, int]  # width, height
+Rect = tuple[int, int, int, int]  # left, top, width, height
+Compare = Literal["never", "less", "less_equal", "equal", "not_equal", "greater_equal", "greater", "always"]
+Filter = Literal["nearest", "linear"]
+Wrap = Literal["repeat", "mirror", "clamp"]
+
+
+class Format(StrEnum):
+    """Float32 and integer formats are never filtered or blended. Depth is never uploaded or read back."""
+
+    R8 = auto()
+    RGBA8 = auto()
+    RGBA8_SRGB = auto()  # sampled only; shaders encode their own output
+    RG11B10F = auto()
+    RGBA16F = auto()
+    R32F = auto()
+    RGBA32F = auto()
+    R32UI = auto()
+    DEPTH16 = auto()
+    DEPTH32F = auto()
+
+    @property
+    def texel(self) -> tuple[type[np.generic], int]:
+        """The NumPy type and channel count of uploads and read-backs."""
+        return _TEXELS[self]
+
+    @property
+    def texel_size(self) -> int:
+        scalar, channels = self.texel
+        return np.dtype(scalar).itemsize * channels
+
+    @property
+    def is_depth(self) -> bool:
+        return self in (Format.DEPTH16, Format.DEPTH32F)
+
+
+_TEXELS: dict[Format, tuple[type[np.generic], int]] = {
+    Format.R8: (np.uint8, 1),
+    Format.RGBA8: (np.uint8, 4),
+    Format.RGBA8_SRGB: (np.uint8, 4),
+    Format.RG11B10F: (np.uint32, 1),  # packed; neither uploaded nor read back
+    Format.RGBA16F: (np.float16, 4),
+    Format.R32F: (np.float32, 1),
+    Format.RGBA32F: (np.float32, 4),
+    Format.R32UI: (np.uint32, 1),
+    Format.DEPTH16: (np.uint16, 1),
+    Format.DEPTH32F: (np.float32, 1),
+}
+
+
+class TextureUsage(IntFlag):
+    """Any single-sample colour texture may also be written, read back and given mipmaps."""
+
+    SAMPLED = auto()
+    TARGET = auto()
+    STORAGE = auto()  # needs `Capabilities.compute`
+
+
+@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+class Buffer:
+    label: str
+    size: int
+    usage: Literal["vertex", "index", "uniform"]
+    stream: bool = False  # each write starts at 0 and leaves the rest undefined, so a driver may rename the memory
+
+
+@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+class Texture:
+    """Contents are undefined until written, but binding it is valid from the start."""
+
+    label: str
+    size: Size
+    format: Format
+    usage: TextureUsage = TextureUsage.SAMPLED
+    kind: Literal["2d", "array", "cube"] = "2d"
+    layers: int = 1  # a cube has 6: +X, -X, +Y, -Y, +Z, -Z, filtered across their seams
+    mips: int = 1
+    samples: int = 1  # above 1, the texture can only be drawn to and resolved
+
+    def mip_size(self, mip: int) -> Size:
+        return max(self.size[0] >> mip, 1), max(self.size[1] >> mip, 1)
+
+    @property
+    def byte_size(self) -> int:
+        texels = sum(width * height for width, height in map(self.mip_size, range(self.mips)))
+        return texels * self.layers * self.samples * self.format.texel_size
+
+
+class Sampler(NamedTuple):
+    mag_filter: Filter = "linear"
+    min_filter: Filter = "linear"
+    mip_filter: Filter | None = "linear"  # None reads the top level alone
+    wrap_u: Wrap = "repeat"
+    wrap_v: Wrap = "repeat"
+    anisotropy: int = 1  # lowered to what the device has
+    compare: Compare | None = None  # for shadow samplers: the reference is on the left
+
+
+NEAREST_CLAMP = Sampler("nearest", "nearest", None, "clamp", "clamp")
+LINEAR_CLAMP = Sampler("linear", "linear", "linear", "clamp", "clamp")
+
+
+class Sampled(NamedTuple):
+    """A whole texture, with the way to read it."""
+
+    texture: Texture
+    sampler: Sampler
+
+
+# What a shader reads, in the order of a `BindLayout`; a bare texture is a storage image. A group is a value:
+# drivers cache what they build for it, until one of its members is freed.
+BindGroup = tuple[Buffer | Sampled | Texture, ...]
