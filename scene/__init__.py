@@ -1,0 +1,1 @@
+"""Scenes: reading models and images, placing them in a scenario, and animating them."""

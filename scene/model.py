@@ -1,0 +1,154 @@
+"""A model as plain data: what every reader returns, and what a `Scene` is built from.
+
+Nothing here knows of a server, so a file can be read on any thread. Parts refer to each other by their index in
+the model's lists. A reader promises that indices are in range, numbers finite, and parameters within their limits.
+"""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from ..core.arrays import F32, F64, Array, Floats, Ints
+from ..servers.rendering.device.resources import Sampler
+
+NONE = -1  # in an array of indices
+
+Primitive = Literal["points", "lines", "line_loop", "line_strip", "triangles", "triangle_strip", "triangle_fan"]
+LightKind = Literal["directional", "omni", "spot", "ambient_box", "ambient_sphere"]
+Property = Literal["translation", "rotation", "scale", "weights"]
+Interpolation = Literal["step", "linear", "cubic"]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Image:
+    name: str
+    pixels: Array | None  # as `texture_2d_create` takes them; None if they could not be read
+
+
+@dataclass(frozen=True, slots=True)
+class ImageMap:
+    """A `TextureMap` whose texture is still an image."""
+
+    image: Image
+    uv_set: int = 0
+    sampler: Sampler = Sampler()  # noqa: RUF009 - a tuple
+    offset: tuple[float, float] = (0.0, 0.0)
+    rotation: float = 0.0
+    scale: tuple[float, float] = (1.0, 1.0)
+
+
+Parameter = bool | str | float | tuple[float, ...] | ImageMap
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Material:
+    name: str = ""
+    parameters: dict[str, Parameter] = field(default_factory=dict)  # keywords of `material_create`
+
+
+@dataclass(slots=True, eq=False)
+class Surface:
+    """The arguments of `mesh_add_surface_from_arrays`. Surfaces share a material, and maps an image, by identity."""
+
+    positions: Floats  # (V, 3); give float64 where the file has it, so that a distant model keeps its detail
+    indices: Ints | None = None
+    primitive: Primitive = "triangles"
+    material: Material = field(default_factory=Material)
+    normals: F32 | None = None
+    tangents: F32 | None = None
+    colors: F32 | None = None  # linear
+    uvs: F32 | None = None  # (V, 2) or (sets, V, 2), with the origin at the image's top left
+    joints: Ints | None = None
+    weights: F32 | None = None
+    blend_shapes: list[dict[str, F32]] = field(default_factory=list)  # keywords of `BlendShape`
+    variants: dict[int, Material] = field(default_factory=dict)  # by index in `Model.variants`
+
+
+@dataclass(slots=True, eq=False)
+class Mesh:
+    name: str
+    surfaces: list[Surface]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Skin:
+    joints: Ints  # nodes
+    inverse_binds: F64  # (J, 4, 4)
+
+
+@dataclass(frozen=True, slots=True)
+class Lens:
+    """A camera without its place. It is orthographic if it has a `height` instead of a `fov_y`."""
+
+    fov_y: float | None  # degrees
+    height: float | None
+    near: float
+    far: float
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Light:
+    kind: LightKind
+    parameters: dict[str, Parameter]  # keywords of the kind's create call
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Track:
+    node: int
+    property: Property
+    interpolation: Interpolation
+    times: F32  # (K,), never falling
+    values: F32  # (K, C); if cubic, (K, 3, C): in-tangent, value, out-tangent
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Animation:
+    name: str
+    tracks: list[Track]
+
+
+@dataclass(slots=True, eq=False)
+class Nodes:
+    """A forest, in any order. What few nodes have is kept in dictionaries, by node."""
+
+    names: list[str]
+    parents: Ints
+    transforms: F64  # (N, 4, 4), each relative to its parent
+    meshes: Ints
+    trs: F64 | None = None  # (N, 10): translation, rotation, scale; animations replace a part and keep the rest
+    skins: dict[int, Skin] = field(default_factory=dict)
+    lenses: dict[int, Lens] = field(default_factory=dict)
+    lights: dict[int, Light] = field(default_factory=dict)
+    weights: dict[int, F32] = field(default_factory=dict)  # of every node whose mesh has blend shapes
+    copies: dict[int, F64] = field(default_factory=dict)  # (C, 4, 4): the mesh is drawn at each, within the node
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Subscene:
+    """One of a file's scenes."""
+
+    name: str
+    roots: Ints
+
+
+@dataclass(slots=True, eq=False)
+class Model:
+    name: str
+    nodes: Nodes
+    meshes: list[Mesh]
+    animations: list[Animation] = field(default_factory=list)
+    variants: list[str] = field(default_factory=list)
+    subscenes: list[Subscene] = field(default_factory=list)  # without any, every node shows
+    default_subscene: int = 0
+    files: list[Path] = field(default_factory=list)  # all that it was read from
+
+    @classmethod
+    def of_meshes(cls, name: str, meshes: list[Mesh]) -> "Model":
+        """A model with one root node at the origin for each mesh, named after it."""
+        count = len(meshes)
+        transforms = np.tile(np.eye(4), (count, 1, 1))
+        return cls(
+            name, Nodes([mesh.name for mesh in meshes], np.full(count, NONE), transforms, np.arange(count)), meshes
+        )
