@@ -1,0 +1,96 @@
+"""The conditions that every test runs under, and the fixtures that many share."""
+
+import os
+import tempfile
+
+import pytest
+
+from tests.support import complaints
+from tests.support.mains import PAIRS, MainPool, pair_name
+from tests.support.processes import ROOT
+
+ENVIRONMENT = {
+    # Mesa offers far more than the versions that Vitrail asks of a machine.
+    "MESA_GL_VERSION_OVERRIDE": "3.3",
+    "MESA_GLSL_VERSION_OVERRIDE": "330",
+    "MESA_GLES_VERSION_OVERRIDE": "3.0",
+    "VITRAIL_GPU_VALIDATION": "1",
+    "VITRAIL_CACHE_DIR": str(ROOT / "build" / "test-cache"),
+    "PYTHONPATH": os.pathsep.join([str(ROOT / "tests" / "support" / "child"), str(ROOT)]),
+}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--full", action="store_true", help="also run the slow tests, marked `full`")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "full: too slow for every run; needs --full")
+    os.environ.update(ENVIRONMENT)
+    for desktop in ("DISPLAY", "WAYLAND_DISPLAY"):  # window tests start displays of their own
+        os.environ.pop(desktop, None)
+
+    handle, path = tempfile.mkstemp(prefix="vitrail-complaints-")
+    os.close(handle)
+    config.add_cleanup(lambda: os.unlink(path))
+    os.environ[complaints.FILE_VARIABLE] = path
+    complaints.start_recording()
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--full"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("full")])
+        items[:] = [item for item in items if not item.get_closest_marker("full")]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_teardown():
+    """Fail a test that drew a validation message or a leak report. This runs after fixtures of every scope."""
+    try:
+        return (yield)
+    finally:
+        if messages := complaints.take():
+            pytest.fail("\n\n".join([f"{len(messages)} validation or leak messages:", *messages[:5]]), pytrace=False)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of sample files that lies beside a maintainer's checkout."""
+    folder = ROOT.parent / "shared"
+    if not (folder / "corpus").is_dir():
+        if os.environ.get("VITRAIL_REQUIRE_SHARED"):
+            pytest.fail(f"The sample files are missing from {folder}.")
+        pytest.skip(f"needs the sample files in {folder}")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def main_pool():
+    with MainPool() as pool:
+        yield pool
+
+
+@pytest.fixture(scope="session", params=PAIRS, ids=pair_name)
+def main(request, main_pool):
+    """A headless `Main`. The test runs once for each driver and method pair."""
+    return main_pool.get(request.param)
+
+
+@pytest.fixture(scope="session")
+def mains(main_pool):
+    """All four `Main`s, by (driver, method)."""
+    return {pair: main_pool.get(pair) for pair in PAIRS}
+
+
+@pytest.fixture(scope="session")
+def one_main(main_pool):
+    """The default pair's `Main`, for a test whose result does not depend on the driver."""
+    return main_pool.get(PAIRS[0])
+
+
+@pytest.fixture(autouse=True)
+def _rids_are_freed(main_pool):
+    before = main_pool.rid_counts()
+    yield
+    after = main_pool.rid_counts()
+    assert {name: after[name] for name in before} == before, "The test leaked RIDs on a shared Main."
