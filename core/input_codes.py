@@ -1,0 +1,128 @@
+"""The names of keys and buttons."""
+
+from enum import IntFlag, StrEnum, auto
+
+
+class Modifiers(IntFlag):
+    NONE = 0
+    SHIFT = auto()
+    CTRL = auto()
+    ALT = auto()
+    META = auto()  # Command on macOS, the Windows key elsewhere
+
+
+class MouseButton(IntFlag):
+    """One button, or the set of those that are held."""
+
+    NONE = 0
+    LEFT = auto()
+    RIGHT = auto()
+    MIDDLE = auto()
+    XBUTTON1 = auto()
+    XBUTTON2 = auto()
+
+
+class Key(StrEnum):
+    """A key equals its name in lower case, so `event.keycode == "escape"` works. Digits are "0" to "9"."""
+
+    A = auto()
+    B = auto()
+    C = auto()
+    D = auto()
+    E = auto()
+    F = auto()
+    G = auto()
+    H = auto()
+    I = auto()  # noqa: E741
+    J = auto()
+    K = auto()
+    L = auto()
+    M = auto()
+    N = auto()
+    O = auto()  # noqa: E741
+    P = auto()
+    Q = auto()
+    R = auto()
+    S = auto()
+    T = auto()
+    U = auto()
+    V = auto()
+    W = auto()
+    X = auto()
+    Y = auto()
+    Z = auto()
+    KEY_0 = "0"
+    KEY_1 = "1"
+    KEY_2 = "2"
+    KEY_3 = "3"
+    KEY_4 = "4"
+    KEY_5 = "5"
+    KEY_6 = "6"
+    KEY_7 = "7"
+    KEY_8 = "8"
+    KEY_9 = "9"
+    SPACE = auto()
+    APOSTROPHE = auto()
+    COMMA = auto()
+    MINUS = auto()
+    PERIOD = auto()
+    SLASH = auto()
+    SEMICOLON = auto()
+    EQUAL = auto()
+    BRACKETLEFT = auto()
+    BACKSLASH = auto()
+    BRACKETRIGHT = auto()
+    QUOTELEFT = auto()
+    ESCAPE = auto()
+    ENTER = auto()
+    TAB = auto()
+    BACKSPACE = auto()
+    INSERT = auto()
+    DELETE = auto()
+    LEFT = auto()
+    RIGHT = auto()
+    UP = auto()
+    DOWN = auto()
+    PAGEUP = auto()
+    PAGEDOWN = auto()
+    HOME = auto()
+    END = auto()
+    CAPSLOCK = auto()
+    SCROLLLOCK = auto()
+    NUMLOCK = auto()
+    PRINT = auto()
+    PAUSE = auto()
+    MENU = auto()
+    SHIFT = auto()
+    CTRL = auto()
+    ALT = auto()
+    META = auto()
+    F1 = auto()
+    F2 = auto()
+    F3 = auto()
+    F4 = auto()
+    F5 = auto()
+    F6 = auto()
+    F7 = auto()
+    F8 = auto()
+    F9 = auto()
+    F10 = auto()
+    F11 = auto()
+    F12 = auto()
+    KP_0 = auto()
+    KP_1 = auto()
+    KP_2 = auto()
+    KP_3 = auto()
+    KP_4 = auto()
+    KP_5 = auto()
+    KP_6 = auto()
+    KP_7 = auto()
+    KP_8 = auto()
+    KP_9 = auto()
+    KP_PERIOD = auto()
+    KP_DIVIDE = auto()
+    KP_MULTIPLY = auto()
+    KP_SUBTRACT = auto()
+    KP_ADD = auto()
+    KP_ENTER = auto()
+    UNKNOWN = auto()

@@ -1,0 +1,95 @@
+"""What happens to a window, as immutable values. Positions are in its pixels, from the top left corner."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+from .input_codes import Key, Modifiers, MouseButton
+
+Point = tuple[float, float]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Event:
+    window_id: int = 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class InputEvent(Event):
+    """A key or the mouse."""
+
+    modifiers: Modifiers = Modifiers.NONE
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class InputEventKey(InputEvent):
+    keycode: Key  # by the user's layout, for shortcuts
+    physical_keycode: Key = Key.UNKNOWN  # by its place on a US keyboard, for W A S D; left out, it is `keycode`
+    pressed: bool = True
+    echo: bool = False  # a repeat of a held key
+
+    def __post_init__(self) -> None:
+        if self.physical_keycode is Key.UNKNOWN:
+            object.__setattr__(self, "physical_keycode", self.keycode)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class InputEventMouse(InputEvent):
+    position: Point
+    button_mask: MouseButton = MouseButton.NONE  # the buttons that are held after this event
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class InputEventMouseButton(InputEventMouse):
+    button_index: MouseButton
+    pressed: bool = True
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class InputEventMouseMotion(InputEventMouse):
+    relative: Point = (0.0, 0.0)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class InputEventMouseWheel(InputEventMouse):
+    delta: Point  # in notches, fractional on a touchpad; positive scrolls to the left and up
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TextEntered(Event):
+    """What the user typed, after the layout, dead keys and the input method have had their say."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class FilesDropped(Event):
+    paths: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class WindowResized(Event):
+    size: tuple[int, int]  # a side may be 0, and then nothing is drawn
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class WindowMoved(Event):
+    position: tuple[int, int]  # on the desktop
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class WindowRescaled(Event):
+    scale: float  # how much to enlarge text and controls; 2 on a typical HiDPI screen
+
+
+class WindowEvent(IntEnum):
+    MOUSE_ENTER = 0
+    MOUSE_EXIT = 1
+    FOCUS_IN = 2
+    FOCUS_OUT = 3
+    CLOSE_REQUEST = 4  # only a request: the window stays until the program deletes it or quits
+    DPI_CHANGE = 6  # how a window event callback hears of `WindowRescaled`
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class WindowNotification(Event):
+    what: WindowEvent

@@ -1,0 +1,102 @@
+"""Events on their way from a display server to the program."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Literal
+
+from ...core.errors import UsageError
+from ...core.input_events import (
+    Event,
+    FilesDropped,
+    InputEvent,
+    TextEntered,
+    WindowEvent,
+    WindowMoved,
+    WindowNotification,
+    WindowRescaled,
+    WindowResized,
+)
+from . import checks
+from .window import DisplayWindow
+
+CallbackKind = Literal["rect_changed", "window_event", "input_event", "input_text", "drop_files"]
+
+
+class EventQueue:
+    """Any thread may push. The thread that owns the windows drains the queue and runs the callbacks."""
+
+    def __init__(self, windows: dict[int, DisplayWindow]) -> None:
+        self._windows = windows
+        self._pending: deque[Event] = deque()
+        self._callbacks: dict[int, dict[CallbackKind, Callable[..., object] | None]] = {}
+
+    def push(self, event: Event) -> None:
+        match event:
+            case WindowResized():
+                event = replace(event, size=checks.as_size(event.size, smallest=0))
+            case WindowMoved():
+                event = replace(event, position=checks.as_position(event.position))
+            case WindowRescaled():
+                event = replace(event, scale=checks.as_scale(event.scale))
+        if not isinstance(event, Event) or not isinstance(event.window_id, int):
+            raise UsageError(f"Cannot push {event!r}. Pass an event, such as an InputEventKey, for a window's id.")
+        self._pending.append(event)
+
+    def set_callback(self, window: DisplayWindow, kind: CallbackKind, callback: Callable[..., object] | None) -> None:
+        if callback is not None and not callable(callback):
+            raise UsageError(f"The {kind} callback cannot be {callback!r}. Pass a function, or None to remove it.")
+        self._callbacks.setdefault(window.id, {})[kind] = callback
+
+    def forget(self, window: DisplayWindow) -> None:
+        self._callbacks.pop(window.id, None)
+
+    def drain(self) -> list[Event]:
+        """Take the waiting events of live windows, and update those. Of a storm of resizes, only the last is left."""
+        events = [self._pending.popleft() for _ in range(len(self._pending))]
+        newest = {event.window_id: event for event in events if isinstance(event, WindowResized)}
+        events = [
+            event
+            for event in events
+            if event.window_id in self._windows
+            and (not isinstance(event, WindowResized) or event is newest[event.window_id])
+        ]
+        for event in events:
+            _update(self._windows[event.window_id], event)
+        return events
+
+    def deliver(self, event: Event) -> None:
+        window = self._windows.get(event.window_id)  # an earlier callback may have deleted it
+        if window is not None and (call := _as_call(window, event)):
+            kind, argument = call
+            if callback := self._callbacks.get(window.id, {}).get(kind):
+                callback(argument)
+
+
+def _update(window: DisplayWindow, event: Event) -> None:
+    match event:
+        case WindowResized():
+            window.size = event.size
+        case WindowMoved():
+            window.position = event.position
+        case WindowRescaled():
+            window.scale = event.scale
+        case WindowNotification(what=WindowEvent.FOCUS_IN | WindowEvent.FOCUS_OUT):
+            window.focused = event.what == WindowEvent.FOCUS_IN
+
+
+def _as_call(window: DisplayWindow, event: Event) -> tuple[CallbackKind, object] | None:
+    match event:
+        case InputEvent():
+            return "input_event", event
+        case TextEntered():
+            return "input_text", event.text
+        case FilesDropped():
+            return "drop_files", event.paths
+        case WindowResized() | WindowMoved():
+            return "rect_changed", (*window.position, *window.size)
+        case WindowRescaled():
+            return "window_event", WindowEvent.DPI_CHANGE
+        case WindowNotification():
+            return "window_event", event.what
+    return None

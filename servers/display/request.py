@@ -1,0 +1,36 @@
+"""What a create function is asked for."""
+
+from dataclasses import dataclass
+
+from ...core.errors import UsageError
+from . import checks
+from .enums import SCREEN_PRIMARY, VSyncMode, WindowFlags, WindowMode
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class DisplayRequest:
+    """The rendering driver to start, and the window to open. It is checked when it is made."""
+
+    rendering_driver: str = "vulkan"
+    window_mode: WindowMode = WindowMode.WINDOWED
+    vsync_mode: VSyncMode = VSyncMode.ENABLED
+    flags: WindowFlags = WindowFlags.NONE
+    position: tuple[int, int] | None = None  # on the desktop; None centres the window on `screen`
+    size: tuple[int, int] = (1152, 648)  # in pixels
+    screen: int = SCREEN_PRIMARY
+    title: str = "Vitrail"
+    gpu_validation: bool = False
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.screen, int) or self.screen < SCREEN_PRIMARY:
+            raise UsageError(f"The screen cannot be {self.screen!r}. Pass its index, or -2 for the primary one.")
+        checked = {
+            "window_mode": checks.as_member(self.window_mode, WindowMode, "window mode"),
+            "vsync_mode": checks.as_member(self.vsync_mode, VSyncMode, "v-sync mode"),
+            "flags": checks.as_member(self.flags, WindowFlags, "window flags"),
+            "position": None if self.position is None else checks.as_position(self.position),
+            "size": checks.as_size(self.size),
+            "title": checks.as_text(self.title, "window title"),
+        }
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)

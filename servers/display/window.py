@@ -1,0 +1,95 @@
+"""The windows and screens behind a display server's ids."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from ...core.input_events import Event, WindowMoved, WindowResized
+from ..rendering.device.resources import Rect, Size
+from .enums import CursorShape, HandleType, MouseMode, WindowFlags, WindowMode
+from .request import DisplayRequest
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Screen:
+    size: Size
+    position: tuple[int, int] = (0, 0)
+    usable_rect: Rect | None = None  # without panels and docks; None is all of it
+    dpi: int = 96
+    scale: float = 1.0
+    refresh_rate: float = -1.0  # in hertz; -1 is unknown
+
+
+class DisplayWindow:
+    """A window that only remembers what it is told. A server with real ones extends the methods that it can honour.
+
+    Arguments arrive checked. What the user does to a window is reported through `push_event`, and the server
+    then updates `size`, `position`, `scale` and `focused`.
+    """
+
+    def __init__(self, window_id: int, request: DisplayRequest, push_event: Callable[[Event], None]) -> None:
+        self.id = window_id
+        self.push_event = push_event
+        self.title = request.title
+        self.size = request.size
+        self.position = request.position or (0, 0)
+        self.min_size: Size = (0, 0)  # a side of 0 has no limit
+        self.max_size: Size = (0, 0)
+        self.mode = request.window_mode
+        self.flags = request.flags
+        self.vsync_mode = request.vsync_mode
+        self.scale = 1.0
+        self.focused = False
+        self.visible = False
+
+    def show(self) -> None:
+        """Appear. A window starts hidden, so that a failed start-up attempt is never seen."""
+        self.visible = True
+
+    def destroy(self) -> None:
+        """Release the native window. The driver has already let go of it."""
+
+    def can_draw(self) -> bool:
+        return min(self.size) > 0 and self.mode is not WindowMode.MINIMIZED
+
+    def screen_among(self, screens: Sequence[Screen]) -> int:
+        """The index of the screen that shows most of this window."""
+
+        def overlap(screen: Screen) -> int:
+            width, height = (
+                max(min(start + length, other_start + other_length) - max(start, other_start), 0)
+                for start, length, other_start, other_length in zip(
+                    self.position, self.size, screen.position, screen.size, strict=True
+                )
+            )
+            return width * height
+
+        return max(range(len(screens)), key=lambda index: overlap(screens[index]), default=0)
+
+    def set_title(self, title: str) -> None:
+        self.title = title
+
+    def set_size(self, size: Size) -> None:
+        self.size = size
+        self.push_event(WindowResized(window_id=self.id, size=size))
+
+    def set_position(self, position: tuple[int, int]) -> None:
+        self.position = position
+        self.push_event(WindowMoved(window_id=self.id, position=position))
+
+    def set_size_limits(self, min_size: Size, max_size: Size) -> None:
+        self.min_size, self.max_size = min_size, max_size
+
+    def set_mode(self, mode: WindowMode) -> None:
+        self.mode = mode
+
+    def set_flags(self, flags: WindowFlags) -> None:
+        self.flags = flags
+
+    def set_pointer(self, mode: MouseMode, shape: CursorShape) -> None:
+        """Set how the pointer looks and behaves over this window."""
+
+    def warp_mouse(self, position: tuple[int, int]) -> None:
+        """Move the pointer. Called only on a server with `Feature.MOUSE_WARP`."""
+
+    def get_native_handle(self, handle_type: HandleType) -> int:
+        return 0
