@@ -1,0 +1,14 @@
+"""What a project's settings tell the renderer."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RenderOptions:
+    clear_color: tuple[float, float, float, float] = (0.3, 0.3, 0.3, 1.0)  # sRGB
+    transparent_background: bool = False  # in place of the clear colour
+    msaa: int = 1  # samples, for the viewports that `Main` puts in windows
+    depth_prepass: bool = False  # on methods that have one
+    directional_shadow_size: int = 2048  # texels along one cascade
+    positional_shadow_size: int = 1024  # texels along a spot light's map, or one face of an omni light's
+    anisotropy: int = 1  # the least that mipmapped material textures get
