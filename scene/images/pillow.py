@@ -1,0 +1,114 @@
+"""PNG, JPEG, GIF, WebP, BMP and TGA, through Pillow.
+
+The decoders are called by name. `Image.open` would offer a stranger's file to dozens of others, and would apply
+a limit on pixels that belongs to the whole process.
+"""
+
+import contextlib
+import io
+import math
+import re
+import struct
+from collections.abc import Iterator
+from importlib import import_module
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, ImageFile
+
+from ...core.arrays import U8, Array
+from ...core.errors import AssetError
+from .limits import check_size, damaged
+
+
+class _Format(NamedTuple):
+    plugin: str
+    signature: bytes  # a pattern
+    most_pixels_per_byte: float
+
+
+_FORMATS = (
+    _Format("Png", rb"\x89PNG", 1032 * 8),  # deflate's best, at one bit a pixel
+    _Format("Jpeg", rb"\xff\xd8\xff", 64 * 8),  # one bit a block
+    _Format("Gif", rb"GIF8[79]a", math.inf),
+    _Format("WebP", rb"RIFF....WEBP", math.inf),
+    _Format("Bmp", rb"BM", 128),
+    _Format("Tga", rb".[\0\1][\1\2\3\x09\x0a\x0b].{13}[\1\x08\x10\x18\x20]", 64),  # no signature: a likely header
+)
+
+# Pillow keeps only the high bytes of 16-bit colour. Told that the file is little-endian, it keeps the low ones.
+_LOW_BYTES = {"RGB;16B": "RGB;16L", "RGBA;16B": "RGBA;16L"}
+_PNG_DEPTH_OFFSET = 24
+
+
+def size(data: bytes, name: str) -> tuple[int, int]:
+    return _open(data, name).size
+
+
+def decode(data: bytes, name: str) -> Array:
+    image = _open(data, name)
+    with reporting_damage(name):
+        if image.format == "PNG" and data[_PNG_DEPTH_OFFSET] == 16:
+            return _deep_png(image, data)
+        return to_array(image)
+
+
+def _open(data: bytes, name: str) -> ImageFile.ImageFile:
+    found = next((known for known in _FORMATS if re.match(known.signature, data, re.DOTALL)), None)
+    if found is None:
+        raise AssetError(
+            f"The image '{name}' is {'in no known format' if data else 'empty'}. "
+            "Save it as PNG, JPEG, WebP, TGA, BMP, GIF, PSD, Radiance HDR, EXR or Softimage PIC."
+        )
+    with reporting_damage(name):
+        image = open_as(found.plugin, data)
+    check_size(*image.size, name, room=len(data) * found.most_pixels_per_byte)
+    return image
+
+
+def open_as(plugin: str, data: bytes) -> ImageFile.ImageFile:
+    """Read the header with one of Pillow's plugins. The pixels are decoded when they are first used."""
+    return getattr(import_module(f"PIL.{plugin}ImagePlugin"), f"{plugin}ImageFile")(io.BytesIO(data))
+
+
+@contextlib.contextmanager
+def reporting_damage(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (
+        OSError,
+        SyntaxError,
+        ValueError,
+        EOFError,
+        LookupError,
+        struct.error,
+        Image.DecompressionBombError,
+    ) as error:
+        raise damaged(name, error) from error
+
+
+def to_array(image: Image.Image) -> Array:
+    """The first frame in 8 bits, with a palette or a transparent colour resolved."""
+    mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
+    if image.has_transparency_data:
+        mode += "A"
+    return np.atleast_3d(np.array(image if image.mode == mode else image.convert(mode)))
+
+
+def _deep_png(image: ImageFile.ImageFile, data: bytes) -> Array:
+    layout = str(image.tile[0].args)
+    if layout in _LOW_BYTES:
+        pixels = np.array(image, np.uint16) << 8 | _png_unpacked_as(_LOW_BYTES[layout], data)
+    elif layout == "LA;16B":
+        pixels = _png_unpacked_as("RGBA", data).view(">u2").astype(np.uint16)
+    else:
+        pixels = np.atleast_3d(np.array(image, np.uint16))
+    if (key := image.info.get("transparency")) is not None:
+        pixels = np.dstack([pixels, (pixels != key).any(axis=2) * np.uint16(0xFFFF)])
+    return pixels
+
+
+def _png_unpacked_as(layout: str, data: bytes) -> U8:
+    image = open_as("Png", data)
+    image.tile = [tile._replace(args=layout) for tile in image.tile]
+    return np.asarray(image)

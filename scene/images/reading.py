@@ -1,0 +1,56 @@
+"""Choosing an image's decoder by its content, since extensions and MIME types are often wrong."""
+
+import os
+from typing import Protocol
+
+import numpy as np
+
+from ...core.arrays import F32, Array
+from ..files import read_file
+from . import exr, radiance, softimage
+from .srgb import to_linear
+
+_BRIGHTEST = float(np.finfo(np.float16).max)
+
+
+class _Decoder(Protocol):
+    def size(self, data: bytes, name: str) -> tuple[int, int]: ...
+    def decode(self, data: bytes, name: str) -> Array: ...
+
+
+def read_image(path: str | os.PathLike[str]) -> Array:
+    """Read an image file as `decode_image` does."""
+    return decode_image(read_file(path), os.fspath(path))
+
+
+def decode_image(data: bytes | memoryview, name: str) -> Array:
+    """Decode to (H, W, 1..4) uint8 or uint16 as stored, or to linear float32. `name` is only for messages."""
+    data = bytes(data)
+    return _decoder(data).decode(data, name)
+
+
+def image_size(data: bytes | memoryview, name: str) -> tuple[int, int]:
+    """The width and height in the header, checked against the limit and the file's length. Nothing is decoded."""
+    data = bytes(data)
+    return _decoder(data).size(data, name)
+
+
+def read_panorama(path: str | os.PathLike[str]) -> F32:
+    """Read any image as (H, W, 3) linear light. Integers are taken for sRGB, and alpha is left out."""
+    image = read_image(path)
+    color = image[..., :3] if image.shape[2] >= 3 else image[..., :1].repeat(3, axis=2)
+    if color.dtype.kind != "f":
+        return to_linear(color)
+    if color.min() >= 0 and color.max() < np.inf:
+        return np.ascontiguousarray(color, np.float32)
+    # One such texel would spread over the whole of a filtered sky. Infinity is what overflows a half-float EXR.
+    return np.nan_to_num(color, nan=0.0, posinf=_BRIGHTEST).clip(min=0.0).astype(np.float32)
+
+
+def _decoder(data: bytes) -> _Decoder:
+    for decoder in (radiance, softimage, exr):
+        if data.startswith(decoder.SIGNATURE):
+            return decoder
+    from . import photoshop, pillow  # these import Pillow
+
+    return photoshop if data.startswith(photoshop.SIGNATURE) else pillow
