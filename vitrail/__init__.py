@@ -16,11 +16,13 @@ from vitrail.core.errors import (
     UsageError,
     VitrailError,
 )
+from vitrail.core.settings import ProjectSettings
 
 __all__ = [
     "AssetError",
     "DeviceError",
     "DisplayError",
+    "ProjectSettings",
     "SettingsError",
     "ShaderError",
     "StartupError",

@@ -1,0 +1,145 @@
+"""Every setting that Vitrail obeys, under Godot's key. `scripts/document_settings.py` makes the manual from this."""
+
+from typing import TypeVar
+
+from .kinds import Choice, Color, Integer, Kind, Numbered, Point, Registered, Setting, Switch, Text
+
+T = TypeVar("T")
+
+BY_KEY: dict[str, Setting[object]] = {}
+
+
+def _declare(key: str, kind: Kind[T], default: T, help: str) -> Setting[T]:
+    setting = BY_KEY[key] = Setting(key, kind, default, help)
+    return setting
+
+
+_MAX_SIDE = 16384
+
+NAME = _declare("application/config/name", Text(), "", "The project's name, and the title of its window.")
+MAIN_SCENE = _declare(
+    "application/run/main_scene",
+    Text(),
+    "",
+    "The model shown when the command line names none. A relative or `res://` path starts at the project's folder.",
+)
+MAX_FPS = _declare("application/run/max_fps", Integer(0, 100_000), 0, "The most frames a second; 0 is no limit.")
+PRINT_HEADER = _declare(
+    "application/run/print_header", Switch(), True, "Print the version, the driver and the adapter at start-up."
+)
+
+DISPLAY_DRIVER = _declare(
+    "display/display_server/driver",
+    Registered("the name of a display server"),
+    "default",
+    "The display server to try first: `x11`, `wayland`, `windows`, `macos`, `headless` or one of your own.",
+)
+VIEWPORT_WIDTH = _declare("display/window/size/viewport_width", Integer(1, _MAX_SIDE), 1152, "The window's width.")
+VIEWPORT_HEIGHT = _declare("display/window/size/viewport_height", Integer(1, _MAX_SIDE), 648, "The window's height.")
+WINDOW_WIDTH_OVERRIDE = _declare(
+    "display/window/size/window_width_override", Integer(0, _MAX_SIDE), 0, "If above 0, the window's width instead."
+)
+WINDOW_HEIGHT_OVERRIDE = _declare(
+    "display/window/size/window_height_override", Integer(0, _MAX_SIDE), 0, "If above 0, the window's height instead."
+)
+WINDOW_MODE = _declare(
+    "display/window/size/mode",
+    Numbered("windowed", "minimized", "maximized", "fullscreen", "exclusive fullscreen"),
+    0,
+    "How the window opens.",
+)
+RESIZABLE = _declare("display/window/size/resizable", Switch(), True, "Let the user resize the window.")
+BORDERLESS = _declare("display/window/size/borderless", Switch(), False, "Leave out the title bar and the border.")
+ALWAYS_ON_TOP = _declare("display/window/size/always_on_top", Switch(), False, "Keep the window above others.")
+INITIAL_POSITION_TYPE = _declare(
+    "display/window/size/initial_position_type",
+    Numbered(
+        "at initial_position",
+        "primary screen",
+        "primary screen",
+        "initial_screen",
+        "the mouse's screen",
+        "the keyboard's screen",
+    ),
+    1,
+    "Where the window opens: at a position, or in the middle of a screen.",
+)
+INITIAL_POSITION = _declare(
+    "display/window/size/initial_position", Point(), (0, 0), "The window's top left corner, for position type 0."
+)
+INITIAL_SCREEN = _declare(
+    "display/window/size/initial_screen", Integer(0, 63), 0, "The window's screen, for position type 3."
+)
+VSYNC_MODE = _declare(
+    "display/window/vsync/vsync_mode",
+    Numbered("disabled", "enabled", "adaptive", "mailbox"),
+    1,
+    "How frames keep time with the screen. A mode that the driver lacks becomes 1.",
+)
+
+RENDERING_METHOD = _declare(
+    "rendering/renderer/rendering_method",
+    Choice("forward_plus", "mobile", "gl_compatibility"),
+    "forward_plus",
+    "The rendering method. The first two draw with Vulkan, the third with OpenGL.",
+)
+RENDERING_DEVICE_DRIVER = _declare(
+    "rendering/rendering_device/driver",
+    Choice("vulkan", "d3d12", "metal"),
+    "vulkan",
+    "The driver of `forward_plus` and `mobile`. `d3d12` and `metal` fall back to Vulkan, with a warning.",
+)
+GL_DRIVER = _declare(
+    "rendering/gl_compatibility/driver",
+    Choice("opengl3", "opengl3_es", "opengl3_angle"),
+    "opengl3",
+    "The driver of `gl_compatibility`. ANGLE is offered on Windows and macOS.",
+)
+FALLBACK_TO_OPENGL3 = _declare(
+    "rendering/rendering_device/fallback_to_opengl3", Switch(), True, "Allow falling back from Vulkan to OpenGL."
+)
+FALLBACK_TO_VULKAN = _declare(
+    "rendering/rendering_device/fallback_to_vulkan", Switch(), True, "Allow falling back to Vulkan."
+)
+FALLBACK_TO_GLES = _declare(
+    "rendering/gl_compatibility/fallback_to_gles", Switch(), True, "Allow falling back to `opengl3_es`."
+)
+CLEAR_COLOR = _declare(
+    "rendering/environment/defaults/default_clear_color",
+    Color(),
+    (0.3, 0.3, 0.3, 1.0),
+    "The background, in sRGB, where no environment sets one.",
+)
+TRANSPARENT_BACKGROUND = _declare(
+    "rendering/viewport/transparent_background", Switch(), False, "Leave that background transparent."
+)
+MSAA_3D = _declare(
+    "rendering/anti_aliasing/quality/msaa_3d",
+    Numbered("off", "2x", "4x", "8x"),
+    0,
+    "Multisampling in the window, lowered to a count that the device has.",
+)
+ANISOTROPY = _declare(
+    "rendering/textures/default_filters/anisotropic_filtering_level",
+    Numbered("off", "2x", "4x", "8x", "16x"),
+    0,
+    "The least anisotropic filtering, which keeps textures sharp at grazing angles.",
+)
+DEPTH_PREPASS = _declare(
+    "rendering/driver/depth_prepass/enable",
+    Switch(),
+    False,
+    "In `forward_plus`, draw depth first, so that each pixel is shaded once.",
+)
+DIRECTIONAL_SHADOW_SIZE = _declare(
+    "rendering/lights_and_shadows/directional_shadow/size",
+    Integer(256, 16384),
+    2048,
+    "The side, in texels, of one cascade of a directional light's shadow.",
+)
+POSITIONAL_SHADOW_SIZE = _declare(
+    "rendering/lights_and_shadows/positional_shadow/atlas_size",
+    Integer(256, 16384),
+    1024,
+    "The side, in texels, of a spot light's shadow map, or of one face of an omni light's.",
+)

@@ -1,0 +1,156 @@
+"""One settings file: its text, what that says, and how to change values while keeping comments and layout."""
+
+import contextlib
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Self
+
+from ..errors import SettingsError
+from .file_parser import Entry, Section, parse_file
+from .value_parser import ParseError
+from .values import quoted, to_text
+
+MAX_FILE_BYTES = 16 * 2**20
+VERSION_KEY = "config_version"
+VERSION = 5
+
+_PLAIN_KEY = re.compile(r"[\w/.-]+", re.ASCII)
+_SECTION_AND_NAME = re.compile(r"([\w-]{1,64})/(.+)", re.ASCII | re.DOTALL)
+_LINE_END = re.compile(r"[ \t]*+(?:[;#][^\n]*+)?(?:\n|\Z)")
+
+
+class Document:
+    def __init__(self, text: str = "", name: str = "", newline: str = "\n") -> None:
+        self.text = text
+        self.name = name
+        self.entries: list[Entry] = []
+        self._newline = newline
+        self._section_ends: dict[str, int] = {}
+        self._upgrades: dict[str, object] = {}  # what a save must rewrite to bring the file to today's version
+        try:
+            self._parse()
+        except ParseError as error:
+            raise SettingsError(f"{_position(name, text, error.offset)}: {error}.") from None
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        if not os.path.isfile(path):
+            raise SettingsError(f"There is no settings file at {path}. Name a file, or a project's folder.")
+        try:
+            with path.open("rb") as file:
+                data = file.read(MAX_FILE_BYTES + 1)
+        except OSError as error:
+            raise SettingsError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from None
+        _check_size(path, data)
+        try:
+            # A zero byte marks UTF-16, whose every other byte would pass for white space.
+            text = data.replace(b"\0", b"\xff").decode("utf-8-sig")
+        except UnicodeDecodeError as error:
+            before = error.object[: error.start].decode()
+            position = _position(str(path), before, len(before))
+            raise SettingsError(f"{position}: this is not UTF-8 text. Save the file as UTF-8.") from None
+        return cls(re.sub(r"\r+\n?", "\n", text), str(path), "\r\n" if "\r\n" in text else "\n")
+
+    def line_of(self, entry: Entry) -> int:
+        return self.text.count("\n", 0, entry.start) + 1
+
+    def write(self, path: Path, changes: Mapping[str, object]) -> None:
+        """Write this text with `changes`, where None removes a key. The file is replaced whole or not at all."""
+        data = self._edited({**self._upgrades, **changes}).replace("\n", self._newline).encode()
+        _check_size(path, data)
+        try:
+            _replace_file(path, data)
+        except (OSError, ValueError) as error:
+            raise SettingsError(f"Cannot save {path}: {error}. Choose a file that can be written.") from None
+
+    def _parse(self) -> None:
+        section, version = "", 0
+        for item in parse_file(self.text):
+            if isinstance(item, Section):
+                section = item.name
+            else:
+                self.entries.append(item)
+                if item.key == VERSION_KEY:
+                    version = _checked_version(item)
+            self._section_ends[section] = item.end
+        if version <= 3:  # until then, an input action was a bare list of events
+            self._upgrades[VERSION_KEY] = VERSION
+            for index, entry in enumerate(self.entries):
+                if entry.key.startswith("input/"):
+                    if isinstance(entry.value, list):
+                        entry = self.entries[index] = entry._replace(value={"deadzone": 0.5, "events": entry.value})
+                    self._upgrades[entry.key] = entry.value
+
+    def _edited(self, changes: Mapping[str, object]) -> str:
+        splices = [self._splice(entry, changes[entry.key]) for entry in self.entries if entry.key in changes]
+        present = {entry.key for entry in self.entries}
+        added: dict[str, list[str]] = {}
+        for key, value in changes.items():
+            if key not in present and value is not None:
+                section, name = match.groups() if (match := _SECTION_AND_NAME.fullmatch(key)) else ("", key)
+                spelling = name if _PLAIN_KEY.fullmatch(name) else quoted(name)
+                added.setdefault(section, []).append(f"{spelling}={to_text(value)}\n")
+
+        new_sections = []
+        for section, lines in added.items():
+            if section in self._section_ends:
+                end = self._line_end(self._section_ends[section])
+                splices.append((end, end, ("" if self.text[end - 1] == "\n" else "\n") + "".join(lines)))
+            elif section:
+                new_sections.append(f"\n[{section}]\n\n{''.join(lines)}")
+            else:
+                splices.insert(0, (0, 0, "".join(lines) + ("\n" if self.text else "")))
+
+        pieces, done = [], 0
+        for start, end, replacement in sorted(splices, key=lambda splice: splice[:2]):
+            pieces += [self.text[done:start], replacement]
+            done = end
+        return "".join([*pieces, self.text[done:], *new_sections])
+
+    def _splice(self, entry: Entry, value: object) -> tuple[int, int, str]:
+        if value is not None:
+            return entry.value_start, entry.end, to_text(value)
+        has_its_line = entry.start == 0 or self.text[entry.start - 1] == "\n"
+        return entry.start, self._line_end(entry.end) if has_its_line else entry.end, ""
+
+    def _line_end(self, offset: int) -> int:
+        """Past the end of the line, if only a comment is left on it."""
+        return match.end() if (match := _LINE_END.match(self.text, offset)) else offset
+
+
+def _position(name: str, text: str, offset: int) -> str:
+    line, column = text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset)
+    return f"{name}:{line}:{column}"
+
+
+def _checked_version(entry: Entry) -> int:
+    if type(entry.value) is not int:
+        raise ParseError(entry.value_start, f"{VERSION_KEY} must be a whole number, such as {VERSION}")
+    if entry.value > VERSION:
+        problem = f"{VERSION_KEY} is {entry.value}, and this Vitrail reads up to {VERSION}; use a newer Vitrail"
+        raise ParseError(entry.value_start, problem)
+    return entry.value
+
+
+def _check_size(path: Path, data: bytes) -> None:
+    if len(data) > MAX_FILE_BYTES:
+        raise SettingsError(f"{path}: a settings file may hold {MAX_FILE_BYTES >> 20} MB. Keep large data elsewhere.")
+
+
+def _replace_file(path: Path, data: bytes) -> None:
+    target = Path(os.path.realpath(path))  # a link stays a link
+    if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
+        raise OSError("it is not a writable file")
+    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}")
+    try:
+        with draft.open("xb") as file:
+            with contextlib.suppress(FileNotFoundError):
+                draft.chmod(target.stat().st_mode)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
