@@ -1,0 +1,99 @@
+"""What a context's driver is, and what it can do."""
+
+import re
+from dataclasses import dataclass
+
+from ...servers.rendering.device.interface import Adapter, AdapterType, Capabilities
+from ...servers.rendering.device.resources import Format
+from . import enums as GL
+from .api import Functions, ffi, integer, text
+from .conversions import FORMATS
+
+# OpenGL does not tell an adapter's type, so its name has to. The first match counts.
+_TYPES_BY_NAME = (
+    (r"llvmpipe|softpipe|swrast|swiftshader|software|basic render|gdi generic", AdapterType.CPU),
+    (r"virgl|svga3d|vmware|parallels|virtualbox", AdapterType.VIRTUAL),
+    (r"tegra|radeon(\(tm\))? (graphics|vega \d\b|\d+m)", AdapterType.INTEGRATED),
+    (r"nvidia|geforce|quadro|tesla|radeon|\bamd\b|\barc(\(tm\))? [ab]\d", AdapterType.DISCRETE),
+    (r"intel|apple|mali|adreno|powervr|v3d", AdapterType.INTEGRATED),
+)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Features:
+    """How a context differs from the common part of OpenGL 3.3 and OpenGL ES 3.0."""
+
+    es: bool
+    clip_control: bool
+    debug_output: bool
+    invalidation: bool
+    max_anisotropy: int
+
+
+def adapter_type(name: str) -> AdapterType:
+    return next((kind for pattern, kind in _TYPES_BY_NAME if re.search(pattern, name.lower())), AdapterType.OTHER)
+
+
+def describe(gl: Functions, index: int, *, es: bool) -> tuple[Adapter, Features]:
+    """Query the current context."""
+    name, version = text(gl.GetString(GL.RENDERER)), text(gl.GetString(GL.VERSION))
+    parts = re.match(r"(OpenGL ES\S* )?(\d+)\.(\d+)\S*\s*(?:\(.*?\)\s*)?(.*)", version)
+    is_es, major, minor, driver = parts.groups() if parts else (None, "0", "0", "")
+    api = f"OpenGL{' ES' if is_es else ''} {major}.{minor}"
+    recent = bool(is_es) == es and (int(major), int(minor)) >= ((3, 0) if es else (3, 3))
+    extensions = _extensions(gl) if recent else set()
+
+    problem = ""
+    if not recent:
+        problem = f"It offers {api}, and Vitrail needs {'OpenGL ES 3.0' if es else 'OpenGL 3.3'}. Update its driver."
+    elif es and "GL_EXT_color_buffer_float" not in extensions:
+        problem = (
+            "It cannot draw to floating-point textures (GL_EXT_color_buffer_float). "
+            "Update its driver, or use --rendering-driver opengl3."
+        )
+    adapter = Adapter(
+        index=index,
+        name=name,
+        type=adapter_type(name),
+        api=api,
+        driver=driver or text(gl.GetString(GL.VENDOR)),
+        capabilities=None if problem else _capabilities(gl, es or "GL_ARB_internalformat_query" in extensions),
+        problem=problem,
+    )
+    anisotropic = extensions & {"GL_EXT_texture_filter_anisotropic", "GL_ARB_texture_filter_anisotropic"}
+    return adapter, Features(
+        es=es,
+        clip_control=("GL_EXT_clip_control" if es else "GL_ARB_clip_control") in extensions,
+        debug_output="GL_KHR_debug" in extensions,
+        invalidation=es or "GL_ARB_invalidate_subdata" in extensions,
+        max_anisotropy=integer(gl.GetIntegerv, GL.MAX_TEXTURE_MAX_ANISOTROPY) if anisotropic else 1,
+    )
+
+
+def _extensions(gl: Functions) -> set[str]:
+    return {text(gl.GetStringi(GL.EXTENSIONS, index)) for index in range(integer(gl.GetIntegerv, GL.NUM_EXTENSIONS))}
+
+
+def _capabilities(gl: Functions, can_query_formats: bool) -> Capabilities:
+    def least(*limits: int) -> int:
+        return min(integer(gl.GetIntegerv, limit) for limit in limits)
+
+    def sample_counts(format: Format) -> tuple[int, ...]:
+        if format is Format.R32UI:
+            return (1,)
+        if not can_query_formats:
+            return tuple(1 << power for power in range(least(GL.MAX_SAMPLES).bit_length()))
+        counts = ffi.new("int[16]")
+        gl.GetInternalformativ(GL.RENDERBUFFER, FORMATS[format].internal, GL.SAMPLES, len(counts), counts)
+        return tuple(sorted({1, *counts} - {0}))
+
+    return Capabilities(
+        max_texture_size=least(
+            GL.MAX_TEXTURE_SIZE, GL.MAX_CUBE_MAP_TEXTURE_SIZE, GL.MAX_RENDERBUFFER_SIZE, GL.MAX_VIEWPORT_DIMS
+        ),
+        max_texture_layers=least(GL.MAX_ARRAY_TEXTURE_LAYERS),
+        max_texture_units=least(GL.MAX_TEXTURE_IMAGE_UNITS, GL.MAX_VERTEX_TEXTURE_IMAGE_UNITS),
+        max_uniform_size=least(GL.MAX_UNIFORM_BLOCK_SIZE),
+        sample_counts={format: sample_counts(format) for format in Format if format is not Format.RGBA8_SRGB},
+        compute=False,
+    )

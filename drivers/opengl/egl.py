@@ -1,0 +1,230 @@
+"""Contexts without a window system, through EGL."""
+
+import ctypes
+import sys
+import threading
+from collections import Counter
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import cache, partial
+from typing import Any, NamedTuple
+
+from ...core.errors import DeviceError
+from . import fork, glx
+from .api import Functions, ffi, function_at, text
+from .native import NativeContext
+
+_NONE = 0x3038
+_SURFACE_TYPE = 0x3033
+_RENDERABLE_TYPE = 0x3040
+_VERSION = 0x3054
+_EXTENSIONS = 0x3055
+_DRAW = 0x3059
+_READ = 0x305A
+_CONTEXT_MAJOR_VERSION = 0x3098
+_OPENGL_ES_API = 0x30A0
+_OPENGL_API = 0x30A2
+_CONTEXT_MINOR_VERSION = 0x30FB
+_CONTEXT_FLAGS = 0x30FC
+_CONTEXT_OPENGL_PROFILE_MASK = 0x30FD
+_PLATFORM_DEVICE = 0x313F
+_PLATFORM_SURFACELESS = 0x31DD
+_CORE_PROFILE_BIT = 0x01
+_DEBUG_BIT = 0x01
+_OPENGL_BIT = 0x08
+_OPENGL_ES3_BIT = 0x40
+
+_SIGNATURES = {
+    "BindAPI": "unsigned(unsigned)",
+    "ChooseConfig": "unsigned(void *, int *, void **, int, int *)",
+    "CreateContext": "void *(void *, void *, void *, int *)",
+    "DestroyContext": "unsigned(void *, void *)",
+    "GetCurrentContext": "void *(void)",
+    "GetCurrentDisplay": "void *(void)",
+    "GetCurrentSurface": "void *(int)",
+    "GetDisplay": "void *(void *)",
+    "GetError": "int(void)",
+    "GetPlatformDisplayEXT": "void *(unsigned, void *, int *)",
+    "GetProcAddress": "uintptr_t(char *)",
+    "Initialize": "unsigned(void *, int *, int *)",
+    "MakeCurrent": "unsigned(void *, void *, void *, void *)",
+    "QueryDeviceStringEXT": "char *(void *, int)",
+    "QueryDevicesEXT": "unsigned(int, void **, int *)",
+    "QueryString": "char *(void *, int)",
+    "Terminate": "unsigned(void *)",
+}
+
+_SYSTEM_LIBRARY = "libEGL.so.1"
+_ANGLE_LIBRARIES = {"win32": "libEGL.dll", "darwin": "libEGL.dylib"}
+_INSTALL = "Install the GPU's driver or Mesa (on Debian and Ubuntu: apt install libegl1 libegl-mesa0 libgl1-mesa-dri)."
+
+
+class EglDevice(NamedTuple):
+    """What is known of an adapter before it is started."""
+
+    display: Callable[[], Any]
+    software: bool = False
+    nvidia: bool = False
+
+
+class Egl:
+    """An EGL library, with its functions as in `egl.MakeCurrent`."""
+
+    def __init__(self, library: ctypes.CDLL) -> None:
+        self._library = library
+        self._lock = threading.Lock()
+        self._users: Counter[Any] = Counter()  # by display
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in _SIGNATURES:
+            raise AttributeError(name)
+        if name.endswith("EXT"):
+            address = self.get_proc_address(f"egl{name}")
+        else:
+            address = ctypes.cast(self._library[f"egl{name}"], ctypes.c_void_p).value
+        if not address:
+            raise DeviceError(f"The EGL library has no egl{name}. {_INSTALL}")
+        function = function_at(address, _SIGNATURES[name])
+        setattr(self, name, function)
+        return function
+
+    def get_proc_address(self, name: str) -> int:
+        return self.GetProcAddress(name.encode())
+
+    def devices(self) -> list[EglDevice]:
+        """One for each GPU and software renderer or, if EGL cannot list those, its own choice."""
+        fork.claim()
+        extensions = set(text(self.QueryString(ffi.NULL, _EXTENSIONS)).split())
+        if "EGL_EXT_platform_device" in extensions and extensions & {
+            "EGL_EXT_device_base",
+            "EGL_EXT_device_enumeration",
+        }:
+            handles, count = ffi.new("void *[64]"), ffi.new("int *")
+            with self._lock:
+                listed = self.QueryDevicesEXT(len(handles), handles, count)
+            if listed and count[0]:
+                return [self._device(handle) for handle in handles[0 : count[0]]]
+        if "EGL_MESA_platform_surfaceless" in extensions:
+            return [EglDevice(partial(self.GetPlatformDisplayEXT, _PLATFORM_SURFACELESS, ffi.NULL, ffi.NULL))]
+        return [EglDevice(partial(self.GetDisplay, ffi.NULL))]
+
+    def _device(self, handle: Any) -> EglDevice:
+        extensions = text(self.QueryDeviceStringEXT(handle, _EXTENSIONS)).split()
+        return EglDevice(
+            partial(self.GetPlatformDisplayEXT, _PLATFORM_DEVICE, handle, ffi.NULL),
+            software="EGL_MESA_device_software" in extensions,
+            nvidia="EGL_NV_device_cuda" in extensions,
+        )
+
+    def acquire_display(self, device: EglDevice) -> Any:
+        """A process has one display for each device, and one `eglTerminate` ends it for all of its users."""
+        with self._lock:
+            display = device.display()
+            if not display:
+                raise DeviceError(f"EGL found no OpenGL driver. {_INSTALL}")
+            if not self._users[display]:
+                if self.QueryString(display, _VERSION):
+                    self._users[display] += 1  # another library started it, and may never be done with it
+                elif not self.Initialize(display, ffi.NULL, ffi.NULL):
+                    raise DeviceError(f"EGL could not start its driver (error {self.GetError():#x}). {_INSTALL}")
+            self._users[display] += 1
+            return display
+
+    def release_display(self, display: Any) -> None:
+        with self._lock:
+            self._users[display] -= 1
+            if not self._users[display]:
+                self.Terminate(display)
+
+
+_loading = threading.Lock()
+
+
+def load_egl(*, angle: bool) -> Egl:
+    fork.claim()
+    angle_library = _ANGLE_LIBRARIES.get(sys.platform)
+    if angle and not angle_library:
+        raise DeviceError("ANGLE is offered on Windows and macOS only. Use --rendering-driver opengl3_es.")
+    if angle_library and not angle:
+        raise DeviceError("This system's OpenGL needs a window. Use --rendering-driver vulkan or opengl3_angle.")
+    try:
+        with _loading:
+            return _load(angle_library or _SYSTEM_LIBRARY)
+    except OSError as error:
+        remedy = "Put ANGLE's libEGL and libGLESv2 beside the Python executable." if angle else _INSTALL
+        raise DeviceError(f"The EGL library could not be loaded ({error}). {remedy}") from None
+
+
+@cache
+def _load(name: str) -> Egl:
+    return Egl(ctypes.CDLL(name))
+
+
+class EglContext(NativeContext):
+    """A context with no surface.
+
+    It borrows the thread for each `with` block and leaves it as it was found. So the next block may run on another
+    thread, and a context that belongs to a window, or to the application, stays current.
+    """
+
+    def __init__(self, egl: Egl, device: EglDevice, *, es: bool, debug: bool) -> None:
+        fork.claim()
+        self._egl = egl
+        self.gl = Functions(egl.get_proc_address)
+        with ExitStack() as undo:
+            self._display = egl.acquire_display(device)
+            undo.callback(egl.release_display, self._display)
+            self._context = self._create(es, debug)
+            undo.callback(egl.DestroyContext, self._display, self._context)
+            self._undo = undo.pop_all()
+
+    def _create(self, es: bool, debug: bool) -> Any:
+        egl, display = self._egl, self._display
+        wanted = [_RENDERABLE_TYPE, _OPENGL_ES3_BIT if es else _OPENGL_BIT, _SURFACE_TYPE, 0, _NONE]
+        attributes = [_CONTEXT_MAJOR_VERSION, 3]
+        if not es:
+            attributes += [_CONTEXT_MINOR_VERSION, 3, _CONTEXT_OPENGL_PROFILE_MASK, _CORE_PROFILE_BIT]
+        if debug:
+            attributes += [_CONTEXT_FLAGS, _DEBUG_BIT]
+        config, count = ffi.new("void **"), ffi.new("int *")
+        if (
+            egl.BindAPI(_OPENGL_ES_API if es else _OPENGL_API)
+            and egl.ChooseConfig(display, wanted, config, 1, count)
+            and count[0]
+            and (context := egl.CreateContext(display, config[0], ffi.NULL, [*attributes, _NONE]))
+        ):
+            return context
+        api = "OpenGL ES 3.0" if es else "OpenGL 3.3 core"
+        raise DeviceError(f"The driver is too old for {api}, or does not offer it. {_INSTALL}")
+
+    def __enter__(self) -> Functions:
+        fork.claim()
+        egl = self._egl
+        if previous := egl.GetCurrentContext():
+            surfaces = egl.GetCurrentSurface(_DRAW), egl.GetCurrentSurface(_READ)
+            self._previous = (egl.GetCurrentDisplay(), *surfaces, previous)
+        else:
+            self._previous = (self._display, ffi.NULL, ffi.NULL, ffi.NULL)
+        self._resume_glx = None
+        if not self._make_current():
+            self._resume_glx = glx.suspend()
+            if not self._make_current():
+                code = egl.GetError()
+                if self._resume_glx:
+                    self._resume_glx()
+                raise DeviceError(
+                    f"EGL could not make the context current (error {code:#x}). Use each Main from one thread at a "
+                    "time. If you do, the driver failed: start again, or update it."
+                )
+        return self.gl
+
+    def _make_current(self) -> bool:
+        return self._egl.MakeCurrent(self._display, ffi.NULL, ffi.NULL, self._context)
+
+    def __exit__(self, *exception: object) -> None:
+        self._egl.MakeCurrent(*self._previous)
+        if self._resume_glx:
+            self._resume_glx()
+
+    def close(self) -> None:
+        self._undo.close()
