@@ -1,0 +1,1 @@
+"""What the desktop display servers share: windows and input through GLFW."""

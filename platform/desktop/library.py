@@ -1,0 +1,126 @@
+"""The process's one initialised GLFW, counted by reference."""
+
+import functools
+import importlib.util
+import os
+import sys
+from pathlib import Path
+from typing import Any, ClassVar
+
+from ...core.errors import DisplayError
+from ...servers.display.enums import CursorShape
+from ...servers.display.window import Screen
+
+_CURSORS = {
+    CursorShape.IBEAM: "IBEAM_CURSOR",
+    CursorShape.POINTING_HAND: "POINTING_HAND_CURSOR",
+    CursorShape.CROSS: "CROSSHAIR_CURSOR",
+    CursorShape.FORBIDDEN: "NOT_ALLOWED_CURSOR",
+    CursorShape.VSIZE: "RESIZE_NS_CURSOR",
+    CursorShape.HSIZE: "RESIZE_EW_CURSOR",
+    CursorShape.BDIAGSIZE: "RESIZE_NESW_CURSOR",
+    CursorShape.FDIAGSIZE: "RESIZE_NWSE_CURSOR",
+    CursorShape.MOVE: "RESIZE_ALL_CURSOR",
+}
+
+
+class Library:
+    """GLFW, connected to one window system: "x11", "wayland", "win32" or "cocoa"."""
+
+    _active: ClassVar["Library | None"] = None
+
+    def __init__(self, system: str, remedy: str) -> None:
+        self.system = system
+        self.glfw = glfw = _load(system)
+        self._users = 0
+        self._process_id = os.getpid()
+        self._cursors: dict[CursorShape | None, Any] = {CursorShape.ARROW: None}
+        glfw.init_hint(glfw.PLATFORM, getattr(glfw, f"PLATFORM_{system.upper()}"))
+        if not glfw.init():
+            raise DisplayError(f"Cannot connect to the desktop: {self.last_error()}. {remedy}")
+
+    @classmethod
+    def acquire(cls, system: str, remedy: str) -> "Library":
+        library = cls._active = cls._active or cls(system, remedy)
+        if library._process_id != os.getpid():
+            raise DisplayError(
+                "Cannot open a window: this process was forked from one that has windows open. "
+                "Use --headless, or multiprocessing's 'spawn' start method."
+            )
+        if library.system != system:
+            raise DisplayError(
+                f"Cannot open a window on {system}: this process has windows open on {library.system}. "
+                "Close those first, or use the same display server for all."
+            )
+        library._users += 1
+        return library
+
+    def release(self) -> None:
+        self._users -= 1
+        if not self._users:
+            self.glfw.terminate()
+            Library._active = None
+
+    def last_error(self) -> str:
+        return (self.glfw.get_error()[1] or b"no cause was given").decode(errors="replace")
+
+    def screens(self) -> list[Screen]:
+        """In the order of `glfw.get_monitors`."""
+        return [self._describe(monitor) for monitor in self.glfw.get_monitors()]
+
+    def cursor(self, shape: CursorShape | None) -> Any:
+        """A shape that the user's theme lacks is the arrow. None is an invisible cursor."""
+        if shape not in self._cursors:
+            glfw = self.glfw
+            self._cursors[shape] = (
+                glfw.create_cursor((1, 1, [[(0, 0, 0, 0)]]), 0, 0)
+                if shape is None
+                else glfw.create_standard_cursor(getattr(glfw, _CURSORS[shape]))
+            )
+        return self._cursors[shape]
+
+    def _describe(self, monitor: Any) -> Screen:
+        glfw = self.glfw
+        mode = glfw.get_video_mode(monitor)
+        millimetres = glfw.get_monitor_physical_size(monitor)[0]
+        return Screen(
+            size=(mode.size.width, mode.size.height),
+            position=glfw.get_monitor_pos(monitor),
+            usable_rect=glfw.get_monitor_workarea(monitor),
+            dpi=round(25.4 * mode.size.width / millimetres) if millimetres > 0 else 96,
+            scale=glfw.get_monitor_content_scale(monitor)[0],
+            refresh_rate=float(mode.refresh_rate or -1),
+        )
+
+
+@functools.cache
+def _load(system: str) -> Any:
+    """Import a private copy of the `glfw` package.
+
+    Its Linux wheel has one library for X11 and another for Wayland, and binds to one while it is imported. With
+    a copy for each, start-up can fall back in either direction, and the program's own `import glfw` is left alone.
+    """
+    installed = importlib.util.find_spec("glfw")
+    spec = installed and importlib.util.spec_from_file_location(f"_vitrail_glfw_{system}", installed.origin)
+    if not spec or not spec.loader or not spec.origin:
+        raise DisplayError("Cannot open a window: the glfw package is missing. Run `pip install glfw`.")
+    module: Any = importlib.util.module_from_spec(spec)
+    sys.modules[spec.name] = module
+
+    users_choice = os.environ.get("PYGLFW_LIBRARY")
+    if (bundled := Path(spec.origin).with_name(system) / "libglfw.so").exists():
+        os.environ["PYGLFW_LIBRARY"] = str(bundled)
+    try:
+        spec.loader.exec_module(module)
+    except ImportError as error:
+        raise DisplayError(f"Cannot open a window: {error} Run `pip install --force-reinstall glfw`.") from error
+    finally:
+        os.environ.pop("PYGLFW_LIBRARY", None)
+        if users_choice is not None:
+            os.environ["PYGLFW_LIBRARY"] = users_choice
+
+    if module.get_version() < (3, 4):
+        raise DisplayError("Cannot open a window: GLFW is older than 3.4. Run `pip install --upgrade glfw`.")
+    # GLFW also reports errors from calls that go on to succeed, so results are checked instead.
+    module.ERROR_REPORTING = "ignore"
+    return module

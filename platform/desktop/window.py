@@ -1,0 +1,209 @@
+"""One GLFW window."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ...core.input_events import (
+    Event,
+    FilesDropped,
+    WindowEvent,
+    WindowMoved,
+    WindowNotification,
+    WindowRescaled,
+    WindowResized,
+)
+from ...servers.display.checks import MAX_WINDOW_SIDE
+from ...servers.display.enums import CursorShape, HandleType, MouseMode, WindowFlags, WindowMode
+from ...servers.display.request import DisplayRequest
+from ...servers.display.window import DisplayWindow
+from ...servers.rendering.device.resources import Rect, Size
+from .input import WindowInput
+from .library import Library
+
+_LONGEST_TITLE = 512  # characters; a message past 4 KiB ends a Wayland connection
+_FULLSCREEN_MODES = (WindowMode.FULLSCREEN, WindowMode.EXCLUSIVE_FULLSCREEN)
+_CURSOR_MODES = {
+    MouseMode.VISIBLE: "CURSOR_NORMAL",
+    MouseMode.HIDDEN: "CURSOR_HIDDEN",
+    MouseMode.CAPTURED: "CURSOR_DISABLED",
+    MouseMode.CONFINED: "CURSOR_CAPTURED",
+    MouseMode.CONFINED_HIDDEN: "CURSOR_CAPTURED",
+}
+
+
+class DesktopWindow(DisplayWindow):
+    """Size, position and mode are what the desktop reports, which may be later than, or other than, what was asked."""
+
+    def __init__(
+        self,
+        window_id: int,
+        request: DisplayRequest,
+        push_event: Callable[[Event], None],
+        library: Library,
+        handle: Any,
+    ) -> None:
+        super().__init__(window_id, request, push_event)
+        self.handle = handle
+        self._library = library
+        self._glfw = glfw = library.glfw
+        self._input = WindowInput(glfw, handle, window_id, push_event)
+        self._pointer = MouseMode.VISIBLE, CursorShape.ARROW
+        self._windowed_rect: Rect = (0, 0, 1, 1)  # where to return from full screen, in the desktop's units
+        self.scale = glfw.get_window_content_scale(handle)[0]
+        self.size = self._measure()
+        if self.size != request.size:
+            self.set_size(request.size)
+        self.set_title(request.title)
+        self.set_flags(request.flags)
+
+        glfw.set_framebuffer_size_callback(handle, self._on_resize)
+        glfw.set_window_pos_callback(handle, self._on_move)
+        glfw.set_window_content_scale_callback(handle, self._on_rescale)
+        glfw.set_window_iconify_callback(handle, self._on_mode_change)
+        glfw.set_window_maximize_callback(handle, self._on_mode_change)
+        glfw.set_window_focus_callback(handle, self._on_focus)
+        glfw.set_cursor_enter_callback(handle, self._on_hover)
+        glfw.set_window_close_callback(handle, lambda _: self._notify(WindowEvent.CLOSE_REQUEST))
+        glfw.set_drop_callback(handle, lambda _, paths: push_event(FilesDropped(window_id=self.id, paths=tuple(paths))))
+
+    def show(self) -> None:
+        super().show()
+        wanted = self.mode
+        self._glfw.show_window(self.handle)
+        if wanted is not WindowMode.WINDOWED:
+            self.set_mode(wanted)
+
+    def destroy(self) -> None:
+        self._glfw.destroy_window(self.handle)
+
+    def can_draw(self) -> bool:
+        return not self.visible or super().can_draw()  # its first picture is what shows it, whatever its mode
+
+    def set_title(self, title: str) -> None:
+        super().set_title(title)
+        self._glfw.set_window_title(self.handle, title[:_LONGEST_TITLE])
+
+    def set_size(self, size: Size) -> None:
+        if self._is_fullscreen():  # GLFW would change the video mode
+            self._windowed_rect = (*self._windowed_rect[:2], *self._in_units(size))
+        else:
+            self._glfw.set_window_size(self.handle, *self._in_units(size))
+            self.size = self._measure()
+
+    def set_position(self, position: tuple[int, int]) -> None:
+        if self._is_fullscreen():
+            self._windowed_rect = (*position, *self._windowed_rect[2:])
+        else:
+            self._glfw.set_window_pos(self.handle, *position)
+            self.position = position
+
+    def set_size_limits(self, min_size: Size, max_size: Size) -> None:
+        super().set_size_limits(min_size, max_size)
+        # GLFW applies a limit only if both of its sides are given.
+        largest = (max_size[0] or MAX_WINDOW_SIDE, max_size[1] or MAX_WINDOW_SIDE)
+        highs = self._in_units(largest) if any(max_size) else (self._glfw.DONT_CARE,) * 2
+        self._glfw.set_window_size_limits(self.handle, *self._in_units(min_size), *highs)
+
+    def set_mode(self, mode: WindowMode) -> None:
+        glfw, handle = self._glfw, self.handle
+        if not self.visible:
+            self.mode = mode
+            return
+        if mode is WindowMode.MINIMIZED:
+            glfw.iconify_window(handle)
+        else:
+            if glfw.get_window_attrib(handle, glfw.ICONIFIED):
+                glfw.restore_window(handle)
+            if mode in _FULLSCREEN_MODES:
+                self._enter_fullscreen(exclusive=mode is WindowMode.EXCLUSIVE_FULLSCREEN)
+            else:
+                if self._is_fullscreen():
+                    glfw.set_window_monitor(handle, None, *self._windowed_rect, glfw.DONT_CARE)
+                (glfw.maximize_window if mode is WindowMode.MAXIMIZED else glfw.restore_window)(handle)
+        self._on_mode_change()
+
+    def set_flags(self, flags: WindowFlags) -> None:
+        super().set_flags(flags)
+        glfw = self._glfw
+        for attribute, wanted in (
+            (glfw.RESIZABLE, WindowFlags.RESIZE_DISABLED not in flags),
+            (glfw.DECORATED, WindowFlags.BORDERLESS not in flags),
+            (glfw.FLOATING, WindowFlags.ALWAYS_ON_TOP in flags),
+            (glfw.MOUSE_PASSTHROUGH, WindowFlags.MOUSE_PASSTHROUGH in flags),
+        ):
+            if bool(glfw.get_window_attrib(self.handle, attribute)) != wanted:
+                glfw.set_window_attrib(self.handle, attribute, wanted)
+
+    def set_pointer(self, mode: MouseMode, shape: CursorShape) -> None:
+        if (mode, shape) == self._pointer:  # user interfaces set the shape on every frame
+            return
+        glfw = self._glfw
+        if mode is not self._pointer[0]:
+            glfw.set_input_mode(self.handle, glfw.CURSOR, getattr(glfw, _CURSOR_MODES[mode]))
+            self._input.forget_position()
+        glfw.set_cursor(self.handle, self._library.cursor(None if mode is MouseMode.CONFINED_HIDDEN else shape))
+        self._pointer = mode, shape
+
+    def warp_mouse(self, position: tuple[int, int]) -> None:
+        self._glfw.set_cursor_pos(self.handle, *(side / self._input.pixels_per_unit for side in position))
+        self._input.forget_position()
+
+    def get_native_handle(self, handle_type: HandleType) -> int:
+        system = self._library.system
+        if handle_type is HandleType.WINDOW_HANDLE:
+            return getattr(self._glfw, f"get_{system}_window")(self.handle)
+        return getattr(self._glfw, f"get_{system}_display")() if system in ("x11", "wayland") else 0
+
+    def _is_fullscreen(self) -> bool:
+        return bool(self._glfw.get_window_monitor(self.handle))
+
+    def _enter_fullscreen(self, *, exclusive: bool) -> None:
+        glfw = self._glfw
+        glfw.set_window_attrib(self.handle, glfw.AUTO_ICONIFY, exclusive)
+        if not self._is_fullscreen() and (monitors := glfw.get_monitors()):
+            monitor = monitors[self.screen_among(self._library.screens())]
+            video = glfw.get_video_mode(monitor)
+            self._windowed_rect = (*self.position, *glfw.get_window_size(self.handle))
+            glfw.set_window_monitor(self.handle, monitor, 0, 0, *video.size, video.refresh_rate)
+
+    def _measure(self) -> Size:
+        """The size in pixels. It also notes how many of those make one of the desktop's units."""
+        width, height = self._glfw.get_framebuffer_size(self.handle)
+        units = self._glfw.get_window_size(self.handle)[0]
+        if width and units and self._library.system in ("wayland", "cocoa"):
+            self._input.pixels_per_unit = width / units
+        return min(width, MAX_WINDOW_SIDE), min(height, MAX_WINDOW_SIDE)
+
+    def _in_units(self, size: Size) -> Size:
+        width, height = (max(round(side / self._input.pixels_per_unit), 1) for side in size)
+        return width, height
+
+    def _notify(self, what: WindowEvent) -> None:
+        self.push_event(WindowNotification(window_id=self.id, what=what))
+
+    def _on_resize(self, *_: Any) -> None:
+        self.push_event(WindowResized(window_id=self.id, size=self._measure()))
+
+    def _on_move(self, _handle: Any, x: int, y: int) -> None:
+        self.push_event(WindowMoved(window_id=self.id, position=(x, y)))
+
+    def _on_rescale(self, _handle: Any, scale: float, _vertical: float) -> None:
+        self.push_event(WindowRescaled(window_id=self.id, scale=scale))
+
+    def _on_focus(self, _handle: Any, focused: int) -> None:
+        self._notify(WindowEvent.FOCUS_IN if focused else WindowEvent.FOCUS_OUT)
+
+    def _on_hover(self, _handle: Any, entered: int) -> None:
+        if entered:
+            self._input.forget_position()
+        self._notify(WindowEvent.MOUSE_ENTER if entered else WindowEvent.MOUSE_EXIT)
+
+    def _on_mode_change(self, *_: Any) -> None:
+        glfw, handle = self._glfw, self.handle
+        if glfw.get_window_attrib(handle, glfw.ICONIFIED):
+            self.mode = WindowMode.MINIMIZED
+        elif self._is_fullscreen():
+            exclusive = glfw.get_window_attrib(handle, glfw.AUTO_ICONIFY)
+            self.mode = WindowMode.EXCLUSIVE_FULLSCREEN if exclusive else WindowMode.FULLSCREEN
+        else:
+            self.mode = WindowMode.MAXIMIZED if glfw.get_window_attrib(handle, glfw.MAXIMIZED) else WindowMode.WINDOWED

@@ -1,0 +1,164 @@
+"""Real X servers and Wayland compositors, private to the test that starts them.
+
+Import a fixture by name to use it. Each has `.env`, to lay over a child's environment, and `.grab()`.
+"""
+
+import contextlib
+import io
+import os
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from tests.support.processes import run
+
+SCREEN_SIZE = (800, 600)
+
+
+def wait_for(condition, what="a condition", timeout=60):
+    """Poll until `condition()` is true, and return its value."""
+    deadline = time.monotonic() + timeout
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"Gave up waiting for {what}."
+        time.sleep(0.01)
+    return value
+
+
+def find_picture(screen, picture):
+    """The (x, y) at which `screen` holds exactly the colours of `picture`, or None."""
+    height, width = picture.shape[:2]
+    places = screen[: screen.shape[0] - height + 1, : screen.shape[1] - width + 1]
+    matches = np.ones(places.shape[:2], bool)
+    for y in (0, height // 2, height - 1):
+        for x in (0, width // 2, width - 1):
+            matches &= (screen[y : y + len(places), x : x + places.shape[1]] == picture[y, x, :3]).all(axis=2)
+    for y, x in np.argwhere(matches):
+        if np.array_equal(screen[y : y + height, x : x + width], picture[..., :3]):
+            return int(x), int(y)
+    return None
+
+
+@dataclass
+class Desktop:
+    display_driver: str
+    env: dict  # None removes a variable
+
+    def run(self, *command, **options):
+        return run(*command, env=self.env, **options).stdout.strip()
+
+    @contextlib.contextmanager
+    def entered(self):
+        """Make this the desktop of the test's own process."""
+        with pytest.MonkeyPatch.context() as patch:
+            for name, value in self.env.items():
+                if value is None:
+                    patch.delenv(name, raising=False)
+                else:
+                    patch.setenv(name, value)
+            yield self
+
+
+class XServer(Desktop):
+    def xdotool(self, *arguments):
+        return self.run("xdotool", *arguments)
+
+    def find_window(self, title):
+        """Wait for a visible window whose title matches this regular expression, and return its X11 id."""
+        search = ("xdotool", "search", "--onlyvisible", "--name", title)
+        return int(wait_for(lambda: self.run(*search, status=None), f"the window {title!r}").split()[0])
+
+    def grab(self):
+        """The whole screen, as (H, W, 3) uint8."""
+        command = ["import", "-silent", "-display", self.env["DISPLAY"], "-window", "root", "-depth", "8", "ppm:-"]
+        picture = subprocess.run(command, check=True, capture_output=True, timeout=60).stdout
+        return np.asarray(Image.open(io.BytesIO(picture)).convert("RGB"))
+
+
+@dataclass
+class Compositor(Desktop):
+    host: XServer | None  # shows the compositor's output at (0, 0), and gives it input through `xdotool`
+
+    def grab(self):
+        return self.host.grab()
+
+
+@contextlib.contextmanager
+def background(*command, env=None, **options):
+    variables = {name: value for name, value in {**os.environ, **(env or {})}.items() if value is not None}
+    quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([str(word) for word in command], env=variables, **{**quiet, **options}) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(10)
+            process.kill()
+
+
+@contextlib.contextmanager
+def start_xvfb(*, window_manager=False):
+    with contextlib.ExitStack() as stack:
+        # Xvfb picks a free number and prints it once it listens. Without -noreset it restarts after each client.
+        screen = "{}x{}x24".format(*SCREEN_SIZE)
+        command = ("Xvfb", "-displayfd", 1, "-screen", 0, screen, "-nolisten", "tcp", "-noreset", "-nocursor")
+        number = stack.enter_context(background(*command, stdout=subprocess.PIPE)).stdout.readline()
+        assert number, "Xvfb did not start."
+        server = XServer("x11", {"DISPLAY": f":{int(number)}", "WAYLAND_DISPLAY": None, "XDG_RUNTIME_DIR": None})
+        if window_manager:
+            home = stack.enter_context(tempfile.TemporaryDirectory())
+            ready = Path(home, "ready")
+            folders = dict.fromkeys(("HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"), home)
+            command = ("openbox", "--sm-disable", "--startup", f"touch {ready}")
+            stack.enter_context(background(*command, env={**server.env, **folders}))
+            wait_for(ready.exists, "openbox")
+        yield server
+
+
+@contextlib.contextmanager
+def start_weston(*, seat=True, scale=1):
+    """Weston inside an Xvfb of its own. With `seat=False` it is headless, and has no input devices."""
+    with contextlib.ExitStack() as stack:
+        folder = stack.enter_context(tempfile.TemporaryDirectory())  # short enough for a socket's path
+        config = Path(folder, "weston.ini")
+        config.write_text("[shell]\npanel-position=none\nstartup-animation=none\nclose-animation=none\nlocking=false\n")
+        host = stack.enter_context(start_xvfb()) if seat else None
+        width, height = (side // scale for side in SCREEN_SIZE)
+        process = stack.enter_context(
+            background(
+                "weston",
+                f"--backend={'x11' if seat else 'headless'}-backend.so",
+                *("--use-pixman", "--socket=weston", "--idle-time=0", f"--config={config}"),
+                *(f"--width={width}", f"--height={height}", f"--scale={scale}"),
+                env={**(host.env if host else {}), "WAYLAND_DISPLAY": None, "XDG_RUNTIME_DIR": folder},
+            )
+        )
+        wait_for(lambda: Path(folder, "weston").exists() or process.poll() is not None, "weston")
+        assert process.poll() is None, "Weston did not start."
+        yield Compositor("wayland", {"DISPLAY": None, "WAYLAND_DISPLAY": "weston", "XDG_RUNTIME_DIR": folder}, host)
+
+
+@pytest.fixture(scope="module")
+def xvfb():
+    """An X server without a window manager: windows are where and as large as they ask to be."""
+    with start_xvfb() as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def openbox():
+    """An X server with a window manager, for focus, modes and closing (`xdotool("key", "alt+F4")`)."""
+    with start_xvfb(window_manager=True) as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def weston():
+    with start_weston() as compositor:
+        yield compositor
