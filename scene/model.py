@@ -4,7 +4,7 @@ Nothing here knows of a server, so a file can be read on any thread. Parts refer
 the model's lists. A reader promises that indices are in range, numbers finite, and parameters within their limits.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -12,6 +12,7 @@ import numpy as np
 
 from ..core.arrays import F32, F64, Array, Floats, Ints
 from ..servers.rendering.device.resources import Sampler
+from ..servers.rendering.materials.parameters import TextureMap
 
 NONE = -1  # in an array of indices
 
@@ -39,7 +40,7 @@ class ImageMap:
     scale: tuple[float, float] = (1.0, 1.0)
 
 
-Parameter = bool | str | float | tuple[float, ...] | ImageMap
+Parameter = bool | str | float | tuple[float, ...] | ImageMap | TextureMap  # the last is for users' own textures
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -64,6 +65,13 @@ class Surface:
     weights: F32 | None = None
     blend_shapes: list[dict[str, F32]] = field(default_factory=list)  # keywords of `BlendShape`
     variants: dict[int, Material] = field(default_factory=dict)  # by index in `Model.variants`
+
+    def take(self, vertices: Ints) -> "Surface":
+        """A surface of these vertices alone, for which the caller has yet to set indices."""
+        names = ("positions", "normals", "tangents", "colors", "uvs", "joints", "weights")
+        arrays = {name: array.take(vertices, axis=-2) for name in names if (array := getattr(self, name)) is not None}
+        shapes = [{name: array.take(vertices, axis=-2) for name, array in shape.items()} for shape in self.blend_shapes]
+        return replace(self, **arrays, blend_shapes=shapes)
 
 
 @dataclass(slots=True, eq=False)
@@ -91,7 +99,7 @@ class Lens:
 @dataclass(frozen=True, slots=True, eq=False)
 class Light:
     kind: LightKind
-    parameters: dict[str, Parameter]  # keywords of the kind's create call
+    parameters: dict[str, object]  # keywords of the kind's create call
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -3,7 +3,10 @@
 import importlib
 from pathlib import Path
 
+import numpy as np
+
 from ..model import Model
+from ..tangents import add_tangents
 from .source import Source
 
 # A reader is imported when first needed, since some stand on libraries that are slow to import.
@@ -16,6 +19,11 @@ def read_model(path: Path, *, strict: bool = False, root: Path | None = None) ->
     reader = READERS.get(path.suffix.lower())
     if reader is None:
         raise source.error("", f"its extension is none of {', '.join(READERS)}. Convert it to one of these formats.")
-    model: Model = importlib.import_module(f".{reader}", __name__).read(source)
-    model.files = source.files
+    try:
+        with np.errstate(all="ignore"):  # what overflows is refused where it is used
+            model: Model = importlib.import_module(f".{reader}", __name__).read(source)
+            add_tangents(model)
+    except MemoryError:
+        raise source.error("", "it does not fit in this machine's memory. Split or simplify it.") from None
+    model.files = list(dict.fromkeys(source.files))
     return model

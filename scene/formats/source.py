@@ -30,8 +30,11 @@ class Source:
 
     def reserve(self, size: int, place: str) -> None:
         """Count bytes against the file's limit, before they are allocated."""
+        self.require_room(size, place)
         self.decoded_bytes += size
-        if self.decoded_bytes > MAX_DECODED_BYTES:
+
+    def require_room(self, size: int, place: str) -> None:
+        if self.decoded_bytes + size > MAX_DECODED_BYTES:
             raise self.error(
                 place,
                 f"the file decodes to more than the limit of {MAX_DECODED_BYTES >> 30} GiB. Split or simplify it.",
@@ -42,7 +45,7 @@ class Source:
         try:
             pixels = read()
         except AssetError as error:
-            if self.strict or self.decoded_bytes > MAX_DECODED_BYTES:
+            if self.strict:
                 raise self.error(place, str(error)) from error
             logger.warning("'%s': %s is drawn in magenta. %s", self.path, place, error)
             return Image(name, None)

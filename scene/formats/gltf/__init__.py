@@ -1,0 +1,26 @@
+"""glTF 2.0, as text or as GLB."""
+
+from ...model import Model
+from ..source import Source
+from .accessors import Accessors
+from .animations import read_animations
+from .buffers import Buffers
+from .container import open_container
+from .materials import Materials
+from .meshes import Meshes
+from .nodes import read_nodes, read_subscenes
+from .textures import Textures
+
+
+def read(source: Source) -> Model:
+    root, binary = open_container(source)
+    buffers = Buffers(root, binary)
+    accessors = Accessors(root, buffers)
+    extension = root.extension("KHR_materials_variants")
+    variants = [entry.text("name", "") for entry in extension.children("variants")] if extension else []
+
+    meshes = Meshes(root, accessors, Materials(root, Textures(root, buffers)), len(variants)).read()
+    nodes = read_nodes(root, accessors, meshes)
+    animations = read_animations(root, accessors, nodes)
+    subscenes, default = read_subscenes(root, len(nodes.names))
+    return Model(source.path.name, nodes, meshes, animations, variants, subscenes, default)

@@ -1,0 +1,80 @@
+"""From a file's bytes to its JSON and binary chunk, refusing what this reader cannot draw as meant."""
+
+import json
+import struct
+
+from ....servers.rendering.materials.parameters import FACTORS
+from ...files import read_file
+from ..source import Source
+from .entry import Entry
+
+EXTENSIONS = {
+    "EXT_mesh_gpu_instancing",
+    "EXT_meshopt_compression",
+    "EXT_texture_webp",
+    "KHR_draco_mesh_compression",
+    "KHR_lights_punctual",
+    "KHR_materials_unlit",
+    "KHR_materials_variants",
+    "KHR_mesh_quantization",
+    "KHR_texture_basisu",
+    "KHR_texture_transform",
+    *(factor.gltf.partition(".")[0] for factor in FACTORS if factor.gltf.startswith("KHR_")),
+}
+
+_HEADER, _CHUNK = struct.Struct("<4sII"), struct.Struct("<I4s")
+_AGAIN = "Export or download it again."
+
+
+def open_container(source: Source) -> tuple[Entry, memoryview | None]:
+    data = read_file(source.path)
+    text, binary = _split_glb(source, memoryview(data)) if data.startswith(b"glTF") else (data, None)
+    try:
+        members = json.loads(text)
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        raise source.error(place, f"it is neither GLB nor valid JSON ({error.msg}). {_AGAIN}") from None
+    except (ValueError, RecursionError) as error:
+        raise source.error("", f"it is neither GLB nor valid JSON ({error}). {_AGAIN}") from None
+    if not isinstance(members, dict):
+        raise source.error("", f"its JSON is no object, so it is no glTF file. {_AGAIN}")
+    root = Entry(source, "", members)
+    _check_support(root)
+    return root, binary
+
+
+def _split_glb(source: Source, data: memoryview) -> tuple[bytes, memoryview | None]:
+    if len(data) < _HEADER.size:
+        raise source.error("GLB header", f"the file is cut after {len(data)} bytes. {_AGAIN}")
+    _, version, length = _HEADER.unpack_from(data)
+    if version != 2:
+        raise source.error("GLB header", f"its version is {version}. Convert it to glTF 2.0.")
+    if length > len(data):
+        raise source.error("GLB header", f"the file is cut after {len(data):,} of its {length:,} bytes. {_AGAIN}")
+
+    chunks: dict[bytes, memoryview] = {}
+    start = _HEADER.size
+    for number in range(2):  # later ones belong to extensions
+        if start + _CHUNK.size > length:
+            break
+        size, kind = _CHUNK.unpack_from(data, start)
+        start += _CHUNK.size
+        if start + size > length:
+            raise source.error(f"GLB chunk {number}", f"its {size:,} bytes pass the end of the file. {_AGAIN}")
+        chunks.setdefault(kind, data[start : start + size])
+        start += size
+    if b"JSON" not in chunks:
+        raise source.error("GLB chunk 0", f"it is no JSON chunk. {_AGAIN}")
+    return bytes(chunks[b"JSON"]).rstrip(b"\0"), chunks.get(b"BIN\0")  # some exporters pad with zeros
+
+
+def _check_support(root: Entry) -> None:
+    asset = root.child("asset")
+    version = asset.text("version")
+    needed = asset.text("minVersion", "2.0") if version.partition(".")[0] == "2" else version
+    if needed != "2.0":
+        raise root.source.error("asset", f"it needs a reader of glTF {needed!r}. Convert it to glTF 2.0.")
+    if unknown := [name for name in root.texts("extensionsRequired") if name not in EXTENSIONS]:
+        raise root.source.error(
+            "extensionsRequired", f"Vitrail does not know {', '.join(map(ascii, unknown))}. Export the file without it."
+        )

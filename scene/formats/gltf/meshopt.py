@@ -1,0 +1,36 @@
+"""EXT_meshopt_compression."""
+
+import sys
+
+from ....core.errors import AssetError
+from ....core.extras import import_extra
+from .entry import Entry
+
+EXTENSION = "EXT_meshopt_compression"
+
+_ROW_SIZES = range(4, 257, 4)
+_MODES = {"ATTRIBUTES": _ROW_SIZES, "TRIANGLES": (2, 4), "INDICES": (2, 4)}  # with the strides that each allows
+_FILTERS = {"NONE": range(257), "OCTAHEDRAL": (4, 8), "QUATERNION": (8,), "EXPONENTIAL": _ROW_SIZES}
+_BEST_RATIO = 64  # a byte of header can stand for four groups of 16 zeros
+
+
+def decode(packed: Entry, data: memoryview) -> memoryview:
+    count, stride = packed.integer("count"), packed.integer("byteStride")
+    if stride not in packed.choice("mode", _MODES) or stride not in packed.choice("filter", _FILTERS, "NONE"):
+        raise packed.error(f"a stride of {stride} does not suit its mode and filter")
+    if not 0 < count * stride <= _BEST_RATIO * len(data):
+        raise packed.error(f"its {len(data):,} bytes cannot hold {count:,} elements")
+    packed.reserve(count * stride)
+
+    if sys.version_info >= (3, 12):
+        purpose = f"Reading the meshopt buffers of '{packed.source.path}'"
+        decoder = import_extra("meshopt", extra="meshopt", purpose=purpose, error=AssetError)
+    else:
+        from . import meshopt_decoder as decoder
+    try:
+        rows = decoder.decode_gltf_buffer(
+            bytes(data), count, stride, packed.text("mode"), packed.text("filter", "NONE")
+        )
+    except (ValueError, RuntimeError) as error:
+        raise packed.error(f"meshopt cannot decode it ({error})") from error
+    return memoryview(rows.tobytes())

@@ -1,0 +1,265 @@
+"""A hierarchy and the instances that follow it. Every change reaches the server at once, in plural calls."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Self
+
+import numpy as np
+
+from ..core.arrays import F64, Array, Floats, Ints
+from ..core.errors import UsageError
+from ..core.rid import RID, RIDArray
+from ..servers.rendering.server import RenderingServer
+from .bounds import union
+from .hierarchy import Hierarchy, grown
+from .model import NONE, Lens, Light, Material, Model, Skin
+from .resources import Geometry, Resources, Upload
+from .skinning import Skeletons
+
+_ROW = np.dtype(
+    [
+        ("geometry", np.intp),
+        ("instance", np.int64),  # of the mesh; 0 for none
+        ("light_instance", np.int64),
+        ("skin", np.intp),
+        ("origin", np.float64, 3),  # of the instance, within the node
+        ("first_weight", np.intp),
+        ("weight_count", np.intp),
+    ]
+)
+_BARE = np.array((NONE, 0, 0, NONE, (0, 0, 0), 0, 0), _ROW)
+
+
+class Graph:
+    def __init__(self, server: RenderingServer) -> None:
+        self.server = server
+        self.resources = Resources(server)
+        self.scenario = self.resources.own(server.scenario_create())
+        self.tree = Hierarchy()
+        self.rows = np.zeros(0, _ROW)
+        self.geometries: list[Geometry] = []
+        self.lights: dict[int, tuple[Light, RID]] = {}
+        self.lenses: dict[int, Lens] = {}
+        self._multimeshes: dict[int, F64] = {}
+        self.variant: str | None = None
+        self.freed = False
+        self.revision = 0  # rises whenever bounds may have changed
+        self._skeletons = Skeletons(server)
+        self._weights = np.zeros(0, np.float32)
+        self._weights_used = 0
+        self._shadows = False
+
+    def free(self) -> None:
+        self.freed = True
+        self.resources.free()
+        self.geometries.clear()
+
+    def alive(self) -> Self:
+        if self.freed:
+            raise UsageError("This scene has been freed, and its nodes with it. Load or create it again.")
+        return self
+
+    @contextmanager
+    def adding(self) -> Iterator[None]:
+        """Whatever is added within is taken back if an exception leaves it."""
+        count, geometries, skins, weights = (
+            len(self.tree),
+            len(self.geometries),
+            len(self._skeletons),
+            self._weights_used,
+        )
+        try:
+            with self.resources.all_or_nothing():
+                yield
+        except BaseException:
+            for row in range(count, len(self.tree)):
+                for sparse in (self.lights, self.lenses, self._multimeshes):
+                    sparse.pop(row, None)
+            self.tree.truncate(count)
+            self._skeletons.truncate(skins)
+            del self.geometries[geometries:]
+            self._weights_used = weights
+            raise
+
+    def add_nodes(self, names: list[str], parents: Ints, transforms: F64, geometries: Ints | int = NONE) -> Ints:
+        """Add nodes, each with an instance of its geometry. They are in place once `refresh` has seen them."""
+        rows = self.tree.append(names, parents, transforms)
+        self.rows = grown(self.rows, len(self.tree))
+        self.rows[rows] = _BARE
+        self.rows["geometry"][rows] = geometries
+        drawn = rows[self.rows["geometry"][rows] != NONE]
+        if len(drawn):
+            distinct, which = np.unique(self.rows["geometry"][drawn], return_inverse=True)
+            used = [self.geometries[index] for index in distinct.tolist()]
+            self.rows["origin"][drawn] = np.array([geometry.origin for geometry in used])[which]
+            self.rows["instance"][drawn] = self._instances(np.array([geometry.mesh for geometry in used])[which])
+        return rows
+
+    def add_model(self, model: Model, parent: int = NONE, materials: dict[Material, RID] | None = None) -> Ints:
+        """Add a model's nodes, in their order. `materials` are those that the server already has."""
+        nodes, start = model.nodes, len(self.tree)
+        upload = Upload(self.resources, model.name, model.variants)
+        upload.materials |= materials or {}
+        geometries = np.full(len(model.meshes) + 1, NONE)  # the last is for nodes without a mesh
+        for mesh in sorted(set(nodes.meshes.tolist()) - {NONE}):
+            if model.meshes[mesh].surfaces:
+                geometries[mesh] = len(self.geometries)
+                self.geometries.append(upload.geometry(model.meshes[mesh]))
+        parents = np.where(nodes.parents == NONE, parent, nodes.parents + start)
+        rows = self.add_nodes(nodes.names, parents, nodes.transforms, geometries[nodes.meshes])
+
+        self.lenses |= {start + node: lens for node, lens in nodes.lenses.items()}
+        if nodes.lights:
+            lights = {start + node: (light, upload.light(light)) for node, light in nodes.lights.items()}
+            self.rows["light_instance"][list(lights)] = self._instances(np.array([rid for _, rid in lights.values()]))
+            self.lights |= lights
+            if self._shadows:
+                self._switch_shadows(lights.values())
+        for node, transforms in nodes.copies.items():
+            self._add_multimesh(start + node, transforms)
+        for node, weights in nodes.weights.items():
+            self._add_weights(rows[node : node + 1], weights[None])
+        self._add_skins(nodes.skins, start)
+        return rows
+
+    def add_copies(self, row: int, parent: int, transforms: F64) -> Ints:
+        name, geometry, count = self.tree.names[row], self.rows["geometry"][row], len(transforms)
+        if geometry == NONE or self.rows["skin"][row] != NONE or row in self._multimeshes:
+            raise UsageError(
+                f"Cannot copy the node {name!r}: it has no mesh, or one that is skinned or already drawn many times. "
+                "Pick a node with a plain mesh from its `subtree`, or add its file again."
+            )
+        rows = self.add_nodes([name] * count, np.full(count, parent), transforms, geometry)
+        if count and len(weights := self.weights(row)):
+            self._add_weights(rows, np.tile(weights, (count, 1)))
+        return rows
+
+    def _add_weights(self, rows: Ints, weights: Floats) -> None:
+        self.rows["first_weight"][rows] = self._weights_used + weights.shape[1] * np.arange(len(rows))
+        self.rows["weight_count"][rows] = weights.shape[1]
+        self._weights_used += weights.size
+        self._weights = grown(self._weights, self._weights_used)
+        self.set_weights(rows, weights)
+
+    def weights(self, row: int) -> Floats:
+        first = self.rows["first_weight"][row]
+        return self._weights[first : first + self.rows["weight_count"][row]].copy()
+
+    def set_weights(self, rows: Ints, weights: Floats) -> None:
+        self.server.instances_set_blend_shape_weights(self.rows["instance"][rows], weights)
+        self._weights[self.rows["first_weight"][rows, None] + np.arange(weights.shape[1])] = weights
+        self.revision += 1
+
+    def select_variant(self, variant: str | None) -> None:
+        self.variant = variant
+        for geometry in self.geometries:
+            for surface, material in enumerate(geometry.materials_of(variant)):
+                if len(geometry.materials[surface]) > 1:
+                    self.server.mesh_surface_set_material(geometry.mesh, surface, material)
+
+    def cast_shadows(self, on: bool) -> None:
+        """Switch the shadows of the lights that were not told either way."""
+        if on != self._shadows:
+            self._shadows = on
+            self._switch_shadows(self.lights.values())
+
+    def assign(self, column: Array, rows: Ints, values: Array, below: Ints | None = None) -> None:
+        """Write to a column of the hierarchy, unless the server refuses the outcome. `below` saves a search."""
+        below = self.tree.below(rows.tolist()) if below is None else below
+        before, column[rows] = column[rows], values
+        try:
+            self.refresh(below)
+        except UsageError:
+            column[rows] = before
+            self.refresh(below)
+            raise
+
+    def refresh(self, rows: Ints) -> None:
+        """Evaluate rows that `Hierarchy.below` gave, and move and hide what follows them."""
+        if not len(rows):
+            return
+        tree, server = self.tree, self.server
+        self.revision += 1
+        all_were_shown = tree.shown[rows].all()
+        tree.evaluate(rows)
+        meshes, lights = self.rows["instance"][rows], self.rows["light_instance"][rows]
+        if not (all_were_shown and tree.shown[rows].all()):
+            for instances in (meshes, lights):
+                server.instances_set_visible(instances[instances != 0], tree.shown[rows[instances != 0]])
+        if (rigid := (meshes != 0) & (self.rows["skin"][rows] == NONE)).any():
+            server.instances_set_transforms(meshes[rigid], self._placements(rows[rigid]))
+        if lights.any():
+            server.instances_set_transforms(lights[lights != 0], tree.world[rows[lights != 0]])
+        self._skeletons.update(rows, tree.world)
+
+    def bounds(self, rows: Ints) -> F64 | None:
+        rows = rows[self.tree.shown[rows] & (self.rows["geometry"][rows] != NONE)]
+        special = (self.rows["skin"][rows] != NONE) | (self.rows["weight_count"][rows] > 0)
+        special |= np.isin(rows, list(self._multimeshes))
+        boxes = [box for row in rows[special].tolist() for box in self._special_boxes(row)]
+        rows = rows[~special]
+        rows = rows[np.argsort(self.rows["geometry"][rows], kind="stable")]
+        geometries, starts = np.unique(self.rows["geometry"][rows], return_index=True)
+        for geometry, placements in zip(
+            geometries.tolist(), np.split(self._placements(rows), starts[1:]), strict=False
+        ):
+            boxes += (shape.placed(placements) for shape in self.geometries[geometry].shapes)
+        return union(boxes)
+
+    def _switch_shadows(self, lights: Iterable[tuple[Light, RID]]) -> None:
+        for light, rid in lights:
+            if "shadow" not in light.parameters and not light.kind.startswith("ambient"):
+                self.server.light_set_shadow(rid, self._shadows)
+
+    def _special_boxes(self, row: int) -> list[F64]:
+        shapes, skin = self.geometries[self.rows["geometry"][row]].shapes, self.rows["skin"][row]
+        weights = self.weights(row) if self.rows["weight_count"][row] else None
+        if skin != NONE:
+            bones = self._skeletons.bones(skin, self.tree.world)
+            return [shape.skinned(bones, weights) for shape in shapes]
+        placements = self._placements(np.array([row])) @ self._multimeshes.get(row, np.eye(4))
+        return [shape.placed(placements, weights) for shape in shapes if len(placements)]
+
+    def _placements(self, rows: Ints) -> F64:
+        origins = self.rows["origin"][rows]
+        return _shifted(self.tree.world[rows], origins) if origins.any() else self.tree.world[rows]
+
+    def _instances(self, bases: RIDArray) -> RIDArray:
+        transforms = np.broadcast_to(np.eye(4), (len(bases), 4, 4))
+        return self.resources.own_all(self.server.instances_create(bases, self.scenario, transforms))
+
+    def _add_multimesh(self, row: int, transforms: F64) -> None:
+        if self.rows["geometry"][row] == NONE:
+            return
+        geometry = self.geometries[self.rows["geometry"][row]]
+        transforms = _shifted(transforms.copy(), geometry.origin)
+        # As with a mesh's vertices, what the device holds is measured from the first of them.
+        self.rows["origin"][row] = transforms[:1, :3, 3].sum(axis=0)
+        transforms[:, :3, 3] -= self.rows["origin"][row]
+        self._multimeshes[row] = transforms
+        multimesh = self.resources.own(self.server.multimesh_create())
+        self.server.multimesh_set_mesh(multimesh, geometry.mesh)
+        self.server.multimesh_set_transforms(multimesh, transforms)
+        self.server.instance_set_base(self.rows["instance"][row], multimesh)
+
+    def _add_skins(self, skins: dict[int, Skin], start: int) -> None:
+        users: dict[Skin, list[int]] = defaultdict(list)
+        for node, skin in skins.items():
+            users[skin].append(start + node)
+        added = []
+        for index, (skin, rows) in enumerate(users.items(), len(self._skeletons)):
+            skeleton = self.resources.own(self.server.skeleton_create())
+            self.server.skeleton_set_bone_transforms(skeleton, np.broadcast_to(np.eye(4), skin.inverse_binds.shape))
+            self.rows["skin"][rows] = index
+            for instance in self.rows["instance"][rows]:
+                self.server.instance_attach_skeleton(instance, skeleton)
+            added.append((skin, skeleton, self.rows["instance"][rows]))
+        self._skeletons.extend(added, start)
+
+
+def _shifted(transforms: F64, origins: F64) -> F64:
+    """Each transform, in place, times a translation."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        transforms[:, :3, 3] += (transforms[:, :3, :3] @ origins[..., None])[..., 0]
+    return transforms

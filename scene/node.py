@@ -1,0 +1,239 @@
+"""Handles to a scene's nodes: one at a time, or many as arrays."""
+
+import difflib
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import TypeVar, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..core.arrays import F64, Bools, Floats, Ints
+from ..core.camera import Camera
+from ..core.checks import as_bool, as_bools, as_floats, as_transform, as_transforms
+from ..core.errors import UsageError
+from ..core.rid import RID, RIDArray
+from .graph import Graph
+from .model import NONE
+
+A = TypeVar("A", bound=np.ndarray)
+
+
+class Node:
+    """One node of a scene. Arrays that it returns are read-only copies: assign a new one to change it."""
+
+    __slots__ = ("_graph", "_row")
+
+    def __init__(self, graph: Graph, row: int) -> None:
+        self._graph = graph
+        self._row = row
+
+    def __repr__(self) -> str:
+        return f"Node({self._row}, {self.name!r})"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Node) and (self._graph, self._row) == (other._graph, other._row)
+
+    def __hash__(self) -> int:
+        return hash((self._graph, self._row))
+
+    @property
+    def index(self) -> int:
+        """Its place in `Scene.nodes`, which for a loaded glTF file is its number there."""
+        return self._row
+
+    @property
+    def name(self) -> str:
+        return self._graph.tree.names[self._row]
+
+    @property
+    def parent(self) -> "Node | None":
+        parent = int(self._graph.tree.parents[self._row])
+        return None if parent == NONE else Node(self._graph, parent)
+
+    @property
+    def children(self) -> "NodeArray":
+        return NodeArray(self._graph, np.array(self._graph.tree.children[self._row], np.intp))
+
+    @property
+    def subtree(self) -> "NodeArray":
+        """This node and all below it."""
+        return NodeArray(self._graph, self._graph.tree.below([self._row]))
+
+    @property
+    def transform(self) -> F64:
+        """(4, 4), relative to the parent."""
+        return _read_only(self._graph.tree.local[self._row].copy())
+
+    @transform.setter
+    def transform(self, value: ArrayLike) -> None:
+        transform = as_transform(value, f"The transform of {self!r}", np.float64)
+        self._graph.alive().assign(self._graph.tree.local, np.array([self._row]), transform)
+
+    @property
+    def position(self) -> F64:
+        """The translation of `transform`."""
+        return self.transform[:3, 3]
+
+    @position.setter
+    def position(self, value: ArrayLike) -> None:
+        transform = self.transform.copy()
+        transform[:3, 3] = as_floats(value, (3,), f"The position of {self!r}", scalar=np.float64)
+        self.transform = transform
+
+    @property
+    def world_transform(self) -> F64:
+        return _read_only(self._graph.tree.world[self._row].copy())
+
+    @property
+    def visible(self) -> bool:
+        """Switching it off hides the meshes and lights of the whole subtree."""
+        return bool(self._graph.tree.visible[self._row])
+
+    @visible.setter
+    def visible(self, value: bool) -> None:
+        visible = np.array(as_bool(value, f"The visibility of {self!r}"))
+        self._graph.alive().assign(self._graph.tree.visible, np.array([self._row]), visible)
+
+    @property
+    def blend_shape_weights(self) -> Floats:
+        return _read_only(self._graph.weights(self._row))
+
+    @blend_shape_weights.setter
+    def blend_shape_weights(self, value: ArrayLike) -> None:
+        weights = as_floats(value, self.blend_shape_weights.shape, f"The blend_shape_weights of {self!r}")
+        if len(weights):
+            self._graph.alive().set_weights(np.array([self._row]), weights[None])
+
+    @property
+    def bounds(self) -> F64 | None:
+        """The lowest and highest corners of what shows of the subtree, in world space."""
+        return self.subtree.bounds
+
+    @property
+    def instance(self) -> RID | None:
+        """The server's instance of the node's mesh."""
+        return RID(self._graph.rows["instance"][self._row]) or None
+
+    @property
+    def materials(self) -> tuple[RID, ...]:
+        """The material that each surface of its mesh now has. Other nodes may share them."""
+        geometry = self._graph.alive().rows["geometry"][self._row]
+        return () if geometry == NONE else self._graph.geometries[geometry].materials_of(self._graph.variant)
+
+    @property
+    def light(self) -> RID | None:
+        return self._graph.lights[self._row][1] if self._row in self._graph.lights else None
+
+    @property
+    def camera(self) -> Camera | None:
+        """The file's camera on this node, as it stands now."""
+        lens = self._graph.lenses.get(self._row)
+        if lens is None:
+            return None
+        return Camera(
+            transform=self.world_transform, near=lens.near, far=lens.far, fov_y=lens.fov_y, height=lens.height
+        )
+
+
+class NodeArray:
+    """Many nodes of one scene, read and changed without a loop. Index it as an array, or by names."""
+
+    __slots__ = ("_graph", "_rows")
+
+    def __init__(self, graph: Graph, rows: Ints) -> None:
+        self._graph = graph
+        self._rows = _read_only(rows)
+
+    def __repr__(self) -> str:
+        return f"NodeArray of {len(self):,}"
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __iter__(self) -> Iterator[Node]:
+        return (Node(self._graph, row) for row in self._rows.tolist())
+
+    @overload
+    def __getitem__(self, key: int | np.integer | str) -> Node: ...  # pyright: ignore[reportOverlappingOverload]
+    @overload
+    def __getitem__(self, key: slice | Sequence[int] | Sequence[str] | np.ndarray) -> "NodeArray": ...
+    def __getitem__(self, key: object) -> "Node | NodeArray":
+        if isinstance(key, str):
+            return self[[key]][0]
+        if isinstance(key, list | tuple) and all(isinstance(name, str) for name in key):
+            rows = dict(zip(reversed(self.names), reversed(self._rows.tolist()), strict=True))
+            return NodeArray(self._graph, np.array([row_named(name, rows) for name in key], np.intp))
+        try:
+            rows = self._rows[key]  # pyright: ignore[reportArgumentType, reportCallIssue] - NumPy is the judge
+        except (IndexError, TypeError, ValueError) as error:
+            raise UsageError(f"Cannot pick from {len(self):,} nodes: {error}. Pass names, indices or a mask.") from None
+        return NodeArray(self._graph, rows.ravel()) if rows.ndim else Node(self._graph, int(rows))
+
+    @property
+    def indices(self) -> Ints:
+        return self._rows
+
+    @property
+    def names(self) -> list[str]:
+        return list(map(self._graph.tree.names.__getitem__, self._rows.tolist()))
+
+    @property
+    def parents(self) -> Ints:
+        """Indices in `Scene.nodes`, or -1 for a root."""
+        return _read_only(self._graph.tree.parents[self._rows])
+
+    @property
+    def instances(self) -> RIDArray:
+        """The server's instance of each node's mesh, or 0."""
+        return _read_only(self._graph.rows["instance"][self._rows])
+
+    @property
+    def transforms(self) -> F64:
+        return _read_only(self._graph.tree.local[self._rows])
+
+    @transforms.setter
+    def transforms(self, value: ArrayLike) -> None:
+        transforms = as_transforms(value, len(self), scalar=np.float64)
+        self._graph.alive().assign(self._graph.tree.local, self._rows, transforms)
+
+    @property
+    def world_transforms(self) -> F64:
+        return _read_only(self._graph.tree.world[self._rows])
+
+    @property
+    def visible(self) -> Bools:
+        return _read_only(self._graph.tree.visible[self._rows])
+
+    @visible.setter
+    def visible(self, value: ArrayLike) -> None:
+        self._graph.alive().assign(self._graph.tree.visible, self._rows, as_bools(value, len(self), "visible"))
+
+    @property
+    def bounds(self) -> F64 | None:
+        """Around the meshes of these nodes themselves, or None if none shows."""
+        return self._graph.alive().bounds(self._rows)
+
+
+def row_of(node: object, graph: Graph, name: str) -> int:
+    """The row of a node, or of the first with a name."""
+    if isinstance(node, str):
+        return row_named(node, graph.tree.first_named)
+    if not isinstance(node, Node) or node._graph is not graph:
+        raise UsageError(f"{name} is {node!r}, which is no node of this scene. Pass one of its nodes, or a name.")
+    return node.index
+
+
+def row_named(name: str, rows: dict[str, int]) -> int:
+    if name not in rows:
+        some = list(islice(filter(None, rows), 2000))
+        hints = difflib.get_close_matches(name, some, 5, 0.5) or some[:10]
+        remedy = f"Try {', '.join(map(repr, hints))}" if hints else "None has a name: pick one by its index in `nodes`"
+        raise UsageError(f"No node is named {name!r}. {remedy}.")
+    return rows[name]
+
+
+def _read_only(array: A) -> A:
+    """A copy that could be written to would swallow the change."""
+    array.flags.writeable = False
+    return array

@@ -1,0 +1,148 @@
+"""Turning a model's parts into a server's textures, materials, meshes and lights, and owning those."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..core.arrays import F64, Floats
+from ..core.rid import RID, RIDArray
+from ..servers.rendering.materials.parameters import TextureMap
+from ..servers.rendering.server import RenderingServer
+from ..servers.rendering.storage.meshes import BlendShape
+from .bounds import Shape
+from .images import shrink
+from .model import Image, ImageMap, Light, Material, Mesh, Parameter, Surface
+
+_DISTANT = 256  # a mesh this many of its own sizes from its origin has lost 8 of a float's 24 bits
+
+logger = logging.getLogger("vitrail")
+
+
+class Resources:
+    """The RIDs that one scene has made."""
+
+    def __init__(self, server: RenderingServer) -> None:
+        self.server = server
+        self._owned: list[RID | RIDArray] = []
+
+    def own(self, rid: RID) -> RID:
+        self._owned.append(rid)
+        return rid
+
+    def own_all(self, rids: RIDArray) -> RIDArray:
+        self._owned.append(rids)
+        return rids
+
+    def free(self, keep: int = 0) -> None:
+        rids, self._owned[keep:] = self._owned[keep:], []
+        if rids:
+            self.server.free_rids(np.hstack(rids[::-1]))
+
+    @contextmanager
+    def all_or_nothing(self) -> Iterator[None]:
+        before = len(self._owned)
+        try:
+            yield
+        except BaseException:
+            self.free(keep=before)
+            raise
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Geometry:
+    """A mesh on the server."""
+
+    mesh: RID
+    origin: F64  # where its vertices' zero lies in the node's space
+    shapes: list[Shape]
+    materials: list[dict[str | None, RID]]  # for each surface, by variant; its own is under None
+
+    def materials_of(self, variant: str | None) -> tuple[RID, ...]:
+        return tuple(choices.get(variant, choices[None]) for choices in self.materials)
+
+
+class Upload:
+    """Makes the parts of one model, each once."""
+
+    def __init__(self, resources: Resources, name: str, variants: list[str]) -> None:
+        self.materials: dict[Material, RID] = {}
+        self._server, self._own = resources.server, resources.own
+        self._name = name
+        self._variants = variants
+        self._textures: dict[Image | None, RID] = {}
+
+    def geometry(self, mesh: Mesh) -> Geometry:
+        rid = self._own(self._server.mesh_create(label=mesh.name or self._name))
+        geometry = Geometry(rid, _origin(mesh.surfaces), [], [])
+        for surface in mesh.surfaces:
+            if geometry.origin.any():
+                surface = replace(surface, positions=surface.positions - geometry.origin)
+            materials: dict[str | None, RID] = {None: self._material(surface.material)}
+            materials |= {self._variants[index]: self._material(each) for index, each in surface.variants.items()}
+            self._add_surface(rid, surface, materials[None])
+            geometry.shapes.append(Shape(surface))
+            geometry.materials.append(materials)
+        return geometry
+
+    def light(self, light: Light) -> RID:
+        return self._own(getattr(self._server, f"{light.kind}_light_create")(**light.parameters))
+
+    def _add_surface(self, mesh: RID, surface: Surface, material: RID) -> None:
+        self._server.mesh_add_surface_from_arrays(
+            mesh,
+            surface.positions,
+            surface.indices,
+            primitive=surface.primitive,
+            normals=surface.normals,
+            tangents=surface.tangents,
+            colors=surface.colors,
+            uvs=surface.uvs,
+            joints=surface.joints,
+            weights=surface.weights,
+            blend_shapes=[BlendShape(**shape) for shape in surface.blend_shapes],
+            material=material,
+        )
+
+    def _material(self, material: Material) -> RID:
+        if material not in self.materials:
+            parameters = {name: self._parameter(value) for name, value in material.parameters.items()}
+            self.materials[material] = self._own(self._server.material_create(label=material.name, **parameters))
+        return self.materials[material]
+
+    def _parameter(self, value: Parameter) -> Parameter:
+        if not isinstance(value, ImageMap):
+            return value
+        texture = self._texture(value.image)
+        return TextureMap(texture, value.uv_set, value.sampler, value.offset, value.rotation, value.scale)
+
+    def _texture(self, image: Image) -> RID:
+        key = None if image.pixels is None else image
+        if key not in self._textures:
+            self._textures[key] = self._own(self._create_texture(image))
+        return self._textures[key]
+
+    def _create_texture(self, image: Image) -> RID:
+        pixels, limit = image.pixels, self._server.capabilities.max_texture_size
+        if pixels is None:
+            return self._server.texture_2d_placeholder_create()
+        if max(pixels.shape[:2], default=0) > limit:
+            logger.warning(
+                "'%s': the image %r is shrunk from %d x %d to this device's limit of %d a side.",
+                *(self._name, image.name, pixels.shape[1], pixels.shape[0], limit),
+            )
+            pixels = shrink(pixels, limit)
+        return self._server.texture_2d_create(pixels, label=image.name)
+
+
+def _origin(surfaces: list[Surface]) -> F64:
+    """A point of the mesh, if it lies far from zero, as in a survey's coordinates. A skin needs it as it is."""
+    if surfaces[0].joints is None:
+        sample: Floats = np.concatenate(
+            [s.positions[:: len(s.positions) // 64 + 1] for s in surfaces], dtype=np.float64
+        )
+        if abs(sample[0]).max() > _DISTANT * abs(sample - sample[0]).max():
+            return sample[0].astype(np.float64)
+    return np.zeros(3)

@@ -1,0 +1,453 @@
+"""A scene: nodes in a scenario of their own, which can be posed, added to and drawn."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Literal, NamedTuple, Self, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..core.arrays import F64, Ints
+from ..core.camera import Camera
+from ..core.checks import as_bool, as_choice, as_integer, as_number, as_transform, as_transforms
+from ..core.errors import AssetError, UsageError
+from ..core.frame import Frame
+from ..core.rid import RID, RIDLike, as_rid
+from ..servers.rendering.server import RenderingServer
+from .animation import AnimationInfo, Clip
+from .formats import read_model
+from .graph import Graph
+from .model import NONE, Light, LightKind, Material, Mesh, Model, Primitive
+from .node import Node, NodeArray, row_of
+from .playback import Playback
+from .stage import PathLike, Stage, as_path
+from .tangents import add_tangents
+from .user_mesh import as_material, as_surface
+
+Background = Literal["transparent", "environment", "clear_color"] | ArrayLike
+Tonemap = Literal["linear", "reinhard", "aces", "agx", "neutral"]
+OUTPUTS = ("color",)
+
+logger = logging.getLogger("vitrail")
+
+_stages: dict[RenderingServer, tuple[Stage, set["Scene"]]] = {}
+
+
+def free_scenes(server: RenderingServer) -> None:
+    """Free the server's scenes and all that they share. Call it before closing the server."""
+    if server in _stages:
+        stage, scenes = _stages[server]
+        try:
+            for scene in list(scenes):
+                scene.free()
+            stage.free()
+        finally:
+            del _stages[server]
+
+
+class _Look(NamedTuple):
+    sky: RID | None = None
+    background: Background = "clear_color"
+    tonemap: Tonemap = "linear"
+    exposure: float = 1.0
+    shadows: bool = False
+    rotation: float = 0.0
+    strength: float = 1.0
+
+
+class Scene:
+    """Made by `Main.load_scene` or `Main.create_scene`. It holds its memory until `free`, or the end of a `with`."""
+
+    def __init__(self, server: RenderingServer) -> None:
+        self._server = server
+        self._graph = Graph(server)
+        self._environment = self._graph.resources.own(server.environment_create())
+        server.scenario_set_environment(self._graph.scenario, self._environment)
+        self._stage, self._siblings = _stages.setdefault(server, (Stage(server), set()))
+        self._siblings.add(self)
+        self._playback = Playback(self._graph)
+        self._name = "scene"
+        self._variants: list[str] = []
+        self._subscenes: list[tuple[str, Ints]] = []
+        self._file_roots: Ints = np.zeros(0, np.intp)
+        self._look: _Look | None = None  # from `set_environment`
+        self._applied = _Look()
+        self._bounds: tuple[int, F64 | None] = (0, None)
+
+    @classmethod
+    def load(
+        cls,
+        server: RenderingServer,
+        path: PathLike,
+        *,
+        strict: bool = False,
+        root: PathLike | None = None,
+        scene: int | str | None = None,
+    ) -> Self:
+        """Load a model file.
+
+        With `strict`, a texture that cannot be read raises instead of showing magenta. The file may refer to nothing
+        outside the folder `root`. `scene` picks one of a glTF file's scenes instead of its default.
+        """
+        return cls.from_model(server, _read(path, strict, root), scene=scene)
+
+    @classmethod
+    def from_model(cls, server: RenderingServer, model: Model, *, scene: int | str | None = None) -> Self:
+        """The half of `load` that needs the server."""
+        self = cls(server)
+        try:
+            rows = self._add_file(model, NONE, scene)
+        except BaseException:
+            self.free()
+            raise
+        self._name = model.name
+        self._subscenes = [(subscene.name, subscene.roots) for subscene in model.subscenes]
+        self._file_roots = rows[model.nodes.parents == NONE]
+        return self
+
+    def free(self) -> None:
+        """Give everything back to the server. Calling it again does nothing."""
+        self._siblings.discard(self)
+        self._playback.clips.clear()
+        self._graph.free()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.free()
+
+    def __repr__(self) -> str:
+        return f"Scene({self._name!r}, {'freed' if self.freed else f'{len(self._graph.tree):,} nodes'})"
+
+    @property
+    def freed(self) -> bool:
+        return self._graph.freed
+
+    @property
+    def scenario(self) -> RID:
+        """For viewports of your own, and for instances made directly on the server."""
+        return self._graph.alive().scenario
+
+    @property
+    def environment(self) -> RID:
+        """For fog, glow and ambient light. Its sky, background and tone mapper are set by `render`."""
+        self._graph.alive()
+        return self._environment
+
+    # Nodes
+
+    def __getitem__(self, name: str) -> Node:
+        """The first node with this name."""
+        return Node(self._graph, row_of(name, self._graph.alive(), "The name"))
+
+    def __contains__(self, name: str) -> bool:
+        return isinstance(name, str) and name in self._graph.tree.first_named
+
+    def __iter__(self) -> Iterator[Node]:
+        return iter(self.nodes)
+
+    @property
+    def nodes(self) -> NodeArray:
+        return NodeArray(self._graph, np.arange(len(self._graph.alive().tree)))
+
+    @property
+    def roots(self) -> NodeArray:
+        """The nodes without a parent, but for those of the file's other scenes."""
+        nodes = self.nodes
+        return nodes[(nodes.parents == NONE) & self._graph.tree.active[: len(nodes)]]
+
+    @property
+    def bounds(self) -> F64 | None:
+        """The lowest and highest corners of the visible meshes as they are posed, or None without any."""
+        if self._bounds[0] != self._graph.alive().revision:
+            self._bounds = self._graph.revision, self.nodes.bounds
+        return None if self._bounds[1] is None else self._bounds[1].copy()
+
+    @property
+    def cameras(self) -> list[Camera]:
+        """The cameras of the visible nodes, as they stand now."""
+        cameras = []
+        for row in self._graph.alive().lenses:
+            with suppress(UsageError):  # one that is scaled to nothing looks nowhere
+                if self._graph.tree.shown[row]:
+                    cameras.append(Node(self._graph, row).camera)
+        return cameras
+
+    # What a file offers
+
+    @property
+    def animations(self) -> tuple[AnimationInfo, ...]:
+        """The name and duration of each. Those of added files follow the loaded file's."""
+        return tuple(clip.info for clip in self._playback.clips)
+
+    def seek(self, time: float, animation: int | str = 0) -> None:
+        """Take the pose of an animation at a time in seconds. Outside its keys, it holds the nearest one."""
+        self._graph.alive()
+        time = as_number(time, "time")
+        clip = self._playback.clips[self._pick(animation, [info.name for info in self.animations], "animation")]
+        with _blamed_on_file(f"Cannot play '{self._name}' at {time:g} s"):
+            self._playback.seek(clip, time)
+
+    def reset_pose(self) -> None:
+        """Put all that `seek` has moved back as the files store it."""
+        self._graph.alive()
+        self._playback.reset()
+
+    @property
+    def scenes(self) -> tuple[str, ...]:
+        """The names of the loaded file's scenes."""
+        return tuple(name for name, _ in self._subscenes)
+
+    def select_scene(self, scene: int | str) -> None:
+        _, roots = self._subscenes[self._pick(scene, self.scenes, "scene")]
+        self._graph.alive().assign(self._graph.tree.active, self._file_roots, np.isin(self._file_roots, roots))
+
+    @property
+    def variants(self) -> tuple[str, ...]:
+        """The names of the material variants."""
+        return tuple(self._variants)
+
+    def select_variant(self, variant: int | str | None) -> None:
+        """None gives each surface its own material back."""
+        name = None if variant is None else self._variants[self._pick(variant, self._variants, "variant")]
+        self._graph.alive().select_variant(name)
+
+    # Adding. Each call takes a `parent` (a node or a name), and a `transform` relative to that.
+
+    def add_node(self, name: str = "", *, parent: Node | str | None = None, transform: ArrayLike | None = None) -> Node:
+        """An empty node, to group others under."""
+        with self._adding(name, parent, transform) as (above, placed):
+            return self._finish(self._graph.add_nodes([name], np.array([above]), placed))
+
+    def add_mesh(
+        self,
+        positions: ArrayLike,
+        indices: ArrayLike | None = None,
+        *,
+        name: str = "",
+        parent: Node | str | None = None,
+        transform: ArrayLike | None = None,
+        primitive: Primitive = "triangles",
+        normals: ArrayLike | None = None,
+        tangents: ArrayLike | None = None,
+        colors: ArrayLike | None = None,
+        uvs: ArrayLike | None = None,
+        material: RIDLike | None = None,
+        **parameters: object,
+    ) -> Node:
+        """A mesh from arrays, with a material of these `parameters` or with an existing `material`."""
+        if material is not None and parameters:
+            raise UsageError(f"A mesh cannot have both a material and {', '.join(parameters)}. Pass one or the other.")
+        with self._adding(name, parent, transform) as (above, placed):
+            own = as_material(name, parameters)
+            surface = as_surface(
+                positions, indices, primitive, own, normals=normals, tangents=tangents, colors=colors, uvs=uvs
+            )
+            model = Model.of_meshes(name or "mesh", [Mesh(name, [surface])])
+            model.nodes.transforms = placed
+            add_tangents(model)
+            borrowed: dict[Material, RID] = {} if material is None else {own: as_rid(material, "material RID")}
+            return self._finish(self._graph.add_model(model, above, borrowed))
+
+    def add_copies(self, node: Node | str, transforms: ArrayLike, *, parent: Node | str | None = None) -> NodeArray:
+        """A new node at each of (N, 4, 4) transforms, all sharing the mesh of `node`."""
+        with self._adding("", parent, None) as (above, _):
+            placed = as_transforms(transforms, None, scalar=np.float64)
+            rows = self._graph.add_copies(row_of(node, self._graph, "node"), above, placed)
+            self._graph.refresh(rows)
+            return NodeArray(self._graph, rows)
+
+    def add_light(
+        self,
+        kind: LightKind,
+        *,
+        name: str = "",
+        parent: Node | str | None = None,
+        transform: ArrayLike | None = None,
+        **parameters: object,
+    ) -> Node:
+        """A light, which shines along its node's -Z. `parameters` are those of `RenderingServer.light_set_param`."""
+        with self._adding(name, parent, transform) as (above, placed):
+            model = Model.of_meshes(name, [Mesh(name, [])])
+            model.nodes.transforms = placed
+            model.nodes.lights[0] = Light(as_choice(kind, get_args(LightKind), "A light's kind"), parameters)
+            return self._finish(self._graph.add_model(model, above))
+
+    def add_file(
+        self,
+        path: PathLike,
+        *,
+        name: str | None = None,
+        parent: Node | str | None = None,
+        transform: ArrayLike | None = None,
+        strict: bool = False,
+        root: PathLike | None = None,
+        scene: int | str | None = None,
+    ) -> Node:
+        """Another model file, under a new node that is named after it. The last three keywords are `load`'s."""
+        name = as_path(path, "path").stem if name is None else name
+        with self._adding(name, parent, transform) as (above, placed):
+            model = _read(path, strict, root)
+            top = self._finish(self._graph.add_nodes([name], np.array([above]), placed))
+            self._add_file(model, top.index, scene)
+            return top
+
+    def add_trimesh(
+        self, source: object, *, name: str = "", parent: Node | str | None = None, transform: ArrayLike | None = None
+    ) -> Node:
+        """A `trimesh` mesh, point cloud or scene, under a new node."""
+        from .formats.from_trimesh import model_from_trimesh
+
+        with self._adding(name, parent, transform) as (above, placed):
+            model = model_from_trimesh(source)
+            add_tangents(model)
+            top = self._finish(self._graph.add_nodes([name], np.array([above]), placed))
+            self._finish(self._graph.add_model(model, top.index))
+            return top
+
+    # Drawing
+
+    def frame_camera(self, aspect: float = 4 / 3) -> Camera:
+        """The camera that `render` uses when given none."""
+        bounds = self.bounds
+        if bounds is None:
+            bounds = self._server.scenario_get_aabb(self.scenario)  # there may be instances that are no nodes
+        if bounds is None:
+            return Camera.framing(np.zeros((2, 3)), aspect)
+        aspect = as_number(aspect, "aspect", (1e-9, 1e9))
+        with _blamed_on_file(f"Cannot frame '{self._name}'"):
+            return Camera.framing(bounds, aspect)
+
+    def set_environment(
+        self,
+        environment: PathLike | RID | None = "studio",
+        *,
+        background: Background = "transparent",
+        tonemap: Tonemap = "neutral",
+        exposure: float = 1.0,
+        shadows: bool = False,
+        environment_rotation: float = 0.0,
+        environment_strength: float = 1.0,
+    ) -> None:
+        """Light the scene for windows and viewports of your own. The keywords are `render`'s."""
+        sky, shadows = self._sky(environment), as_bool(shadows, "shadows")
+        self._apply(_Look(sky, background, tonemap, exposure, shadows, environment_rotation, environment_strength))
+        self._look = self._applied
+
+    def render(
+        self,
+        camera: Camera | None = None,
+        *,
+        size: tuple[int, int] = (640, 480),
+        outputs: Sequence[str] = ("color",),
+        environment: PathLike | RID | None = "studio",
+        background: Background = "transparent",
+        tonemap: Tonemap = "neutral",
+        exposure: float = 1.0,
+        msaa: int = 4,
+        shadows: bool = False,
+        environment_rotation: float = 0.0,
+        environment_strength: float = 1.0,
+    ) -> Frame:
+        """Draw the scene and read the picture back. Without a camera, the scene is framed.
+
+        `environment` is "studio", a panorama's file, a sky of the server, or None; it is turned about +Y by
+        `environment_rotation` degrees. `background` is "transparent", "environment" or an sRGB colour. With
+        `shadows`, the scene's lights and the environment's main light cast them.
+        """
+        scenario, (width, height) = self.scenario, self._stage.check_size(size)
+        _check_outputs(outputs)
+        if camera is None:
+            if self.bounds is None and self._server.scenario_get_aabb(scenario) is None:
+                logger.warning("'%s' has no visible mesh, so its picture shows only the background.", self._name)
+            camera = self.frame_camera(width / height)
+        elif not isinstance(camera, Camera):
+            raise UsageError(f"camera is of type {type(camera).__name__}. Pass one Camera, or None to frame the scene.")
+        sky, shadows = self._sky(environment), as_bool(shadows, "shadows")
+        self._apply(_Look(sky, background, tonemap, exposure, shadows, environment_rotation, environment_strength))
+        try:
+            return self._stage.draw(scenario, camera, (width, height), msaa)
+        finally:
+            if self._look is not None:
+                self._apply(self._look)
+
+    def _sky(self, environment: PathLike | RID | None) -> RID | None:
+        self._graph.alive()
+        return self._stage.sky(environment, ((scene._look or scene._applied).sky for scene in self._siblings))
+
+    def _apply(self, look: _Look) -> None:
+        server, environment = self._server, self._environment
+        try:
+            server.environment_set_sky(
+                environment, look.sky, energy=look.strength, rotation=look.rotation, shadows=look.shadows
+            )
+            server.environment_set_background(environment, look.background)
+            server.environment_set_tonemap(environment, look.tonemap, exposure=look.exposure)
+        except UsageError:
+            if look is not self._applied:
+                self._apply(self._applied)
+            raise
+        self._graph.cast_shadows(look.shadows)
+        self._applied = look
+
+    @contextmanager
+    def _adding(
+        self, name: object, parent: Node | str | None, transform: ArrayLike | None
+    ) -> Iterator[tuple[int, F64]]:
+        if not isinstance(name, str):
+            raise UsageError(f"name is of type {type(name).__name__}. Pass text.")
+        above = NONE if parent is None else row_of(parent, self._graph, "parent")
+        placed = np.eye(4) if transform is None else as_transform(transform, scalar=np.float64)
+        with self._graph.alive().adding():
+            yield above, placed[None]
+
+    def _finish(self, rows: Ints) -> Node:
+        self._graph.refresh(rows)
+        return Node(self._graph, len(self._graph.tree) - len(rows))
+
+    def _add_file(self, model: Model, parent: int, scene: int | str | None) -> Ints:
+        names = [subscene.name for subscene in model.subscenes]
+        chosen = model.default_subscene if scene is None else self._pick(scene, names, "scene", model.name)
+        start = len(self._graph.tree)
+        with _blamed_on_file(f"Cannot load '{model.files[0] if model.files else model.name}'"):
+            rows = self._graph.add_model(model, parent)
+            if model.subscenes:
+                self._graph.tree.active[rows[model.nodes.parents == NONE]] = False
+                self._graph.tree.active[rows[model.subscenes[chosen].roots]] = True
+            self._graph.refresh(rows)
+        self._playback.clips += [Clip(animation, model.nodes, start) for animation in model.animations]
+        self._variants += [name for name in model.variants if name not in self._variants]
+        if self._graph.variant in model.variants:
+            self._graph.select_variant(self._graph.variant)
+        return rows
+
+    def _pick(self, choice: object, names: Sequence[str], kind: str, owner: str | None = None) -> int:
+        """The index of what a user named or numbered."""
+        if not names:
+            raise UsageError(f"'{owner or self._name}' has no {kind}s. Check Scene.{kind}s before choosing one.")
+        if isinstance(choice, str):
+            return names.index(as_choice(choice, names, kind))
+        return as_integer(choice, kind, 0, len(names) - 1)
+
+
+def _read(path: PathLike, strict: bool, root: PathLike | None) -> Model:
+    folder = None if root is None else as_path(root, "root")
+    return read_model(as_path(path, "path"), strict=as_bool(strict, "strict"), root=folder)
+
+
+def _check_outputs(outputs: object) -> None:
+    if not isinstance(outputs, tuple | list | set | frozenset) or not outputs:
+        raise UsageError(f"outputs is {outputs!r}. Pass a tuple of names, such as {OUTPUTS}.")
+    for output in outputs:
+        as_choice(output, OUTPUTS, "An output")
+
+
+@contextmanager
+def _blamed_on_file(failure: str) -> Iterator[None]:
+    """What the server refuses of a file's numbers is no mistake of the caller's."""
+    try:
+        yield
+    except UsageError as error:
+        raise AssetError(f"{failure}: it is past what the renderer takes. {error}") from error
