@@ -46,8 +46,8 @@ class OpenGLPresenter:
         self._handle_of = handle_of
         self._remedy = remedy
         self._driver = driver
-        # Headless drawing goes through EGL, and a thread that holds an EGL context cannot take a GLX one.
-        # So X11 uses GLX only where EGL does not work.
+        # X11 uses GLX only where EGL does not work. A thread cannot hold a context of each, and where EGL
+        # reports that as an error, GLX ends the process.
         if driver == "opengl3_angle" or library.system == "wayland":
             self._apis = [glfw.EGL_CONTEXT_API]
         elif library.system == "x11":
@@ -110,5 +110,5 @@ class OpenGLPresenter:
         current = self._glfw.get_current_context()
         if not current or ctypes.addressof(current.contents) != ctypes.addressof(handle.contents):
             return False
-        # GLFW only remembers what it made current itself, and a headless Main may have taken the thread since.
+        # GLFW only remembers what it made current itself, and another library may have taken the thread since.
         return not self._get_egl_context or self._get_egl_context() == self._glfw.get_egl_context(handle)
