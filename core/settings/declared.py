@@ -24,6 +24,18 @@ MAIN_SCENE = _declare(
     "The model shown when the command line names none. A relative or `res://` path starts at the project's folder.",
 )
 MAX_FPS = _declare("application/run/max_fps", Integer(0, 100_000), 0, "The most frames a second; 0 is no limit.")
+FRAME_DELAY_MSEC = _declare(
+    "application/run/frame_delay_msec", Integer(0, 100_000), 0, "Milliseconds of sleep after each frame."
+)
+LOW_PROCESSOR_MODE = _declare(
+    "application/run/low_processor_mode", Switch(), False, "Let no frame be shorter than the next setting says."
+)
+LOW_PROCESSOR_MODE_SLEEP_USEC = _declare(
+    "application/run/low_processor_mode_sleep_usec",
+    Integer(0, 100_000_000),
+    6900,
+    "The shortest frame, in microseconds, in low-processor mode and while every window is minimised.",
+)
 PRINT_HEADER = _declare(
     "application/run/print_header", Switch(), True, "Print the version, the driver and the adapter at start-up."
 )
@@ -58,8 +70,8 @@ INITIAL_POSITION_TYPE = _declare(
         "primary screen",
         "primary screen",
         "initial_screen",
-        "the mouse's screen",
-        "the keyboard's screen",
+        "primary screen",
+        "primary screen",
     ),
     1,
     "Where the window opens: at a position, or in the middle of a screen.",
@@ -104,6 +116,12 @@ FALLBACK_TO_VULKAN = _declare(
 FALLBACK_TO_GLES = _declare(
     "rendering/gl_compatibility/fallback_to_gles", Switch(), True, "Allow falling back to `opengl3_es`."
 )
+FALLBACK_TO_ANGLE = _declare(
+    "rendering/gl_compatibility/fallback_to_angle", Switch(), True, "Allow falling back to `opengl3_angle`."
+)
+FALLBACK_TO_NATIVE = _declare(
+    "rendering/gl_compatibility/fallback_to_native", Switch(), True, "Allow falling back from ANGLE to `opengl3`."
+)
 CLEAR_COLOR = _declare(
     "rendering/environment/defaults/default_clear_color",
     Color(),
@@ -134,12 +152,12 @@ DEPTH_PREPASS = _declare(
 DIRECTIONAL_SHADOW_SIZE = _declare(
     "rendering/lights_and_shadows/directional_shadow/size",
     Integer(256, 16384),
-    2048,
-    "The side, in texels, of one cascade of a directional light's shadow.",
+    4096,
+    "The resolution of a directional light's shadow. Each cascade has half this many texels a side.",
 )
 POSITIONAL_SHADOW_SIZE = _declare(
     "rendering/lights_and_shadows/positional_shadow/atlas_size",
     Integer(256, 16384),
-    1024,
-    "The side, in texels, of a spot light's shadow map, or of one face of an omni light's.",
+    4096,
+    "The resolution of spot and omni lights' shadows. Each map or face has a quarter this many texels a side.",
 )

@@ -1,0 +1,93 @@
+"""One attempt: a display server, a device and a rendering server, started together or not at all."""
+
+import logging
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from ..core.errors import DeviceError, DisplayError, UsageError, VitrailError
+from ..servers.display.display_server import DisplayServer
+from ..servers.rendering.device.interface import Adapter, RenderingDevice
+from .config import Config
+from .flags import FlagError
+from .plan import Entry
+
+if TYPE_CHECKING:
+    from ..servers.rendering.server import RenderingServer
+
+log = logging.getLogger("vitrail")
+
+
+@dataclass(frozen=True, slots=True)
+class Backend:
+    entry: Entry
+    display_server: DisplayServer
+    device: RenderingDevice
+    rendering_server: "RenderingServer"
+    close: Callable[[], None]
+
+
+class Declined(Exception):
+    """The attempt was given up for the sake of its adapter, and nothing failed."""
+
+
+def start_backend(entry: Entry, config: Config, decline: Callable[[Adapter], bool] = lambda _: False) -> Backend:
+    """Start an entry of the plan and prove it with a probe. Whatever goes wrong, all of it is undone."""
+    from ..servers.rendering.server import RenderingServer
+
+    log.debug("Trying %s.", entry)
+    undo = ExitStack()
+    try:
+        display = _open_display(entry, config)
+        undo.callback(display.close)
+        device = _create_device(display, config.flags.gpu_index)
+        undo.callback(device.close)
+        if decline(device.adapter):
+            raise Declined(device.adapter.name)
+        server = RenderingServer(
+            device,
+            driver=entry.rendering_driver,
+            method=entry.rendering_method,
+            options=config.options,
+            windows=display,
+        )
+        undo.callback(server.close)
+        display.window_prepare(device)
+        server.probe()
+    except BaseException as error:
+        _undo_quietly(undo, entry)
+        if isinstance(error, VitrailError | Declined) or not isinstance(error, Exception):
+            raise
+        raise DeviceError(
+            f"Unexpected {type(error).__name__}: {error}. "
+            "Run with --verbose to see where, and report it with the output of `vitrail --info --json`."
+        ) from error
+    return Backend(entry, display, device, server, undo.close)
+
+
+def _open_display(entry: Entry, config: Config) -> DisplayServer:
+    registered = config.display_servers[entry.display_driver]
+    if entry.rendering_driver not in (drivers := registered.drivers()):
+        raise DisplayError(
+            f"The display server {registered.name!r} does not offer the driver {entry.rendering_driver}. "
+            f"It offers: {', '.join(drivers) or 'none'}. Choose one of those, or another display server."
+        )
+    return registered.create(replace(config.request, rendering_driver=entry.rendering_driver))
+
+
+def _create_device(display: DisplayServer, gpu_index: int | None) -> RenderingDevice:
+    try:
+        return display.rendering_context.create_device(gpu_index)
+    except UsageError as error:
+        if gpu_index is None:
+            raise
+        raise FlagError(str(error)) from None  # a mistake, which falling back would hide
+
+
+def _undo_quietly(undo: ExitStack, entry: Entry) -> None:
+    """What broke may fail to close as well. That must neither hide the first cause nor end the plan."""
+    try:
+        undo.close()
+    except Exception:
+        log.debug("Undoing %s failed too.", entry, exc_info=True)

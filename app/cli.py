@@ -1,0 +1,53 @@
+"""The `vitrail` command."""
+
+import logging
+import sys
+import traceback
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from ..core.errors import VitrailError
+from .console import console
+from .flags import FlagError, Flags, parse_flags
+from .main import Main
+
+log = logging.getLogger("vitrail")
+
+_FAILED, _BAD_FLAGS, _INTERRUPTED = 1, 2, 130
+
+
+def main(args: Sequence[str] | None = None, project: Path | None = None) -> int:
+    """Run the project in a folder, by default the current one, and return the exit status."""
+    with ExitStack() as output:
+        try:
+            flags = parse_flags(sys.argv[1:] if args is None else args)
+            output.enter_context(console(flags, command=True))
+        except VitrailError as error:
+            print(f"ERROR: {error}", file=sys.stderr)
+            return _exit_status(error)
+        try:
+            with ExitStack() as undo, Main._launch(flags, undo, folder=project or Path(), default_content=_demo) as app:
+                return app.run()
+        except VitrailError as error:
+            log.error("%s%s", _place_in_script(error, flags), error, exc_info=flags.verbose)
+            return _exit_status(error)
+        except KeyboardInterrupt:
+            return _INTERRUPTED
+
+
+def _demo(app: Main) -> None:
+    from .demo import setup
+
+    setup(app)
+
+
+def _exit_status(error: VitrailError) -> int:
+    return _BAD_FLAGS if isinstance(error, FlagError) else _FAILED
+
+
+def _place_in_script(error: VitrailError, flags: Flags) -> str:
+    """Our errors come without a traceback, but the author of a script needs to know which line was refused."""
+    script = flags.script and str(flags.script.resolve())
+    lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == script]
+    return f"{flags.script}:{lines[-1]}: " if lines else ""

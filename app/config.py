@@ -1,0 +1,151 @@
+"""Flags laid over settings, as the plain values that the servers and the frame loop take."""
+
+import os
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..core.errors import SettingsError, VitrailError
+from ..core.settings import ProjectSettings, declared
+from ..servers.display.enums import SCREEN_PRIMARY, VSyncMode, WindowFlags, WindowMode
+from ..servers.display.registry import REGISTRY, Entry
+from ..servers.display.request import DisplayRequest
+from ..servers.rendering.options import RenderOptions
+from .clock import Pacing
+from .flags import Flags
+from .plan import Offer, Plan, make_plan, named_display
+
+# The values of `initial_position_type` that matter here. The others centre the window on the primary screen.
+_AT_POSITION, _CENTRED_ON_INITIAL_SCREEN = 0, 3
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Config:
+    """All that start-up needs, checked before any of it begins."""
+
+    flags: Flags
+    settings: ProjectSettings
+    display_servers: Mapping[str, Entry]
+    plan: Plan
+    request: DisplayRequest  # each attempt fills in its driver
+    options: RenderOptions
+    pacing: Pacing
+
+
+def configure(flags: Flags, settings: ProjectSettings) -> Config:
+    servers = {entry.name: entry for entry in REGISTRY.entries}
+    if (name := named_display(flags, settings)) is not None and name not in servers:
+        servers |= {entry.name: entry for entry in REGISTRY.plugins()}
+    # Asking a plug-in for its drivers imports it, so only the one that is named is asked.
+    asked = {name, *REGISTRY.names()}
+    offers = [offer_of(entry) if entry.name in asked else Offer(entry.name, (), True) for entry in servers.values()]
+    return Config(
+        flags=flags,
+        settings=settings,
+        display_servers=servers,
+        plan=make_plan(flags, settings, offers),
+        request=display_request(flags, settings),
+        options=render_options(settings),
+        pacing=pacing(flags, settings),
+    )
+
+
+def load_settings(flags: Flags, overrides: Mapping[str, object] | None, folder: Path | None) -> ProjectSettings:
+    """Read the project that `--path` names, else the one in `folder`, else none."""
+    project = flags.path or folder
+    return ProjectSettings(overrides) if project is None else ProjectSettings.load(project, overrides=overrides)
+
+
+def first_scene(flags: Flags, settings: ProjectSettings) -> Path | None:
+    if flags.scene is not None:
+        return flags.scene
+    if not (name := settings.value(declared.MAIN_SCENE)):
+        return None
+    if name.lower().endswith((".tscn", ".scn")) or name.startswith("uid://"):
+        raise SettingsError(
+            f"{settings.where(declared.MAIN_SCENE)}: {name!r} is one of Godot's own scenes, which Vitrail cannot "
+            "read. Export it as glTF, or name a model on the command line."
+        )
+    return settings.globalize_path(name)
+
+
+def display_request(flags: Flags, settings: ProjectSettings) -> DisplayRequest:
+    value = settings.value
+    window_flags = WindowFlags.NONE
+    if not value(declared.RESIZABLE):
+        window_flags |= WindowFlags.RESIZE_DISABLED
+    if value(declared.BORDERLESS):
+        window_flags |= WindowFlags.BORDERLESS
+    if flags.always_on_top or value(declared.ALWAYS_ON_TOP):
+        window_flags |= WindowFlags.ALWAYS_ON_TOP
+    size = flags.resolution or (
+        value(declared.WINDOW_WIDTH_OVERRIDE) or value(declared.VIEWPORT_WIDTH),
+        value(declared.WINDOW_HEIGHT_OVERRIDE) or value(declared.VIEWPORT_HEIGHT),
+    )
+    position, screen = _placement(flags, settings)
+    return DisplayRequest(
+        window_mode=_window_mode(flags, settings),
+        vsync_mode=VSyncMode.DISABLED if flags.disable_vsync else VSyncMode(value(declared.VSYNC_MODE)),
+        flags=window_flags,
+        position=position,
+        size=size,
+        screen=screen,
+        title=value(declared.NAME) or ("Vitrail" if flags.scene is None else f"{flags.scene.name} - Vitrail"),
+        gpu_validation=flags.gpu_validation or os.environ.get("VITRAIL_GPU_VALIDATION") == "1",
+    )
+
+
+def render_options(settings: ProjectSettings) -> RenderOptions:
+    value = settings.value
+    return RenderOptions(
+        clear_color=value(declared.CLEAR_COLOR),
+        transparent_background=value(declared.TRANSPARENT_BACKGROUND),
+        msaa=2 ** value(declared.MSAA_3D),
+        depth_prepass=value(declared.DEPTH_PREPASS),
+        directional_shadow_size=value(declared.DIRECTIONAL_SHADOW_SIZE) // 2,  # Godot's holds four cascades
+        positional_shadow_size=value(declared.POSITIONAL_SHADOW_SIZE) // 4,  # and this, sixteen maps
+        anisotropy=2 ** value(declared.ANISOTROPY),
+    )
+
+
+def pacing(flags: Flags, settings: ProjectSettings) -> Pacing:
+    value = settings.value
+    return Pacing(
+        fixed_fps=flags.fixed_fps,
+        max_fps=value(declared.MAX_FPS) if flags.max_fps is None else flags.max_fps,
+        time_scale=flags.time_scale,
+        frame_delay=(value(declared.FRAME_DELAY_MSEC) if flags.frame_delay is None else flags.frame_delay) / 1e3,
+        low_processor_mode=value(declared.LOW_PROCESSOR_MODE),
+        idle_period=value(declared.LOW_PROCESSOR_MODE_SLEEP_USEC) / 1e6,
+    )
+
+
+def system_shows_gpu(platform: str = sys.platform, devices: Path = Path("/dev")) -> bool:
+    """Whether OpenGL could have hardware. Only Linux tells without a driver being loaded."""
+    return platform != "linux" or any(any(devices.glob(node)) for node in ("dri/renderD*", "nvidia*", "dxg"))
+
+
+def offer_of(entry: Entry) -> Offer:
+    try:
+        return Offer(entry.name, entry.drivers(), entry.explicit_only)
+    except VitrailError:  # its attempt will ask again, and report this
+        return Offer(entry.name, (), entry.explicit_only)
+
+
+def _window_mode(flags: Flags, settings: ProjectSettings) -> WindowMode:
+    if flags.windowed:
+        return WindowMode.WINDOWED
+    if flags.maximized:
+        return WindowMode.MAXIMIZED
+    return WindowMode.FULLSCREEN if flags.fullscreen else WindowMode(settings.value(declared.WINDOW_MODE))
+
+
+def _placement(flags: Flags, settings: ProjectSettings) -> tuple[tuple[int, int] | None, int]:
+    """The window's position, or None to centre it, and its screen."""
+    if flags.position is not None or flags.screen is not None:
+        return flags.position, SCREEN_PRIMARY if flags.screen is None else flags.screen
+    kind = settings.value(declared.INITIAL_POSITION_TYPE)
+    if kind == _AT_POSITION:
+        return settings.value(declared.INITIAL_POSITION), SCREEN_PRIMARY
+    return None, settings.value(declared.INITIAL_SCREEN) if kind == _CENTRED_ON_INITIAL_SCREEN else SCREEN_PRIMARY

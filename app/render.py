@@ -1,0 +1,27 @@
+"""A picture of a model, in one call."""
+
+import os
+from typing import TYPE_CHECKING
+
+from ..core.camera import Camera
+from .main import Main
+
+if TYPE_CHECKING:
+    from ..core.frame import Frame
+
+
+def render(
+    path: str | os.PathLike[str],
+    camera: Camera | None = None,
+    *,
+    rendering_driver: str | None = None,
+    rendering_method: str | None = None,
+    **options: object,
+) -> "Frame":
+    """Draw a model file, headless, framed and lit. `options` are the keywords of `Scene.render`.
+
+    Each call starts a renderer and closes it again. For many pictures, keep a `Main` open instead.
+    """
+    chosen = {"--rendering-driver": rendering_driver, "--rendering-method": rendering_method}
+    with Main.setup(["--headless", *(f"{flag}={name}" for flag, name in chosen.items() if name is not None)]) as main:
+        return main.load_scene(path).render(camera, **options)  # pyright: ignore[reportArgumentType]
