@@ -13,10 +13,10 @@ import numpy as np
 from ..core.arrays import F32, F64, Array, Floats, Ints
 from ..servers.rendering.device.resources import Sampler
 from ..servers.rendering.materials.parameters import TextureMap
+from ..servers.rendering.storage.geometry import Primitive
 
 NONE = -1  # in an array of indices
 
-Primitive = Literal["points", "lines", "line_loop", "line_strip", "triangles", "triangle_strip", "triangle_fan"]
 LightKind = Literal["directional", "omni", "spot", "ambient_box", "ambient_sphere"]
 Property = Literal["translation", "rotation", "scale", "weights"]
 Interpolation = Literal["step", "linear", "cubic"]

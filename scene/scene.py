@@ -15,13 +15,14 @@ from ..core.errors import AssetError, UsageError
 from ..core.frame import Frame
 from ..core.rid import RID, RIDLike, as_rid
 from ..servers.rendering.server import RenderingServer
+from ..servers.rendering.storage.geometry import Primitive
 from .animation import AnimationInfo, Clip
 from .formats import read_model
 from .graph import Graph
-from .model import NONE, Light, LightKind, Material, Mesh, Model, Primitive
+from .model import NONE, Light, LightKind, Material, Mesh, Model
 from .node import Node, NodeArray, row_of
 from .playback import Playback
-from .stage import PathLike, Stage, as_path
+from .stage import PathLike, Stage, as_path, forget_panoramas
 from .tangents import add_tangents
 from .user_mesh import as_material, as_surface
 
@@ -31,19 +32,14 @@ OUTPUTS = ("color",)
 
 logger = logging.getLogger("vitrail")
 
-_stages: dict[RenderingServer, tuple[Stage, set["Scene"]]] = {}
+_stages: dict[RenderingServer, tuple[Stage, set["Scene"]]] = {}  # while the server has a scene
 
 
 def free_scenes(server: RenderingServer) -> None:
-    """Free the server's scenes and all that they share. Call it before closing the server."""
-    if server in _stages:
-        stage, scenes = _stages[server]
-        try:
-            for scene in list(scenes):
-                scene.free()
-            stage.free()
-        finally:
-            del _stages[server]
+    """Free the scenes that a server still has, before it is closed."""
+    for scene in list(_stages[server][1]) if server in _stages else ():
+        scene.free()
+    forget_panoramas()
 
 
 class _Look(NamedTuple):
@@ -108,9 +104,14 @@ class Scene:
 
     def free(self) -> None:
         """Give everything back to the server. Calling it again does nothing."""
-        self._siblings.discard(self)
-        self._playback.clips.clear()
+        if self.freed:
+            return
+        self._siblings.remove(self)
+        self._playback = Playback(self._graph)
         self._graph.free()
+        if not self._siblings:
+            del _stages[self._server]
+            self._stage.free()
 
     def __enter__(self) -> Self:
         return self
@@ -126,6 +127,10 @@ class Scene:
         return self._graph.freed
 
     @property
+    def server(self) -> RenderingServer:
+        return self._server
+
+    @property
     def scenario(self) -> RID:
         """For viewports of your own, and for instances made directly on the server."""
         return self._graph.alive().scenario
@@ -135,6 +140,11 @@ class Scene:
         """For fog, glow and ambient light. Its sky, background and tone mapper are set by `render`."""
         self._graph.alive()
         return self._environment
+
+    @property
+    def has_environment(self) -> bool:
+        """Whether `set_environment` has been called."""
+        return self._look is not None
 
     # Nodes
 

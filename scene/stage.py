@@ -1,10 +1,12 @@
 """What the scenes of one server share: skies, and the viewport that takes their pictures."""
 
+import functools
 import os
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from ..core.arrays import F32
 from ..core.camera import Camera
 from ..core.checks import as_size
 from ..core.errors import AssetError, UsageError
@@ -68,11 +70,20 @@ class Stage:
             return self._server.sky_create(studio_panorama(), label="studio")
         if not path.suffix and not os.path.exists(path):
             raise AssetError(f"No environment is named '{path}'. Pass \"studio\", a panorama's file, or None.")
-        panorama = read_panorama(path)
+        panorama = _panorama(path, _identity(path))
         try:
             return self._server.sky_create(panorama, label=path.name)
         except UsageError as error:
             raise AssetError(f"Cannot use '{path}' as an environment: {error}") from error
+
+
+@functools.lru_cache(maxsize=1)
+def _panorama(path: Path, identity: object) -> F32:
+    """Skies go with their server's last scene. This spares a loop over models from reading the file for each."""
+    return read_panorama(path)
+
+
+forget_panoramas = _panorama.cache_clear
 
 
 def _identity(path: Path) -> object:

@@ -72,4 +72,5 @@ def _factor(holder: Entry, key: str, factor: Factor) -> Parameter:
     low, high = max(factor.limits[0], -_LARGEST), min(factor.limits[1], _LARGEST)
     if len(factor.default) == 1:
         return min(max(holder.number(key), low), high)
-    return tuple(min(max(value, low), high) for value in holder.numbers(key, factor.default))
+    color = zip(holder.numbers(key, factor.default), (high, high, high, 1.0), strict=False)
+    return tuple(min(max(value, low), most) for value, most in color)

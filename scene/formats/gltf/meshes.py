@@ -6,12 +6,12 @@ from itertools import count, takewhile
 import numpy as np
 
 from ....core.arrays import F32, Ints
-from ...model import Material, Mesh, Primitive, Surface
+from ....servers.rendering.storage.geometry import MAX_UV_SETS, Primitive
+from ...model import Material, Mesh, Surface
 from . import draco
 from .accessors import Accessors
 from .entry import Entry
 from .materials import Materials
-from .textures import MAX_UV_SETS
 
 MAX_INFLUENCES = 8
 
@@ -116,7 +116,7 @@ class _Vertices:
         if surface.normals is not None:
             surface.tangents = self._directions(attributes, "TANGENT", 4)
         if "COLOR_0" in attributes:
-            surface.colors = self._floats(attributes, "COLOR_0", 3, 4)
+            surface.colors = self._floats(attributes, "COLOR_0", 3, 4).clip(0, 1)
         surface.uvs = self._uvs(attributes)
         if "JOINTS_0" in attributes:
             surface.joints, surface.weights = self._influences(attributes)

@@ -144,7 +144,7 @@ def _light(entry: Entry) -> Light:
     light = Light(entry.choice("type", _LIGHTS), {})
     light.parameters["color"] = tuple(np.clip(entry.numbers("color", (1, 1, 1)), 0, _LARGEST).tolist())
     light.parameters["intensity"] = min(max(entry.number("intensity", 1), 0), _LARGEST)
-    if light.kind != "directional" and 1 / _LARGEST < (reach := entry.number("range", 0)) < _LARGEST:
+    if light.kind != "directional" and 1e-9 < (reach := entry.number("range", 0)) < _LARGEST:
         light.parameters["range"] = reach
     if light.kind == "spot":
         cone = entry.child("spot")

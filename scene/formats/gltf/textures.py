@@ -9,13 +9,12 @@ from ....core.arrays import Array
 from ....core.errors import AssetError
 from ....core.extras import import_extra
 from ....servers.rendering.device.resources import Filter, Sampler, Wrap
+from ....servers.rendering.storage.geometry import MAX_UV_SETS
 from ...images import decode_image, image_size
 from ...images.limits import check_size
 from ...model import Image, ImageMap
 from .buffers import Buffers, read_uri
 from .entry import Entry
-
-MAX_UV_SETS = 4
 
 _KTX2_SIZE = struct.Struct("<20xII")
 _MAGNIFY: dict[int, Filter] = {9728: "nearest", 9729: "linear"}
