@@ -82,7 +82,7 @@ class OpenGLDevice(RenderingDevice):
 
     def create(self, resource: Resource) -> None:
         action = f"create {type(resource).__name__.lower()} {resource.label!r}"
-        with self._current() as gl:
+        with self._usable() as gl:
             try:
                 match resource:
                     case Buffer():
@@ -105,7 +105,7 @@ class OpenGLDevice(RenderingDevice):
                 self._free(resource)
 
     def submit(self, commands: Sequence[Command]) -> None:
-        with self._current() as gl:
+        with self._usable() as gl:
             if len(self._in_flight) >= SUBMISSIONS_IN_FLIGHT:
                 self._in_flight[0].wait()
                 self._in_flight.popleft().delete()
@@ -123,13 +123,13 @@ class OpenGLDevice(RenderingDevice):
                 raise
 
     def finish_read(self, read: ReadTexture) -> None:
-        native = self._current()
+        native = self._usable()
         if read in self._readback.pending:
             with native:
                 self._readback.finish(read)
 
     def configure_window(self, window_id: int, size: Size, vsync: VSyncMode) -> VSyncMode:
-        self._current()
+        self._usable()
         return self._require_windows().configure(window_id, size, vsync)
 
     def release_window(self, window_id: int) -> None:
@@ -157,8 +157,8 @@ class OpenGLDevice(RenderingDevice):
     def _is_ours(self) -> bool:
         return not self.closed and not fork.is_inherited()
 
-    def _current(self) -> NativeContext:
-        fork.claim()
+    def _usable(self) -> NativeContext:
+        fork.check()
         if self.closed:
             raise DeviceError(f"The device on {self.adapter.name} is closed. Start a new one.")
         return self._native

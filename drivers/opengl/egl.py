@@ -93,7 +93,7 @@ class Egl:
 
     def devices(self) -> list[EglDevice]:
         """One for each GPU and software renderer or, if EGL cannot list those, its own choice."""
-        fork.claim()
+        fork.check()
         extensions = set(text(self.QueryString(ffi.NULL, _EXTENSIONS)).split())
         if "EGL_EXT_platform_device" in extensions and extensions & {
             "EGL_EXT_device_base",
@@ -128,20 +128,23 @@ class Egl:
                 elif not self.Initialize(display, ffi.NULL, ffi.NULL):
                     raise DeviceError(f"EGL could not start its driver (error {self.GetError():#x}). {_INSTALL}")
             self._users[display] += 1
+            fork.driver_started(display)
             return display
 
-    def release_display(self, display: Any) -> None:
+    def release_display(self, device: EglDevice, display: Any) -> None:
         with self._lock:
             self._users[display] -= 1
             if not self._users[display]:
                 self.Terminate(display)
+                if device.software:  # a GPU's driver may keep threads and connections to the kernel
+                    fork.driver_stopped(display)
 
 
 _loading = threading.Lock()
 
 
 def load_egl(*, angle: bool) -> Egl:
-    fork.claim()
+    fork.check()
     angle_library = _ANGLE_LIBRARIES.get(sys.platform)
     if angle and not angle_library:
         raise DeviceError("ANGLE is offered on Windows and macOS only. Use --rendering-driver opengl3_es.")
@@ -168,12 +171,12 @@ class EglContext(NativeContext):
     """
 
     def __init__(self, egl: Egl, device: EglDevice, *, es: bool, debug: bool) -> None:
-        fork.claim()
+        fork.check()
         self._egl = egl
         self.gl = Functions(egl.get_proc_address)
         with ExitStack() as undo:
             self._display = egl.acquire_display(device)
-            undo.callback(egl.release_display, self._display)
+            undo.callback(egl.release_display, device, self._display)
             self._context = self._create(es, debug)
             undo.callback(egl.DestroyContext, self._display, self._context)
             self._undo = undo.pop_all()
@@ -198,7 +201,7 @@ class EglContext(NativeContext):
         raise DeviceError(f"The driver is too old for {api}, or does not offer it. {_INSTALL}")
 
     def __enter__(self) -> Functions:
-        fork.claim()
+        fork.check()
         egl = self._egl
         if previous := egl.GetCurrentContext():
             surfaces = egl.GetCurrentSurface(_DRAW), egl.GetCurrentSurface(_READ)

@@ -1,22 +1,29 @@
-"""Keeps a forked child away from its parent's OpenGL, whose threads and connections did not come along."""
+"""Keeps a forked child away from its parent's OpenGL: a fork copies a driver's locks, but not its threads."""
 
 import os
+from collections.abc import Hashable
 
 from ...core.errors import DeviceError
 
-_owner: int | None = None
+_running: dict[Hashable, int] = {}  # the process that started each driver
 
 
 def is_inherited() -> bool:
-    return _owner not in (None, os.getpid())
+    return not set(_running.values()) <= {os.getpid()}
 
 
-def claim() -> None:
-    """Precedes each use of OpenGL."""
-    global _owner
+def check() -> None:
     if is_inherited():
         raise DeviceError(
-            "OpenGL was started before this process was forked, and does not survive a fork. Spawn workers instead, "
-            "with multiprocessing.get_context('spawn'), or fork before rendering anything."
+            "This process was forked from one that had started OpenGL, and cannot use it. Start workers with "
+            "multiprocessing's 'spawn' method, or fork before rendering anything."
         )
-    _owner = os.getpid()
+
+
+def driver_started(driver: Hashable) -> None:
+    check()
+    _running[driver] = os.getpid()
+
+
+def driver_stopped(driver: Hashable) -> None:
+    del _running[driver]

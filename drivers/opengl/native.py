@@ -27,11 +27,12 @@ class WindowContext(NativeContext):
     """The main window's context. It stays current between calls, since a window keeps to one thread."""
 
     def __init__(self, window_system: OpenGLWindowSystem) -> None:
+        fork.driver_started("window system")
         self._window_system = window_system
         self.gl = Functions(window_system.gl_get_proc_address)
 
     def __enter__(self) -> Functions:
-        fork.claim()
+        fork.check()
         self._window_system.gl_make_current(MAIN_WINDOW)
         return self.gl
 

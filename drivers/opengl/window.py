@@ -27,6 +27,7 @@ _SWAP_INTERVALS = {VSyncMode.DISABLED: 0, VSyncMode.ADAPTIVE: -1}  # there is no
 class _Window:
     framebuffer: int
     size: Size
+    shown_size: Size | None = None
     wanted_vsync: VSyncMode | None = None
     vsync: VSyncMode = VSyncMode.ENABLED
 
@@ -90,13 +91,15 @@ class Windows:
         gl, window = self._gl, self._windows[command.window_id]
         width, height = window.size
         gl.BindFramebuffer(GL.DRAW_FRAMEBUFFER, 0)
-        gl.Viewport(0, 0, width, height)  # some drivers take this as their cue to notice a new size
         gl.BindFramebuffer(GL.READ_FRAMEBUFFER, window.framebuffer)
         # Attaching afresh is what makes another context's changes visible; detaching lets the texture be freed.
         self._attach(self._textures.names[command.texture])
-        blit(gl, command.texture.size, (0, height, width, -height))
+        # A driver may keep a back buffer of the old size until the next swap, so a new size is shown twice.
+        for _ in range(1 if window.shown_size == window.size else 2):
+            blit(gl, command.texture.size, (0, height, width, -height))
+            self._system.gl_swap_buffers(command.window_id)
+        window.shown_size = window.size
         self._attach(0)
-        self._system.gl_swap_buffers(command.window_id)
 
     def _attach(self, texture: int) -> None:
         self._gl.FramebufferTexture2D(GL.READ_FRAMEBUFFER, GL.COLOR_ATTACHMENT0, GL.TEXTURE_2D, texture, 0)
