@@ -1,0 +1,71 @@
+"""The package as a user gets it: built from the source archive, and installed outside the checkout."""
+
+import re
+import sys
+import sysconfig
+import tomllib
+import venv
+import zipfile
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from tests.support.processes import ROOT, run
+
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+SOURCE_FOLDERS = [folder for folder in ROOT.iterdir() if (folder / "__init__.py").exists() and folder.name != "tests"]
+SOURCE_FOLDERS.append(ROOT / "platform")
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    run(sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, ROOT, cwd=folder)
+    return next(folder.glob("*.whl"))
+
+
+@pytest.fixture(scope="module")
+def run_installed(wheel, tmp_path_factory):
+    home = tmp_path_factory.mktemp("installed")
+    venv.create(home, symlinks=True)
+    options = {"cwd": home, "env": {"PYTHONPATH": ROOT / "tests" / "support" / "child"}}
+    pip = [sys.executable, "-m", "pip", "--python", home / "bin" / "python"]
+    run(*pip, "install", "--no-deps", "--no-index", wheel, **options)
+    # Borrow the dependencies. The .pth files among them, one of which leads to the checkout, are not followed.
+    (next(home.glob("lib/*/site-packages")) / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    return lambda program, *arguments: run(home / "bin" / program, *arguments, **options)
+
+
+def test_the_wheel_holds_every_source_file_and_shader_and_nothing_else(wheel):
+    files = [file for folder in SOURCE_FOLDERS for file in folder.rglob("*") if file.is_file()]
+    names = [file.relative_to(ROOT).as_posix() for file in files if "__pycache__" not in file.parts]
+    with zipfile.ZipFile(wheel) as archive:
+        packed = {name for name in archive.namelist() if ".dist-info/" not in name}
+
+    assert packed == {"vitrail/" + name.removeprefix("vitrail/") for name in names}
+    assert "vitrail/py.typed" in packed
+
+
+def test_the_installed_command_draws_the_demo(run_installed, tmp_path):
+    run_installed("vitrail", "--headless", "--no-fallback", "--resolution", "96x54", "--screenshot", tmp_path / "a.png")
+
+    pixels = np.asarray(Image.open(tmp_path / "a.png").convert("RGB"))
+    assert pixels.shape == (54, 96, 3)
+    assert len(np.unique(pixels.reshape(-1, 3), axis=0)) > 200
+
+
+def test_importing_the_installed_package_loads_no_graphics_library(run_installed):
+    code = "import sys, vitrail; print(vitrail.__file__); print(*sys.modules)"
+    location, modules = run_installed("python", "-c", code).stdout.splitlines()
+
+    assert "site-packages" in location
+    assert not {"vulkan", "glfw", "slangpy", "PIL", "trimesh"} & set(modules.split())
+
+
+def test_all_installs_every_extra_that_the_source_names():
+    extras = set(PROJECT["optional-dependencies"]) - {"all"}
+    source = "".join(file.read_text(encoding="utf-8") for folder in SOURCE_FOLDERS for file in folder.rglob("*.py"))
+
+    assert PROJECT["optional-dependencies"]["all"] == [f"vitrail[{','.join(sorted(extras))}]"]
+    assert set(re.findall(r'\bextra="(\w+)"', source)) == extras
