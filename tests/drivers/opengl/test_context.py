@@ -110,9 +110,10 @@ def test_without_device_enumeration_the_surfaceless_platform_draws(monkeypatch):
         assert_draws(opengl.create_device())
 
 
-def test_a_missing_library_names_its_package(monkeypatch):
-    monkeypatch.setattr(egl, "_SYSTEM_LIBRARY", "libEGL-absent.so.1")
-    with pytest.raises(DeviceError, match=r"libEGL-absent.*apt install libegl1"):
+@pytest.mark.parametrize(("library", "cause"), [("libEGL-absent.so.1", "libEGL-absent"), ("libm.so.6", "has no egl")])
+def test_a_missing_or_hollow_library_names_its_package(monkeypatch, library, cause):
+    monkeypatch.setattr(egl, "_SYSTEM_LIBRARY", library)
+    with pytest.raises(DeviceError, match=f"{cause}.*apt install libegl1"):
         OpenGLContext(es=False)
 
 
