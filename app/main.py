@@ -152,16 +152,15 @@ class Main:
         """Show a scene in a window, in place of what was there. Dragging orbits it, and scrolling zooms.
 
         Without a camera it is framed. With `play`, its first animation loops. `look` is the keywords of
-        `Scene.set_environment`; by default the studio lights it, before the clear colour.
+        `Scene.set_environment`; a scene that has no look yet is lit by the studio, before the clear colour.
         """
-        if not isinstance(scene, self._scene_class()):
-            raise UsageError(f"Cannot show {scene!r}. Pass what load_scene or create_scene returned.")
+        if not isinstance(scene, self._scene_class()) or scene.freed or scene.server is not self.rendering_server:
+            raise UsageError(f"Cannot show {scene!r}. Pass a live scene from this Main's load_scene or create_scene.")
         if not isinstance(camera, Camera | None):
             raise UsageError(f"Cannot show a scene through {camera!r}. Pass a Camera, or None to frame the scene.")
-        # These refuse an unknown window, and a freed or foreign scene, before anything changes.
-        self.display_server.window_get_size(window_id)
-        self.rendering_server.scenario_get_aabb(scene.scenario)
-        scene.set_environment(**{"background": "clear_color", **look})  # pyright: ignore[reportArgumentType]
+        self.display_server.window_get_size(window_id)  # refuses an unknown window, before anything changes
+        if look or not scene.has_environment:
+            scene.set_environment(**{"background": "clear_color", **look})  # pyright: ignore[reportArgumentType]
         if window_id not in self._views:
             self._views[window_id] = WindowView(self.rendering_server, self.display_server, window_id)
         self._views[window_id].show(
@@ -227,11 +226,20 @@ class Main:
 
     # Closing
 
+    def add_close_callback(self, callback: Callable[[], object]) -> None:
+        """Call `callback()` when this closes, while the servers still work. The newest is called first."""
+        self._require_open()
+        if not callable(callback):
+            raise UsageError(f"Cannot call {callback!r} on closing. Pass a function that takes nothing.")
+        self._undo.callback(callback)
+
     def close(self) -> None:
         """Free the scenes, the servers and the windows. A second call does nothing, nor does a forked child's."""
-        self._closed = True
-        if os.getpid() == self._process_id:
-            self._undo.close()
+        try:
+            if os.getpid() == self._process_id:
+                self._undo.close()
+        finally:
+            self._closed = True
 
     def __enter__(self) -> Self:
         return self

@@ -81,7 +81,7 @@ class Egl:
         if name.endswith("EXT"):
             address = self.get_proc_address(f"egl{name}")
         else:
-            address = ctypes.cast(getattr(self._library, f"egl{name}", None), ctypes.c_void_p).value
+            address = ctypes.cast(getattr(self._library, f"egl{name}", 0), ctypes.c_void_p).value
         if not address:
             raise DeviceError(f"The EGL library has no egl{name}. {_INSTALL}")
         function = function_at(address, _SIGNATURES[name])

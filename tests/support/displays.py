@@ -4,7 +4,6 @@ Import a fixture by name to use it. Each has `.env`, to lay over a child's envir
 """
 
 import contextlib
-import io
 import os
 import subprocess
 import tempfile
@@ -14,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ImageGrab
 
 from tests.support.processes import run
 
@@ -75,9 +74,7 @@ class XServer(Desktop):
 
     def grab(self):
         """The whole screen, as (H, W, 3) uint8."""
-        command = ["import", "-silent", "-display", self.env["DISPLAY"], "-window", "root", "-depth", "8", "ppm:-"]
-        picture = subprocess.run(command, check=True, capture_output=True, timeout=60).stdout
-        return np.asarray(Image.open(io.BytesIO(picture)).convert("RGB"))
+        return np.asarray(ImageGrab.grab(xdisplay=self.env["DISPLAY"]))
 
 
 @dataclass
@@ -92,7 +89,8 @@ class Compositor(Desktop):
 def background(*command, env=None, **options):
     variables = {name: value for name, value in {**os.environ, **(env or {})}.items() if value is not None}
     quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen([str(word) for word in command], env=variables, **{**quiet, **options}) as process:
+    words = ["setpriv", "--pdeathsig", "TERM", *map(str, command)]  # it ends even if the tests crash
+    with subprocess.Popen(words, env=variables, **{**quiet, **options}) as process:
         try:
             yield process
         finally:

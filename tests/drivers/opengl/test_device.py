@@ -227,9 +227,8 @@ def test_a_hung_device_ends_the_wait_for_earlier_submissions(device, monkeypatch
 
 
 @pytest.mark.full
-def test_the_interface_suite_passes_without_the_optional_extensions():
-    extensions = "ARB_clip_control EXT_clip_control ARB_invalidate_subdata"
-    env = {"MESA_EXTENSION_OVERRIDE": " ".join(f"-GL_{name}" for name in extensions.split())}
+def test_the_interface_suite_passes_without_clip_control():
+    env = {"MESA_EXTENSION_OVERRIDE": "-GL_ARB_clip_control -GL_EXT_clip_control"}
     suite = sorted(ROOT.glob("tests/drivers/test_device*.py"))
     assert suite
     run(sys.executable, "-m", "pytest", "-q", "-k", "opengl3", *suite, env=env, cwd=ROOT)

@@ -1,0 +1,5 @@
+"""The built-in demo: a chapel with a rose window, made by code through the public interface."""
+
+from .chapel import setup
+
+__all__ = ["setup"]

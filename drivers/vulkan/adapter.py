@@ -1,0 +1,153 @@
+"""Physical devices: what each can do, and how to start one."""
+
+from ...core.errors import DeviceError
+from ...servers.rendering.device.interface import Adapter, AdapterType, Capabilities
+from ...servers.rendering.device.resources import Format
+from .api import INSTALL_DRIVER, NULL, VK, Functions, Handle, Struct, array, check, ffi, listed, strings, struct, text
+from .conversions import ADAPTER_TYPES, FORMATS, attachment_usage
+
+_CORE_IN_1_3 = ("VK_KHR_dynamic_rendering", "VK_KHR_synchronization2")
+_PORTABILITY = "VK_KHR_portability_subset"
+_FEATURES_IF_PRESENT = (
+    "robustBufferAccess",
+    "fullDrawIndexUint32",
+    "largePoints",
+    "samplerAnisotropy",
+    "shaderStorageImageExtendedFormats",
+)
+
+
+class PhysicalDevice:
+    """With a `surface`, it is usable only if it can present to that."""
+
+    def __init__(self, instance: Functions, handle: Handle, index: int, surface: Handle | None) -> None:
+        self.instance = instance
+        self.handle = handle
+        self._properties = struct("VkPhysicalDeviceProperties")
+        instance.vkGetPhysicalDeviceProperties(handle, self._properties)
+        self.limits = self._properties.limits
+        self.features = struct("VkPhysicalDeviceFeatures")
+        instance.vkGetPhysicalDeviceFeatures(handle, self.features)
+        self.memory = struct("VkPhysicalDeviceMemoryProperties")
+        instance.vkGetPhysicalDeviceMemoryProperties(handle, self.memory)
+
+        version = self._properties.apiVersion
+        api = f"Vulkan {version >> 22 & 0x7F}.{version >> 12 & 0x3FF}.{version & 0xFFF}"
+        driver, capabilities, problem = "unknown", None, ""
+        try:
+            if version < VK.API_VERSION_1_2:
+                raise DeviceError(f"It has {api}, and Vitrail needs 1.3. {INSTALL_DRIVER}")
+            driver, self.max_allocation = self._driver_and_max_allocation()
+            self._extensions = self._choose_extensions(presents=surface is not None)
+            self.queue_family = self._choose_queue_family(surface)
+            capabilities = self._capabilities()
+        except DeviceError as error:
+            problem = str(error)
+        self.adapter = Adapter(
+            index=index,
+            name=text(self._properties.deviceName),
+            type=ADAPTER_TYPES.get(self._properties.deviceType, AdapterType.OTHER),
+            api=api,
+            driver=driver,
+            capabilities=capabilities,
+            problem=problem,
+        )
+
+    def start(self) -> Functions:
+        """Create a logical device with one queue."""
+        chain = self._portability_features() if _PORTABILITY in self._extensions else NULL
+        chain = struct("VkPhysicalDeviceDynamicRenderingFeatures", pNext=chain, dynamicRendering=True)
+        chain = struct("VkPhysicalDeviceSynchronization2Features", pNext=chain, synchronization2=True)
+        features = {name: getattr(self.features, name) for name in _FEATURES_IF_PRESENT}
+        info = struct(
+            "VkDeviceCreateInfo",
+            pNext=chain,
+            queueCreateInfoCount=1,
+            pQueueCreateInfos=struct(
+                "VkDeviceQueueCreateInfo",
+                queueFamilyIndex=self.queue_family,
+                queueCount=1,
+                pQueuePriorities=array("float", [1.0]),
+            ),
+            enabledExtensionCount=len(self._extensions),
+            ppEnabledExtensionNames=strings(self._extensions),
+            pEnabledFeatures=struct("VkPhysicalDeviceFeatures", **features),
+        )
+        device = ffi.new("VkDevice*")
+        check(self.instance.vkCreateDevice(self.handle, info, NULL, device), "start the device")
+        return Functions(self.instance.vkGetDeviceProcAddr, device[0])
+
+    def presents_to(self, surface: Handle, family: int) -> bool:
+        supported = ffi.new("VkBool32*")
+        result = self.instance.vkGetPhysicalDeviceSurfaceSupportKHR(self.handle, family, surface, supported)
+        check(result, "tell whether the adapter can draw to the window")
+        return bool(supported[0])
+
+    def _driver_and_max_allocation(self) -> tuple[str, int]:
+        memory = struct("VkPhysicalDeviceMaintenance3Properties")
+        driver = struct("VkPhysicalDeviceDriverProperties", pNext=memory)
+        self.instance.vkGetPhysicalDeviceProperties2(self.handle, struct("VkPhysicalDeviceProperties2", pNext=driver))
+        return f"{text(driver.driverName)} {text(driver.driverInfo)}".strip(), memory.maxMemoryAllocationSize
+
+    def _choose_extensions(self, presents: bool) -> list[str]:
+        found = listed("VkExtensionProperties", self.instance.vkEnumerateDeviceExtensionProperties, self.handle, NULL)
+        offered = {text(extension.extensionName) for extension in found}
+        needed = [*_CORE_IN_1_3] if self._properties.apiVersion < VK.API_VERSION_1_3 else []
+        if presents:
+            needed.append("VK_KHR_swapchain")
+        if missing := [name for name in needed if name not in offered]:
+            raise DeviceError(f"Its driver lacks {' and '.join(missing)}. {INSTALL_DRIVER}")
+        return [*needed, _PORTABILITY] if _PORTABILITY in offered else needed
+
+    def _choose_queue_family(self, surface: Handle | None) -> int:
+        needed = VK.QUEUE_GRAPHICS_BIT | VK.QUEUE_COMPUTE_BIT
+        found = listed("VkQueueFamilyProperties", self.instance.vkGetPhysicalDeviceQueueFamilyProperties, self.handle)
+        drawing = [index for index, family in enumerate(found) if family.queueFlags & needed == needed]
+        if not drawing:
+            raise DeviceError("It has no queue that draws. Use another adapter.")
+        for index in drawing:
+            if surface is None or self.presents_to(surface, index):
+                return index
+        raise DeviceError("It cannot draw to this display. Use the adapter that drives the display, or run headless.")
+
+    def _capabilities(self) -> Capabilities:
+        limits = self.limits
+        counts = {format: self._sample_counts(format) for format in Format if format is not Format.RGBA8_SRGB}
+        return Capabilities(
+            max_texture_size=min(
+                limits.maxImageDimension2D,
+                limits.maxImageDimensionCube,
+                limits.maxFramebufferWidth,
+                limits.maxFramebufferHeight,
+                *limits.maxViewportDimensions,
+            ),
+            max_texture_layers=limits.maxImageArrayLayers,
+            max_texture_units=min(limits.maxPerStageDescriptorSampledImages, limits.maxPerStageDescriptorSamplers),
+            max_uniform_size=limits.maxUniformBufferRange,
+            sample_counts={format: found for format, found in counts.items() if found},
+            compute=True,
+        )
+
+    def _sample_counts(self, format: Format) -> tuple[int, ...]:
+        found = struct("VkImageFormatProperties")
+        result = self.instance.vkGetPhysicalDeviceImageFormatProperties(
+            self.handle, FORMATS[format], VK.IMAGE_TYPE_2D, VK.IMAGE_TILING_OPTIMAL, attachment_usage(format), 0, found
+        )
+        if result == VK.ERROR_FORMAT_NOT_SUPPORTED:
+            return ()
+        check(result, f"describe the format {format.name}")
+        if format is Format.R32UI:  # integers have no mean to resolve to
+            return (1,)
+        limits = self.limits
+        drawable = limits.framebufferDepthSampleCounts if format.is_depth else limits.framebufferColorSampleCounts
+        return tuple(count for count in (1, 2, 4, 8, 16, 32, 64) if count & found.sampleCounts & drawable)
+
+    def _portability_features(self) -> Struct:
+        """All that a layered driver such as MoltenVK offers; shadow samplers are among what is off by default.
+
+        VkPhysicalDevicePortabilitySubsetFeaturesKHR is provisional and so undeclared: it is a header and 15 flags.
+        """
+        features = ffi.new("uint32_t[]", ffi.sizeof("VkBaseOutStructure") // 4 + 16)
+        features[0] = 1000163000  # its sType
+        self.instance.vkGetPhysicalDeviceFeatures2(self.handle, struct("VkPhysicalDeviceFeatures2", pNext=features))
+        return features

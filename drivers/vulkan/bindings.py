@@ -1,0 +1,149 @@
+"""Descriptor sets for bind groups, with the layouts and samplers that they need. All are cached."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from ...servers.rendering.device.pipeline import BindLayout
+from ...servers.rendering.device.resources import BindGroup, Buffer, Sampled, Sampler, Texture
+from .adapter import PhysicalDevice
+from .api import NULL, VK, Functions, Handle, Struct, array, check, ffi, struct
+from .barriers import SAMPLED, STORED
+from .conversions import DESCRIPTOR_TYPES, SHADER_STAGES
+from .queue import Queue
+from .resources import VulkanBuffer, VulkanImage, create_sampler
+
+_Kinds = tuple[str, ...]  # of a layout's bindings: all that tells one layout from another
+_KIND_OF = {Buffer: "uniforms", Sampled: "texture", Texture: "image"}
+_SETS_PER_POOL = 32
+_ALL_STAGES = sum(SHADER_STAGES.values())
+
+
+class _SetLayout:
+    """A layout and its sets. A pool serves one layout and its sets are recycled, so pools never fragment."""
+
+    def __init__(self, vk: Functions, kinds: _Kinds) -> None:
+        self._vk = vk
+        self._kinds = kinds
+        self._pools: list[Handle] = []
+        self.spare_sets: list[Handle] = []
+        bindings = [
+            (index, DESCRIPTOR_TYPES[kind], 1, VK.SHADER_STAGE_COMPUTE_BIT if kind == "image" else _ALL_STAGES)
+            for index, kind in enumerate(kinds)
+        ]
+        info = struct(
+            "VkDescriptorSetLayoutCreateInfo",
+            bindingCount=len(bindings),
+            pBindings=array("VkDescriptorSetLayoutBinding", bindings),
+        )
+        self.handle = vk.create("DescriptorSetLayout", info, "a descriptor set layout")
+
+    def add_sets(self) -> None:
+        vk = self._vk
+        counts = Counter(self._kinds or ["uniforms"])  # older drivers refuse a pool of nothing
+        sizes = array("VkDescriptorPoolSize", [(DESCRIPTOR_TYPES[k], n * _SETS_PER_POOL) for k, n in counts.items()])
+        info = struct("VkDescriptorPoolCreateInfo", maxSets=_SETS_PER_POOL, poolSizeCount=len(counts), pPoolSizes=sizes)
+        self._pools.append(vk.create("DescriptorPool", info, "a descriptor pool"))
+        info = struct(
+            "VkDescriptorSetAllocateInfo",
+            descriptorPool=self._pools[-1],
+            descriptorSetCount=_SETS_PER_POOL,
+            pSetLayouts=array("VkDescriptorSetLayout", [self.handle] * _SETS_PER_POOL),
+        )
+        sets = ffi.new("VkDescriptorSet[]", _SETS_PER_POOL)
+        if (result := vk.vkAllocateDescriptorSets(vk.handle, info, sets)) < 0:
+            vk.destroy("DescriptorPool", self._pools.pop())
+            check(result, "create descriptor sets")
+        self.spare_sets += sets
+
+    def destroy(self) -> None:
+        for pool in self._pools:
+            self._vk.destroy("DescriptorPool", pool)
+        self._vk.destroy("DescriptorSetLayout", self.handle)
+
+
+class DescriptorSet(NamedTuple):
+    handles: Struct  # an array of one, as vkCmdBindDescriptorSets takes it
+    buffers: tuple[VulkanBuffer, ...]
+    layout: _SetLayout
+
+
+class Bindings(dict[BindGroup, DescriptorSet]):
+    """Looking a group up makes its set, if there is none yet."""
+
+    def __init__(
+        self,
+        vk: Functions,
+        physical: PhysicalDevice,
+        queue: Queue,
+        buffers: Mapping[Buffer, VulkanBuffer],
+        images: Mapping[Texture, VulkanImage],
+    ) -> None:
+        self._vk, self._physical, self._queue = vk, physical, queue
+        self._buffers, self._images = buffers, images
+        self._groups_with: dict[Buffer | Texture, set[BindGroup]] = {}
+        self._samplers: dict[Sampler, Handle] = {}
+        self._set_layouts: dict[_Kinds, _SetLayout] = {}
+        self._pipeline_layouts: dict[tuple[_Kinds, ...], Handle] = {}
+
+    def __missing__(self, group: BindGroup) -> DescriptorSet:
+        layout = self._set_layout(tuple(_KIND_OF[type(member)] for member in group))
+        if not layout.spare_sets:
+            layout.add_sets()
+        writes = [
+            {"dstSet": layout.spare_sets[-1], "dstBinding": index, "descriptorCount": 1, **self._descriptor(member)}
+            for index, member in enumerate(group)
+        ]
+        self._vk.vkUpdateDescriptorSets(self._vk.handle, len(writes), array("VkWriteDescriptorSet", writes), 0, NULL)
+        for resource in _resources(group):
+            self._groups_with.setdefault(resource, set()).add(group)
+        buffers = tuple(self._buffers[member] for member in group if isinstance(member, Buffer))
+        made = self[group] = DescriptorSet(ffi.new("VkDescriptorSet[1]", [layout.spare_sets.pop()]), buffers, layout)
+        return made
+
+    def forget(self, resource: Buffer | Texture) -> None:
+        """Drop the sets that hold a resource."""
+        for group in self._groups_with.pop(resource, ()):
+            for other in _resources(group) - {resource}:
+                self._groups_with[other].remove(group)
+            dropped = self.pop(group)
+            self._queue.defer(lambda dropped=dropped: dropped.layout.spare_sets.append(dropped.handles[0]))
+
+    def pipeline_layout(self, groups: tuple[BindLayout, ...]) -> Handle:
+        key = tuple(tuple(binding.kind for binding in group) for group in groups)
+        if key not in self._pipeline_layouts:
+            layouts = array("VkDescriptorSetLayout", [self._set_layout(kinds).handle for kinds in key])
+            info = struct("VkPipelineLayoutCreateInfo", setLayoutCount=len(key), pSetLayouts=layouts)
+            self._pipeline_layouts[key] = self._vk.create("PipelineLayout", info, "a pipeline layout")
+        return self._pipeline_layouts[key]
+
+    def destroy(self) -> None:
+        for handle in self._pipeline_layouts.values():
+            self._vk.destroy("PipelineLayout", handle)
+        for layout in self._set_layouts.values():
+            layout.destroy()
+        for handle in self._samplers.values():
+            self._vk.destroy("Sampler", handle)
+
+    def _set_layout(self, kinds: _Kinds) -> _SetLayout:
+        if kinds not in self._set_layouts:
+            self._set_layouts[kinds] = _SetLayout(self._vk, kinds)
+        return self._set_layouts[kinds]
+
+    def _descriptor(self, member: Buffer | Sampled | Texture) -> dict[str, Any]:
+        """The fields of a VkWriteDescriptorSet that say what is bound."""
+        kind = DESCRIPTOR_TYPES[_KIND_OF[type(member)]]
+        if isinstance(member, Buffer):
+            span = self._buffers[member].handle, 0, min(member.size, self._physical.limits.maxUniformBufferRange)
+            return {"descriptorType": kind, "pBufferInfo": ffi.new("VkDescriptorBufferInfo*", span)}
+        if isinstance(member, Sampled):
+            if member.sampler not in self._samplers:
+                self._samplers[member.sampler] = create_sampler(self._vk, self._physical, member.sampler)
+            image = self._samplers[member.sampler], self._images[member.texture].sampled_view(), SAMPLED.layout
+        else:
+            image = NULL, self._images[member].storage_view(), STORED.layout
+        return {"descriptorType": kind, "pImageInfo": ffi.new("VkDescriptorImageInfo*", image)}
+
+
+def _resources(group: BindGroup) -> set[Buffer | Texture]:
+    return {member.texture if isinstance(member, Sampled) else member for member in group}

@@ -1,0 +1,128 @@
+"""The recorder, which turns a list of commands into submissions."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from ...servers.rendering.device.commands import (
+    Command,
+    Dispatch,
+    GenerateMipmaps,
+    Present,
+    ReadTexture,
+    RenderPass,
+    WriteBuffer,
+    WriteTexture,
+)
+from ...servers.rendering.device.resources import Texture
+from .api import Handle
+from .barriers import COPY_SOURCE, COPY_TARGET, COPY_WITHIN, HOST_READ
+from .blit import Level, blit
+from .passes import Passes
+from .resources import VulkanBuffer
+from .staging import Staging
+from .store import Store
+from .uploads import Uploads
+from .window import Window
+
+MAX_STAGED = 32 << 20  # bytes; past this a submission is split, so that loading a scene does not double its memory
+
+
+class Recorder:
+    def __init__(self, store: Store, windows: Mapping[int, Window]) -> None:
+        self._store = store
+        self._windows = windows
+        self._staging = Staging(store.queue, store.upload_pool)
+        self._uploads = Uploads(store, self._staging)
+        self._passes = Passes(store)
+        self._reads: dict[ReadTexture, VulkanBuffer] = {}
+
+    def submit(self, commands: Sequence[Command]) -> None:
+        store, uploads = self._store, self._uploads
+        store.queue.poll()
+        try:
+            for command in commands:
+                if isinstance(command, WriteBuffer):
+                    uploads.write_buffer(command)
+                elif isinstance(command, WriteTexture):
+                    uploads.write_texture(command)
+                else:
+                    uploads.flush()
+                    self._record(command)
+                if uploads.size + self._staging.size > MAX_STAGED and command is not commands[-1]:
+                    self._flush()
+                    store.queue.wait(store.queue.serial - 2)
+            self._flush()
+        except BaseException:
+            self._abandon(commands)
+            raise
+        store.upload_pool.trim()
+        store.read_pool.trim()
+
+    def finish_read(self, read: ReadTexture) -> None:
+        store, buffer, into = self._store, self._reads[read], read.into
+        store.queue.wait(buffer.last_use)
+        store.allocator.invalidate(buffer.allocation)
+        into[...] = np.ndarray(into.shape, into.dtype, buffer.bytes)
+        store.read_pool.give_back(self._reads.pop(read))
+
+    def destroy(self) -> None:
+        self._store.read_pool.give_back(*self._reads.values())
+        self._reads.clear()
+
+    def _record(self, command: RenderPass | Dispatch | GenerateMipmaps | ReadTexture | Present) -> None:
+        if isinstance(command, RenderPass):
+            self._passes.render(command)
+        elif isinstance(command, ReadTexture):
+            self._read(command)
+        elif isinstance(command, Dispatch):
+            self._passes.dispatch(command)
+        elif isinstance(command, GenerateMipmaps):
+            self._generate_mipmaps(command.texture)
+        else:
+            self._flush()  # the drawing need not wait for the window to have an image free
+            self._windows[command.window_id].present(self._store.images[command.texture], self._flush)
+
+    def _generate_mipmaps(self, texture: Texture) -> None:
+        store, image = self._store, self._store.images[texture]
+        levels = [
+            Level(image.handle, COPY_WITHIN.layout, texture.mip_size(mip), mip, texture.layers)
+            for mip in range(texture.mips)
+        ]
+        for mip in range(1, texture.mips):
+            store.barriers.use(image, COPY_WITHIN)
+            store.barriers.flush()
+            blit(store.vk, store.queue.command_buffer(), levels[mip - 1], levels[mip])
+
+    def _read(self, read: ReadTexture) -> None:
+        store, image, (width, height) = self._store, self._store.images[read.texture], read.texture.size
+        buffer = self._reads[read] = store.read_pool.take(width * height * read.texture.format.texel_size)
+        buffer.last_use = store.queue.serial
+        store.barriers.use(image, COPY_SOURCE)
+        store.barriers.flush()
+        region = 0, 0, 0, (image.aspect, 0, 0, 1), (0, 0, 0), (width, height, 1)
+        store.vk.vkCmdCopyImageToBuffer(
+            store.queue.command_buffer(), image.handle, COPY_SOURCE.layout, buffer.handle, 1, [region]
+        )
+        store.barriers.order_buffers(COPY_TARGET, HOST_READ)
+
+    def _flush(self, wait: Handle | None = None, signal: Handle | None = None) -> None:
+        queue, barriers = self._store.queue, self._store.barriers
+        self._uploads.flush()
+        barriers.flush()
+        serial = queue.serial
+        try:
+            queue.submit(wait, signal)
+        finally:
+            if queue.serial != serial:
+                barriers.commit()
+        self._staging.release()
+
+    def _abandon(self, commands: Sequence[Command]) -> None:
+        store = self._store
+        store.queue.abandon()
+        store.barriers.roll_back()
+        self._uploads.clear()
+        self._staging.release()
+        unread = [self._reads.pop(read) for read in commands if isinstance(read, ReadTexture) and read in self._reads]
+        store.queue.defer(lambda: store.read_pool.give_back(*unread))

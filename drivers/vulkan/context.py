@@ -1,0 +1,128 @@
+"""The Vulkan instance, and the choice of an adapter."""
+
+import logging
+import os
+from collections.abc import Sequence
+
+from ...core.errors import DeviceError, UsageError
+from ...servers.rendering.device.interface import Adapter, RenderingContext
+from ...servers.rendering.device.window_system import VulkanWindowSystem
+from . import validation as layer
+from .adapter import PhysicalDevice
+from .api import INSTALL_DRIVER, NULL, VK, Functions, check, ffi, listed, open_loader, string, strings, struct, text
+from .device import FORKED, VulkanDevice
+from .window import create_surface
+
+log = logging.getLogger("vitrail")
+
+_PORTABILITY = "VK_KHR_portability_enumeration"
+
+# The process id of each open context. A fork copies a driver's locks but not its threads, so a child that finds
+# another's id here could hang in any call.
+_open_in: list[int] = []
+
+
+class VulkanContext(RenderingContext):
+    def __init__(self, window_system: VulkanWindowSystem | None = None, *, validation: bool = False) -> None:
+        self._process = os.getpid()
+        if any(process != self._process for process in _open_in):
+            raise DeviceError(FORKED)
+        self._window_system = window_system
+        self._messenger_info = layer.messenger_info() if validation else None
+        self._messenger = None
+        self._devices: list[VulkanDevice] = []
+        self._instance = self._create_instance()
+        self._closed = False
+        _open_in.append(self._process)
+        try:
+            if self._messenger_info:
+                self._messenger = self._instance.create("DebugUtilsMessengerEXT", self._messenger_info, "a messenger")
+            self._physical_devices = self._find_physical_devices()
+        except BaseException:
+            self.close()
+            raise
+
+    def adapters(self) -> Sequence[Adapter]:
+        return [physical.adapter for physical in self._physical_devices]
+
+    def create_device(self, gpu_index: int | None = None) -> VulkanDevice:
+        if self._process != os.getpid():
+            raise DeviceError(FORKED)
+        if self._closed:
+            raise DeviceError("This Vulkan context is closed. Make a new one.")
+        failures = []
+        for physical in self._candidates(gpu_index):
+            try:
+                device = VulkanDevice(physical, self._window_system)
+            except DeviceError as error:
+                failures.append(f"Vulkan adapter {physical.adapter.index} ({physical.adapter}) is unusable. {error}")
+                log.debug("%s", failures[-1])
+            else:
+                self._devices = [*(other for other in self._devices if not other.destroyed), device]
+                return device
+        raise DeviceError(" ".join(failures))
+
+    def close(self) -> None:
+        if self._closed or self._process != os.getpid():
+            return
+        self._closed = True
+        for device in self._devices:
+            device.close()
+        if not all(device.destroyed for device in self._devices):
+            return  # one of them hangs, and its instance has to stay
+        if self._messenger:
+            self._instance.destroy("DebugUtilsMessengerEXT", self._messenger)
+        self._instance.vkDestroyInstance(self._instance.handle, NULL)
+        _open_in.remove(self._process)
+
+    def _candidates(self, gpu_index: int | None) -> list[PhysicalDevice]:
+        if gpu_index is None:
+            return sorted(self._physical_devices, key=lambda physical: -physical.adapter.type)
+        if not 0 <= gpu_index < len(self._physical_devices):
+            choices = ", ".join(f"{adapter.index} ({adapter})" for adapter in self.adapters())
+            raise UsageError(f"There is no Vulkan adapter with the GPU index {gpu_index}. Choose from: {choices}.")
+        return [self._physical_devices[gpu_index]]
+
+    def _create_instance(self) -> Functions:
+        get_address = open_loader().vkGetInstanceProcAddr
+        loader = Functions(get_address, NULL)
+        found = listed("VkExtensionProperties", loader.vkEnumerateInstanceExtensionProperties, NULL)
+        offered = {text(extension.extensionName) for extension in found}
+        extensions = [*self._window_system.vulkan_instance_extensions()] if self._window_system else []
+        if missing := [name for name in extensions if name not in offered]:
+            raise DeviceError(f"No Vulkan driver offers {' and '.join(missing)} for this display. {INSTALL_DRIVER}")
+        if _PORTABILITY in offered:  # without it, the loader hides MoltenVK
+            extensions.append(_PORTABILITY)
+        layers = []
+        if self._messenger_info:
+            layer.require_layer(loader)
+            layers.append(layer.LAYER)
+            extensions += layer.EXTENSIONS
+        info = struct(
+            "VkInstanceCreateInfo",
+            pNext=layer.instance_chain(self._messenger_info) if self._messenger_info else NULL,
+            flags=VK.INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR if _PORTABILITY in offered else 0,
+            pApplicationInfo=struct("VkApplicationInfo", pEngineName=string("Vitrail"), apiVersion=VK.API_VERSION_1_3),
+            enabledLayerCount=len(layers),
+            ppEnabledLayerNames=strings(layers),
+            enabledExtensionCount=len(extensions),
+            ppEnabledExtensionNames=strings(extensions),
+        )
+        instance = ffi.new("VkInstance*")
+        result = loader.vkCreateInstance(info, NULL, instance)
+        if result == VK.ERROR_INCOMPATIBLE_DRIVER:
+            raise DeviceError(f"The Vulkan loader found no driver. {INSTALL_DRIVER}")
+        check(result, "start")
+        return Functions(get_address, instance[0])
+
+    def _find_physical_devices(self) -> list[PhysicalDevice]:
+        instance = self._instance
+        handles = listed("VkPhysicalDevice", instance.vkEnumeratePhysicalDevices, instance.handle)
+        if not len(handles):
+            raise DeviceError(f"No Vulkan driver found an adapter. {INSTALL_DRIVER}")
+        surface = create_surface(instance, self._window_system, 0) if self._window_system else None
+        try:
+            return [PhysicalDevice(instance, handle, index, surface) for index, handle in enumerate(handles)]
+        finally:
+            if surface is not None:
+                instance.destroy("SurfaceKHR", surface)

@@ -1,0 +1,110 @@
+"""The Vulkan device."""
+
+import logging
+import os
+import weakref
+from collections.abc import Sequence
+
+from ...core.errors import DeviceError
+from ...servers.rendering.device.commands import Command, ReadTexture
+from ...servers.rendering.device.interface import RenderingDevice, Resource, VSyncMode
+from ...servers.rendering.device.resources import Size
+from ...servers.rendering.device.window_system import VulkanWindowSystem
+from .adapter import PhysicalDevice
+from .api import NULL
+from .commands import Recorder
+from .queue import Queue
+from .store import Store
+from .window import Window
+
+log = logging.getLogger("vitrail")
+
+FORKED = (
+    "This process was forked from one that had Vulkan running, and cannot use it. Start workers with "
+    "multiprocessing's 'spawn' method, or close every Main before forking."
+)
+
+
+class VulkanDevice(RenderingDevice):
+    def __init__(self, physical: PhysicalDevice, window_system: VulkanWindowSystem | None) -> None:
+        if physical.adapter.capabilities is None:
+            raise DeviceError(physical.adapter.problem)
+        self.adapter = physical.adapter
+        self.capabilities = physical.adapter.capabilities
+        self.destroyed = False
+        self._closed = False
+        self._process = os.getpid()
+        self._window_system = window_system
+        self._windows: dict[int, Window] = {}
+        self._store = Store(physical.start(), physical)
+        self._recorder = Recorder(self._store, self._windows)
+        # A driver's threads must not be at work while the exiting process takes its libraries down.
+        self._settle_at_exit = weakref.finalize(self, _settle, self._store.queue, self._process)
+
+    def create(self, resource: Resource) -> None:
+        self._require_usable()
+        self._store.queue.poll()
+        self._store.create(resource)
+
+    def free(self, resource: Resource) -> None:
+        if self._usable():
+            self._store.free(resource)
+
+    def submit(self, commands: Sequence[Command]) -> None:
+        self._require_usable()
+        self._recorder.submit(commands)
+
+    def finish_read(self, read: ReadTexture) -> None:
+        self._require_usable()
+        self._recorder.finish_read(read)
+
+    def configure_window(self, window_id: int, size: Size, vsync: VSyncMode) -> VSyncMode:
+        self._require_usable()
+        if window_id not in self._windows:
+            if self._window_system is None:
+                raise DeviceError("This Vulkan device is headless. To present, give its context a window system.")
+            self._windows[window_id] = Window(self._store, self._window_system, window_id)
+        return self._windows[window_id].configure(size, vsync)
+
+    def release_window(self, window_id: int) -> None:
+        if self._usable() and window_id in self._windows:
+            window = self._windows.pop(window_id)
+            if self._come_to_rest():
+                window.destroy()
+
+    def close(self) -> None:
+        if not self._usable():
+            return
+        self._closed = True
+        self._settle_at_exit.detach()
+        if not self._come_to_rest():
+            log.warning("The Vulkan device %s hangs. Its memory stays in use until the process ends.", self.adapter)
+            return
+        for window in self._windows.values():
+            window.destroy()
+        self._recorder.destroy()
+        self._store.destroy()
+        self._store.vk.vkDestroyDevice(self._store.vk.handle, NULL)
+        self.destroyed = True
+
+    def _come_to_rest(self) -> bool:
+        """Tell whether objects may now be destroyed, as they may on a lost device but not on one that hangs."""
+        queue = self._store.queue
+        try:
+            queue.wait_idle()
+        except DeviceError:
+            if not queue.hung:
+                self._store.vk.vkDeviceWaitIdle(self._store.vk.handle)  # on a lost device, it has to return
+        return not queue.hung
+
+    def _usable(self) -> bool:
+        return not self._closed and self._process == os.getpid()
+
+    def _require_usable(self) -> None:
+        if not self._usable():
+            raise DeviceError("This Vulkan device is closed. Start a new Main." if self._closed else FORKED)
+
+
+def _settle(queue: Queue, process: int) -> None:
+    if process == os.getpid():
+        queue.settle()

@@ -1,0 +1,141 @@
+"""Render passes and dispatches. The loop over draws is the hottest code in the driver."""
+
+from collections.abc import Sequence
+
+from ...servers.rendering.device.commands import Attachment, Dispatch, Draw, RenderPass
+from ...servers.rendering.device.resources import BindGroup, Format, Rect, Texture
+from .api import NULL, VK, Handle, Struct, array, ffi, struct
+from .barriers import COLOR_TARGET, DEPTH_TARGET, STORED, Use
+from .conversions import INDEX_TYPES
+from .resources import VulkanImage
+from .store import Store
+
+_MAX_ATTACHMENTS = 9  # eight colours and depth
+_MAX_VERTEX_BUFFERS = 16
+
+
+class Passes:
+    def __init__(self, store: Store) -> None:
+        self._vk, self._queue, self._barriers, self._bindings = store.vk, store.queue, store.barriers, store.bindings
+        self._buffers, self._images, self._pipelines = store.buffers, store.images, store.pipelines
+        self._attachments = array("VkRenderingAttachmentInfo", [{}] * _MAX_ATTACHMENTS)
+        self._rendering = struct("VkRenderingInfo", layerCount=1, pColorAttachments=self._attachments)
+        self._vertex_buffers = ffi.new("VkBuffer[]", _MAX_VERTEX_BUFFERS)
+        self._vertex_offsets = ffi.new("VkDeviceSize[]", _MAX_VERTEX_BUFFERS)
+        self._viewport = ffi.new("VkViewport*")
+        self._scissor = ffi.new("VkRect2D*")
+
+    def render(self, render_pass: RenderPass) -> None:
+        _, colors, depth, draws = render_pass
+        written: list[VulkanImage] = []
+        for index, color in enumerate(colors):
+            self._attach(self._attachments[index], color, COLOR_TARGET, written)
+        if depth:
+            self._attach(self._attachments[len(colors)], depth, DEPTH_TARGET, written)
+        self._barriers.prepare_sampling(written)
+        self._barriers.flush()
+
+        first = depth or colors[0]
+        size = first.texture.mip_size(first.mip)
+        info = self._rendering
+        info.renderArea.extent = size
+        info.colorAttachmentCount = len(colors)
+        info.pDepthAttachment = self._attachments + len(colors) if depth else NULL
+        commands = self._queue.command_buffer()
+        self._vk.vkCmdBeginRendering(commands, info)
+        self._draw(commands, draws, (0, 0, *size))
+        self._vk.vkCmdEndRendering(commands)
+
+    def dispatch(self, dispatch: Dispatch) -> None:
+        written = [*{self._images[item] for group in dispatch.groups for item in group if isinstance(item, Texture)}]
+        for image in written:
+            self._barriers.use(image, STORED)
+        self._barriers.prepare_sampling(written)
+        self._barriers.flush()
+        commands, pipeline = self._queue.command_buffer(), self._pipelines[dispatch.pipeline]
+        self._vk.vkCmdBindPipeline(commands, VK.PIPELINE_BIND_POINT_COMPUTE, pipeline.handle)
+        self._bind_groups(commands, VK.PIPELINE_BIND_POINT_COMPUTE, pipeline.layout, dispatch.groups, ())
+        self._vk.vkCmdDispatch(commands, *dispatch.workgroups)
+
+    def _attach(self, info: Struct, attachment: Attachment, use: Use, written: list[VulkanImage]) -> None:
+        texture, clear, layer, mip, resolve, keep = attachment
+        info.imageView = self._target(texture, layer, mip, use, written, replaced=clear is not None)
+        info.imageLayout = info.resolveImageLayout = use.layout
+        info.loadOp = VK.ATTACHMENT_LOAD_OP_LOAD if clear is None else VK.ATTACHMENT_LOAD_OP_CLEAR
+        info.storeOp = VK.ATTACHMENT_STORE_OP_STORE if keep else VK.ATTACHMENT_STORE_OP_DONT_CARE
+        info.resolveMode = VK.RESOLVE_MODE_AVERAGE_BIT if resolve else VK.RESOLVE_MODE_NONE
+        info.resolveImageView = self._target(resolve, 0, 0, use, written, replaced=True) if resolve else NULL
+        if clear is None:
+            return
+        if use is DEPTH_TARGET:
+            info.clearValue.depthStencil.depth = clear[0]
+        elif texture.format is Format.R32UI:
+            info.clearValue.color.uint32 = [int(value) for value in clear]
+        else:
+            info.clearValue.color.float32 = clear
+
+    def _target(
+        self, texture: Texture, layer: int, mip: int, use: Use, written: list[VulkanImage], *, replaced: bool
+    ) -> Handle:
+        image = self._images[texture]
+        if image not in written:
+            written.append(image)
+            self._barriers.use(image, use, discard=replaced and texture.layers == texture.mips == 1)
+        return image.target_view(layer, mip)
+
+    def _draw(self, commands: Handle, draws: Sequence[Draw], whole: Rect) -> None:
+        vk, buffers, serial = self._vk, self._buffers, self._queue.serial
+        draw_indexed, bind_vertices = vk.vkCmdDrawIndexed, vk.vkCmdBindVertexBuffers
+        vertex_buffers, vertex_offsets = self._vertex_buffers, self._vertex_offsets
+        graphics = VK.PIPELINE_BIND_POINT_GRAPHICS
+        bound_pipeline = bound_indices = bound_item_size = layout = None
+        bound_groups = bound_vertices = bound_viewport = bound_scissor = ()
+
+        for pipeline, groups, count, vertices, indices, instances, first_instance, viewport, scissor in draws:
+            if pipeline is not bound_pipeline:
+                bound_pipeline = pipeline
+                handle, layout = self._pipelines[pipeline]
+                vk.vkCmdBindPipeline(commands, graphics, handle)
+            if groups != bound_groups:
+                self._bind_groups(commands, graphics, layout, groups, bound_groups)
+                bound_groups = groups
+            if viewport != bound_viewport:
+                bound_viewport = viewport
+                self._viewport[0] = (*(viewport or whole), 0.0, 1.0)
+                vk.vkCmdSetViewport(commands, 0, 1, self._viewport)
+            if scissor != bound_scissor:
+                bound_scissor = scissor
+                rect = scissor or whole
+                self._scissor[0] = rect[:2], rect[2:]
+                vk.vkCmdSetScissor(commands, 0, 1, self._scissor)
+            if vertices and vertices != bound_vertices:
+                bound_vertices = vertices
+                for slot, (source, offset) in enumerate(vertices):
+                    buffer = buffers[source]
+                    buffer.last_use = serial
+                    vertex_buffers[slot], vertex_offsets[slot] = buffer.handle, offset
+                bind_vertices(commands, 0, len(vertices), vertex_buffers, vertex_offsets)
+            if indices is None:
+                vk.vkCmdDraw(commands, count, instances, 0, first_instance)
+                continue
+            # Meshes share index buffers, so the offset goes in the draw and the binding seldom changes.
+            source, offset, item_size = indices
+            if source is not bound_indices or item_size != bound_item_size:
+                bound_indices, bound_item_size = source, item_size
+                buffer = buffers[source]
+                buffer.last_use = serial
+                vk.vkCmdBindIndexBuffer(commands, buffer.handle, 0, INDEX_TYPES[item_size])
+            draw_indexed(commands, count, instances, offset // item_size, 0, first_instance)
+
+    def _bind_groups(
+        self, commands: Handle, point: int, layout: Handle, groups: Sequence[BindGroup], bound: Sequence[BindGroup]
+    ) -> None:
+        """Bind from the first group that differs: a set of another layout disturbs all that follow it."""
+        first, shared = 0, min(len(groups), len(bound))
+        while first < shared and groups[first] == bound[first]:
+            first += 1
+        for number in range(first, len(groups)):
+            handles, buffers, _ = self._bindings[groups[number]]
+            for buffer in buffers:
+                buffer.last_use = self._queue.serial
+            self._vk.vkCmdBindDescriptorSets(commands, point, layout, number, 1, handles, 0, NULL)

@@ -1,0 +1,136 @@
+"""Graphics and compute pipelines, and the prelude that makes the interface's GLSL into Vulkan's."""
+
+from contextlib import ExitStack
+from typing import Any, NamedTuple
+
+from ...servers.rendering.device.pipeline import BindLayout, ComputePipeline, Pipeline
+from .api import NULL, VK, Functions, Handle, Struct, array, check, ffi, string, struct
+from .compiler import Stage, compile_glsl
+from .conversions import BLEND_FACTORS, COMPARES, CULL_MODES, FORMATS, SHADER_STAGES, TOPOLOGIES, VERTEX_FORMATS
+
+_PRELUDE = """\
+#version 450
+#define UNIFORMS(name) layout(std140, PLACE_OF_##name) uniform name
+#define TEXTURE(type, name) layout(PLACE_OF_##name) uniform type name
+#define IMAGE(format, type, name) layout(format, PLACE_OF_##name) uniform writeonly type name
+#define VARYING(n) layout(location = n)
+#define VERTEX_ID gl_VertexIndex
+#define EMIT_POSITION(clip) gl_Position = (clip)
+"""
+_RGBA = 0b1111  # VkColorComponentFlags
+
+
+class VulkanPipeline(NamedTuple):
+    handle: Handle
+    layout: Handle
+
+
+def with_prelude(source: str, groups: tuple[BindLayout, ...]) -> str:
+    places = "".join(
+        f"#define PLACE_OF_{binding.name} set = {number}, binding = {index}\n"
+        for number, group in enumerate(groups)
+        for index, binding in enumerate(group)
+    )
+    return f"{_PRELUDE}{places}#line 1\n{source}"
+
+
+def create_pipeline(vk: Functions, pipeline: Pipeline | ComputePipeline, layout: Handle) -> VulkanPipeline:
+    what = f"pipeline {pipeline.label!r}"
+    with ExitStack() as modules:
+
+        def stage(name: Stage, source: str) -> dict[str, Any]:
+            spirv = compile_glsl(with_prelude(source, pipeline.groups), name, pipeline.label)
+            info = struct("VkShaderModuleCreateInfo", codeSize=len(spirv), pCode=ffi.from_buffer("uint32_t[]", spirv))
+            module = vk.create("ShaderModule", info, f"the {name} shader of {what}")
+            modules.callback(vk.destroy, "ShaderModule", module)
+            return {
+                "sType": VK.STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                "stage": SHADER_STAGES[name],
+                "module": module,
+                "pName": string("main"),
+            }
+
+        if isinstance(pipeline, ComputePipeline):
+            create = vk.vkCreateComputePipelines
+            info = struct("VkComputePipelineCreateInfo", stage=stage("compute", pipeline.source), layout=layout)
+        else:
+            create = vk.vkCreateGraphicsPipelines
+            stages = [stage("vertex", pipeline.vertex), stage("fragment", pipeline.fragment)]
+            info = _graphics_info(pipeline, stages, layout)
+        created = ffi.new("VkPipeline*")
+        check(create(vk.handle, NULL, 1, info, NULL, created), "create " + what)
+        return VulkanPipeline(created[0], layout)
+
+
+def _graphics_info(pipeline: Pipeline, stages: list[dict[str, Any]], layout: Handle) -> Struct:
+    targets = pipeline.targets
+    return struct(
+        "VkGraphicsPipelineCreateInfo",
+        pNext=struct(
+            "VkPipelineRenderingCreateInfo",
+            colorAttachmentCount=len(targets.colors),
+            pColorAttachmentFormats=array("VkFormat", [FORMATS[format] for format in targets.colors]),
+            depthAttachmentFormat=FORMATS[targets.depth] if targets.depth else VK.FORMAT_UNDEFINED,
+        ),
+        stageCount=len(stages),
+        pStages=array("VkPipelineShaderStageCreateInfo", stages),
+        pVertexInputState=_vertex_input(pipeline),
+        pInputAssemblyState=struct("VkPipelineInputAssemblyStateCreateInfo", topology=TOPOLOGIES[pipeline.topology]),
+        pViewportState=struct("VkPipelineViewportStateCreateInfo", viewportCount=1, scissorCount=1),
+        pRasterizationState=struct(
+            "VkPipelineRasterizationStateCreateInfo",
+            cullMode=CULL_MODES[pipeline.cull],
+            frontFace=VK.FRONT_FACE_CLOCKWISE if pipeline.clockwise else VK.FRONT_FACE_COUNTER_CLOCKWISE,
+            lineWidth=1.0,
+        ),
+        pMultisampleState=struct("VkPipelineMultisampleStateCreateInfo", rasterizationSamples=targets.samples),
+        pDepthStencilState=struct(
+            "VkPipelineDepthStencilStateCreateInfo",
+            depthTestEnable=targets.depth is not None and (pipeline.write_depth or pipeline.depth_compare != "always"),
+            depthWriteEnable=targets.depth is not None and pipeline.write_depth,
+            depthCompareOp=COMPARES[pipeline.depth_compare],
+        ),
+        pColorBlendState=_blending(pipeline),
+        pDynamicState=struct(
+            "VkPipelineDynamicStateCreateInfo",
+            dynamicStateCount=2,
+            pDynamicStates=array("VkDynamicState", [VK.DYNAMIC_STATE_VIEWPORT, VK.DYNAMIC_STATE_SCISSOR]),
+        ),
+        layout=layout,
+    )
+
+
+def _vertex_input(pipeline: Pipeline) -> Struct:
+    bindings = [
+        (index, layout.stride, VK.VERTEX_INPUT_RATE_INSTANCE if layout.per_instance else VK.VERTEX_INPUT_RATE_VERTEX)
+        for index, layout in enumerate(pipeline.vertex_layouts)
+    ]
+    attributes = [
+        (attribute.location, index, VERTEX_FORMATS[attribute.format], attribute.offset)
+        for index, layout in enumerate(pipeline.vertex_layouts)
+        for attribute in layout.attributes
+    ]
+    return struct(
+        "VkPipelineVertexInputStateCreateInfo",
+        vertexBindingDescriptionCount=len(bindings),
+        pVertexBindingDescriptions=array("VkVertexInputBindingDescription", bindings),
+        vertexAttributeDescriptionCount=len(attributes),
+        pVertexAttributeDescriptions=array("VkVertexInputAttributeDescription", attributes),
+    )
+
+
+def _blending(pipeline: Pipeline) -> Struct:
+    state = {"colorWriteMask": _RGBA if pipeline.write_color else 0}
+    if blend := pipeline.blend:
+        state |= {
+            "blendEnable": True,
+            "srcColorBlendFactor": BLEND_FACTORS[blend.source],
+            "dstColorBlendFactor": BLEND_FACTORS[blend.destination],
+            "colorBlendOp": VK.BLEND_OP_ADD,
+            "srcAlphaBlendFactor": BLEND_FACTORS[blend.source_alpha],
+            "dstAlphaBlendFactor": BLEND_FACTORS[blend.destination_alpha],
+            "alphaBlendOp": VK.BLEND_OP_ADD,
+        }
+    count = len(pipeline.targets.colors)
+    states = array("VkPipelineColorBlendAttachmentState", [state] * count)
+    return struct("VkPipelineColorBlendStateCreateInfo", attachmentCount=count, pAttachments=states)

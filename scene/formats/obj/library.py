@@ -1,0 +1,89 @@
+"""The MTL files of an OBJ: finding them, and splitting them into each material's statements."""
+
+import logging
+import os
+import re
+from pathlib import Path
+
+from ....core.errors import AssetError
+from ...files import find_reference, read_file
+from ...model import Material
+from ..polygons.text import REMEDY, as_text
+from ..polygons.textures import Textures
+from ..source import Source
+from .materials import Definition, convert
+from .statements import statements
+
+logger = logging.getLogger("vitrail")
+
+_MISSING = Material("missing", {"base_color": (1.0, 0.0, 1.0, 1.0), "unlit": True, "double_sided": True})
+_UNSET_NAMES = ("", "none", "(null)", "default")  # what exporters call the lack of a material
+
+
+class Library:
+    def __init__(self, source: Source, references: dict[str, int]) -> None:
+        self._source, self._references = source, references
+        self._textures = Textures(source)
+        self._definitions: dict[str, Definition] = {}
+        self._materials: dict[str, Material | None] = {}
+        self._has_warned = False
+        for reference, line in references.items():
+            try:
+                for path in self._find(reference):
+                    self._read(path)
+            except AssetError as error:
+                self._fail(f"line {line}", str(error))
+
+    def material(self, name: str) -> Material | None:
+        """The material that `usemtl name` means, or None for the plain one. Only what is used reads its textures."""
+        if name not in self._materials:
+            self._materials[name] = self._make(name)
+        return self._materials[name]
+
+    def _make(self, name: str) -> Material | None:
+        if name in self._definitions:
+            try:
+                return convert(self._definitions[name], self._textures)
+            except ValueError as error:
+                self._fail(f"material {name!r}", f"{error}. {REMEDY}")
+                return _MISSING
+        if not self._references or name.lower() in _UNSET_NAMES:
+            return None
+        if not self._has_warned:
+            files = ", ".join(map(repr, self._references))
+            self._fail(f"usemtl {name}", f"no material in {files} has this name. Correct it, or add the material.")
+        return _MISSING
+
+    def _find(self, reference: str) -> list[Path]:
+        """The line may be one name with spaces, or several names."""
+        try:
+            return [self._find_one(reference)]
+        except AssetError:
+            names = re.split(r"(?<=\.mtl)\s+|(?<=\")\s+(?=\")", reference, flags=re.IGNORECASE)
+            if len(names) == 1:
+                raise
+            return [self._find_one(name) for name in dict.fromkeys(names)]
+
+    def _find_one(self, name: str) -> Path:
+        return find_reference(name.strip('"'), self._source.path, self._source.root, is_uri=False)
+
+    def _read(self, path: Path) -> None:
+        if any(os.path.samefile(path, known) for known in self._source.files):
+            return
+        self._source.files.append(path)
+        text = as_text(read_file(path))
+        is_blenders = re.match(r"# Blender \d", text) is not None
+        definition = None
+        for line, statement in statements(text):
+            keyword, rest = [*statement.split(maxsplit=1), ""][:2]
+            if keyword.lower() == "newmtl":
+                name = " ".join(rest.split())
+                definition = self._definitions[name] = Definition(name, path, is_blenders)
+            elif definition is not None and rest:
+                definition.statements[keyword.lower()] = (line, rest.strip())
+
+    def _fail(self, place: str, cause: str) -> None:
+        if self._source.strict:
+            raise self._source.error(place, cause)
+        logger.warning("'%s': %s: %s What lacks its material is drawn in magenta.", self._source.path, place, cause)
+        self._has_warned = True

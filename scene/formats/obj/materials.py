@@ -1,0 +1,163 @@
+"""From MTL's Phong materials, and its later PBR statements, to metallic-roughness."""
+
+import math
+import re
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ....servers.rendering.device.resources import Sampler
+from ...model import Image, ImageMap, Material, Parameter
+from ..polygons.geometry import PLAIN
+from ..polygons.phong import roughness_of
+from ..polygons.text import NUMBER
+from ..polygons.textures import ALPHA, BLUE, GREEN, RED, Channel, Textures
+
+_LARGEST = 1e9
+_OPTION = re.compile(rf"-(?:(o|s|t|mm)((?:\s++{NUMBER}(?=\s)){{1,3}})|(\w++)\s++(\S++))\s++")
+_CHANNELS = {"r": RED, "g": GREEN, "b": BLUE, "m": ALPHA}
+
+
+@dataclass(frozen=True, slots=True)
+class Definition:
+    name: str
+    path: Path
+    is_blenders: bool  # Blender 3 and later
+    statements: dict[str, tuple[int, str]] = field(default_factory=dict)  # by lower-case keyword: line and arguments
+
+    def place(self, keyword: str) -> str:
+        return f"line {self.statements[keyword][0]} of '{self.path.name}'"
+
+    def numbers(self, keyword: str) -> list[float]:
+        """Three numbers, none negative, of which the file may give only the first; or none without the statement."""
+        text = self.statements.get(keyword, (0, ""))[1]
+        words = [word for word in text.partition("#")[0].split() if word not in ("xyz", "-halo")][:3]
+        if not words or words[0] == "spectral":
+            return []
+        if not all(re.fullmatch(NUMBER, word) for word in words):
+            raise ValueError(f"{self.place(keyword)}: {text[:60]!r} is not numbers, written like 0.5")
+        values = [min(max(float(word), 0.0), _LARGEST) for word in words]
+        return values + values[:1] * (3 - len(values))
+
+    def fraction(self, keyword: str, default: float) -> float:
+        return min([*self.numbers(keyword), default][0], 1.0)
+
+
+class _Map(NamedTuple):
+    texture: ImageMap
+    options: dict[str, str]
+
+    @property
+    def image(self) -> Image:
+        return self.texture.image
+
+    def channel(self, default: int) -> Channel:
+        return Channel(self.image, _CHANNELS.get(self.options.get("imfchan", ""), default))
+
+
+def convert(definition: Definition, textures: Textures) -> Material:
+    """Raises ValueError, with the place, for a statement that cannot be read."""
+
+    def find(*keywords: str) -> _Map | None:
+        return next((_read_map(definition, key, textures) for key in keywords if key in definition.statements), None)
+
+    parameters: dict[str, Parameter] = {**PLAIN}
+    parameters |= _base_color(definition, find("map_kd"), find("map_d"), textures)
+    parameters |= _reflection(definition, find("map_pr"), find("map_pm"), textures)
+
+    emissive = definition.numbers("ke")
+    if glow := find("map_ke"):
+        parameters["emissive_map"] = glow.texture
+        emissive = emissive if any(emissive) else [1.0] * 3
+    if any(emissive):
+        parameters["emissive"] = tuple(emissive)
+
+    # Normal maps are mostly written as bump maps. True height maps have no agreed scale, and are left out.
+    relief = find("norm", "map_bump", "bump")
+    if relief and _holds_normals(relief.image):
+        parameters["normal_map"] = relief.texture
+        if re.fullmatch(NUMBER, strength := relief.options.get("bm", "1")):
+            parameters["normal_scale"] = _bounded(strength)
+    return Material(definition.name, parameters)
+
+
+def _base_color(
+    definition: Definition, color: _Map | None, cutout: _Map | None, textures: Textures
+) -> dict[str, Parameter]:
+    diffuse = definition.numbers("kd") or [0.6] * 3
+    if color and len(set(diffuse)) == 1:  # exporters leave their default grey, or black, beside a texture
+        diffuse = [1.0] * 3
+    # Tr is 1 - d, but MeshLab and others write "Tr 1" for opaque, and nobody means a wholly invisible material.
+    opacity = definition.fraction("d", 1.0 - definition.fraction("tr", 0.0) or 1.0)
+    parameters: dict[str, Parameter] = {"base_color": (*diffuse, opacity)}
+
+    texture = color.texture if color else None
+    if lost := next((found for found in (color, cutout) if found and found.image.pixels is None), None):
+        return {"base_color_map": lost.texture}
+    mode = "blend" if opacity < 1 else "opaque"
+    if cutout:
+        own_alpha = Channel(cutout.image, ALPHA).plane().min() < 255
+        # The colour map, named again, means its alpha even if it has none.
+        alpha = cutout.channel(ALPHA if own_alpha or (color and color.image is cutout.image) else GREEN)
+        if mode == "opaque" and (plane := alpha.plane()).min() < 255:
+            mode = "mask" if np.mean((plane > 25) & (plane < 230)) < 0.1 else "blend"
+        if not color or alpha != Channel(color.image, ALPHA):
+            rgb = [Channel(color.image, number) if color else None for number in (RED, GREEN, BLUE)]
+            texture = replace((color or cutout).texture, image=textures.pack(*rgb, alpha))
+    if texture:
+        parameters["base_color_map"] = texture
+    return parameters | {"alpha_mode": mode}
+
+
+def _reflection(
+    definition: Definition, rough: _Map | None, metal: _Map | None, textures: Textures
+) -> dict[str, Parameter]:
+    roughness = PLAIN["roughness"]
+    if exponent := definition.numbers("ns"):
+        roughness = 1 - math.sqrt(min(exponent[0] / 1000, 1)) if definition.is_blenders else roughness_of(exponent[0])
+    parameters: dict[str, Parameter] = {
+        "roughness": definition.fraction("pr", roughness),
+        "metallic": definition.fraction("pm", 0.0),
+    }
+    specular = definition.numbers("ks")
+    if specular and not any(specular) and not (rough or metal or {"pr", "pm"} & definition.statements.keys()):
+        parameters["specular"] = 0.0
+    if clearcoat := definition.fraction("pc", 0.0):
+        parameters |= {"clearcoat": clearcoat, "clearcoat_roughness": definition.fraction("pcr", 0.0)}
+
+    maps = {"roughness": rough, "metallic": metal}
+    read = {name: found for name, found in maps.items() if found and found.image.pixels is not None}
+    if read:
+        image = textures.pack(None, *(read[name].channel(GREEN) if name in read else None for name in maps))
+        parameters["metallic_roughness_map"] = replace(next(iter(read.values())).texture, image=image)
+    return parameters | dict.fromkeys(read, 1.0)
+
+
+def _read_map(definition: Definition, keyword: str, textures: Textures) -> _Map:
+    """A map statement is options, then a file's name, which may contain spaces."""
+    text, at, options = definition.statements[keyword][1], 0, {}
+    while option := _OPTION.match(text, at):
+        options[(option[1] or option[3]).lower()], at = (option[2] or option[4]).lower(), option.end()
+    name, *strength = re.split(r"\s-bm\s", text[at:])  # some exporters put this one option last
+    options |= {"bm": value.strip() for value in strength}
+    image = textures.get(name.strip().strip('"'), definition.path, definition.place(keyword))
+
+    def pair(option: str, default: float) -> list[float]:
+        words = [word for word in options.get(option, "").split() if re.fullmatch(NUMBER, word)]
+        return [*map(_bounded, words), default, default][:2]
+
+    (offset_u, offset_v), (scale_u, scale_v) = pair("o", 0.0), pair("s", 1.0)
+    wrap = "clamp" if options.get("clamp") == "on" else "repeat"
+    offset = (offset_u, 1.0 - scale_v - offset_v)  # our v runs downwards
+    return _Map(ImageMap(image, 0, Sampler(wrap_u=wrap, wrap_v=wrap), offset, 0.0, (scale_u, scale_v)), options)
+
+
+def _bounded(number: str) -> float:
+    return min(max(float(number), -_LARGEST), _LARGEST)
+
+
+def _holds_normals(image: Image) -> bool:
+    red, green, blue = (Channel(image, number).plane().mean() for number in (RED, GREEN, BLUE))
+    return bool(blue > 160 and blue > max(red, green) + 16)

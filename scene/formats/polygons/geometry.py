@@ -1,0 +1,128 @@
+"""Points, lines or triangles on their way from a file to a model's surfaces."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ....core.arrays import F32, F64, Array, Bools, Floats, Ints
+from ...images.srgb import to_linear
+from ...model import Material, Primitive, Surface
+from .smoothing import BY_ANGLE, FLAT, smooth, unit
+
+MAX_COORDINATE = 1e30
+
+_PRIMITIVES: dict[int, Primitive] = {1: "points", 2: "lines", 3: "triangles"}
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Geometry:
+    positions: F64
+    elements: Ints  # (N, 1) points, (N, 2) lines or (N, 3) triangles
+    normals: Floats | None = None  # zero where a vertex has none
+    uvs: Floats | None = None  # from the image's bottom left, as in all these formats
+    colors: F32 | None = None  # linear RGBA
+
+    @staticmethod
+    def join(pieces: Sequence["Geometry"]) -> "Geometry":
+        """All the pieces, whose elements are of one kind, in order."""
+
+        def stack(name: str, blank: tuple[float, ...]) -> F32 | None:
+            arrays = [getattr(piece, name) for piece in pieces]
+            if all(array is None for array in arrays):
+                return None
+            blanks = [np.broadcast_to(np.float32(blank), (len(piece.positions), len(blank))) for piece in pieces]
+            return np.concatenate([b if a is None else a for a, b in zip(arrays, blanks, strict=True)])
+
+        starts = np.cumsum([0] + [len(piece.positions) for piece in pieces[:-1]])
+        return Geometry(
+            np.concatenate([piece.positions for piece in pieces]),
+            np.concatenate([piece.elements + start for piece, start in zip(pieces, starts, strict=True)]),
+            stack("normals", (0, 0, 0)),
+            stack("uvs", (0, 0)),
+            stack("colors", (1, 1, 1, 1)),
+        )
+
+    def take(self, vertices: Ints, elements: Ints) -> "Geometry":
+        """These vertices, with `elements` that index them."""
+        normals, uvs, colors = (None if a is None else a[vertices] for a in (self.normals, self.uvs, self.colors))
+        return Geometry(self.positions[vertices], elements, normals, uvs, colors)
+
+    def unshared(self) -> "Geometry":
+        """With a vertex for each corner of each element, in order, to take what belongs to corners or to faces."""
+        return self.take(self.elements.ravel(), np.arange(self.elements.size).reshape(self.elements.shape))
+
+    def shaded(self, groups: Ints | int = BY_ANGLE) -> "Geometry":
+        """With unit normals where they are wanted. Those that triangles lack follow their smoothing `groups`."""
+        given = np.zeros(self.positions.shape) if self.normals is None else unit(self.normals)
+        lacking = ~given.any(axis=1)
+        if self.elements.shape[1] < 3:  # a scan's colours have their light in them, so those are drawn unlit
+            return replace(self, normals=None if lacking.any() or self.colors is not None else given)
+        if not lacking[self.elements].any():
+            return replace(self, normals=given)
+        if lacking.all() and np.all(groups == FLAT):
+            return replace(self, normals=None)
+
+        fans, computed = smooth(self.positions, self.elements, np.broadcast_to(groups, len(self.elements)))
+        corners = self.elements.ravel().astype(np.int64)
+        keys, elements = np.unique(corners * len(computed) + fans * lacking[corners], return_inverse=True)
+        vertices, fans = np.divmod(keys, len(computed))
+        normals = np.where(lacking[vertices, None], computed[fans], given[vertices])
+        return replace(self.take(vertices, elements.reshape(-1, 3)), normals=normals)
+
+    def split(self, labels: Ints) -> Iterator[tuple[int, "Geometry"]]:
+        """The elements of each label, with only the vertices that they use."""
+        order = np.argsort(labels, kind="stable")
+        values, starts = np.unique(labels[order], return_index=True)
+        for label, chosen in zip(values.tolist(), np.split(order, starts[1:]), strict=False):
+            vertices, elements = np.unique(self.elements[chosen], return_inverse=True)
+            yield label, self.take(vertices, elements.reshape(len(chosen), -1))
+
+    def surface(self, material: Material | None = None) -> Surface:
+        """The surface of `shaded` geometry. Without a material it is a plain one, which shows any vertex colours."""
+        colors = self.colors
+        if material is None:
+            material = _plain_material(colors)
+        uvs = None
+        if self.uvs is not None:
+            uvs = np.nan_to_num(self.uvs * (1, -1) + (0, 1)).clip(-MAX_COORDINATE, MAX_COORDINATE).astype(np.float32)
+        return Surface(
+            self.positions,
+            self.elements.ravel(),
+            _PRIMITIVES[self.elements.shape[1]],
+            material,
+            normals=None if self.normals is None else self.normals.astype(np.float32),
+            colors=colors,
+            uvs=uvs,
+        )
+
+
+# Nothing in these formats says which side is outside, and many files are wound carelessly.
+PLAIN = {"roughness": 0.6, "double_sided": True}
+_GREY = Material("default", {**PLAIN, "base_color": (0.6, 0.6, 0.6, 1.0)})
+_COLORED = Material("vertex colors", {**PLAIN})
+_SEE_THROUGH = Material("vertex colors", {**PLAIN, "alpha_mode": "blend"})
+
+
+def _plain_material(colors: F32 | None) -> Material:
+    if colors is None:
+        return _GREY
+    return _SEE_THROUGH if colors[:, 3].min() < 1 else _COLORED
+
+
+def are_sound(positions: Floats) -> Bools:
+    """Which positions are numbers that a device can compute with."""
+    return (np.abs(positions) <= MAX_COORDINATE).all(axis=-1)
+
+
+def linear_colors(srgb: Array, white: float | None = None) -> F32:
+    """(N, 4) linear RGBA from (N, 3 or 4) sRGB. Unless `white` is given, it is 1 or 255 as the values suggest."""
+    values = np.nan_to_num(srgb.astype(np.float64))
+    if white is None:
+        white = 255 if values[:, :3].max(initial=0) >= 2 else 1
+    values = (values / white).clip(0, 1)
+    colors = np.ones((len(values), 4), np.float32)
+    colors[:, :3] = to_linear(values[:, :3])
+    if values[:, 3:].any():  # some scanners leave the alpha at zero throughout
+        colors[:, 3] = values[:, 3]
+    return colors

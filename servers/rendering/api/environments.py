@@ -1,0 +1,130 @@
+"""Skies and environments. Light is linear; a background is sRGB."""
+
+import math
+from typing import get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ....core.checks import POSITIVE, UNIT, as_array, as_bool, as_choice, as_colors, as_floats, as_number
+from ....core.errors import UsageError
+from ....core.rid import RID, RIDLike
+from ..lighting.sky_filter import filter_sky
+from ..storage.environments import (
+    RGB,
+    RGBA,
+    AmbientOcclusion,
+    Environment,
+    Fog,
+    Glow,
+    NamedBackground,
+    Sky,
+    ToneMapper,
+)
+from ..storage.textures import HALF_MAX, as_rgba
+from .base import Calls, name_of, reference
+
+
+class EnvironmentCalls(Calls):
+    def sky_create(self, panorama: ArrayLike, *, label: str = "") -> RID:
+        """Make a sky from (H, W, 3 or 4) linear floats in equirectangular form, with +X at the centre."""
+        queue, pixels = self._storage.queue, as_array(panorama, "panorama")
+        if pixels.dtype.kind != "f" or pixels.ndim != 3 or pixels.shape[2] < 3:
+            raise UsageError(f"panorama is {pixels.shape} of {pixels.dtype}. Pass (H, W, 3 or 4) linear floats.")
+        rgba = np.asarray(as_rgba(pixels[..., :3], queue.capabilities.max_texture_size), np.float32)
+        rgba.clip(0, HALF_MAX, out=rgba)
+        return self._storage.skies.add(Sky(queue, name_of(label, "sky"), rgba, filter_sky(rgba)))
+
+    def environment_create(self) -> RID:
+        """Make an environment: at first the clear colour, linear tone mapping and no light."""
+        return self._storage.environments.add(Environment())
+
+    def environment_set_sky(
+        self,
+        environment: RIDLike,
+        sky: RIDLike | None,
+        *,
+        energy: float = 1.0,
+        rotation: float = 0.0,
+        shadows: bool = False,
+    ) -> None:
+        """Light by a sky, turned by degrees about +Y. With `shadows`, its brightest part casts them."""
+        stored = self._storage.environments[environment]
+        stored.sky, stored.sky_energy, stored.sky_rotation, stored.sky_shadows = (
+            reference(sky, self._storage.skies),
+            as_number(energy, "The sky's energy", POSITIVE),
+            as_number(rotation, "The sky's rotation"),
+            as_bool(shadows, "shadows"),
+        )
+
+    def environment_set_background(self, environment: RIDLike, background: NamedBackground | ArrayLike) -> None:
+        """Choose what shows where nothing is drawn. A colour comes out exactly as given, whatever the tone mapper."""
+        stored = self._storage.environments[environment]
+        if isinstance(background, str):
+            stored.background = as_choice(background, get_args(NamedBackground), "background, if not a colour,")
+        else:
+            stored.background = as_srgb(background, "background")
+
+    def environment_set_tonemap(self, environment: RIDLike, tone_mapper: ToneMapper, exposure: float = 1.0) -> None:
+        stored = self._storage.environments[environment]
+        stored.tone_mapper, stored.exposure = (
+            as_choice(tone_mapper, get_args(ToneMapper), "The tone mapper"),
+            as_number(exposure, "exposure", POSITIVE),
+        )
+
+    def environment_set_ambient_light(self, environment: RIDLike, color: ArrayLike, energy: float = 1.0) -> None:
+        """Add light from all sides, under which a white surface has this colour."""
+        self._storage.environments[environment].ambient = _light(color, as_number(energy, "energy", POSITIVE))
+
+    def environment_set_fog(
+        self,
+        environment: RIDLike,
+        enabled: bool,
+        *,
+        color: ArrayLike = (0.5, 0.55, 0.6),
+        density: float = 0.01,
+        height: float = 0.0,
+        height_falloff: float = 0.0,
+        sky_affect: float = 1.0,
+    ) -> None:
+        """Fog lets exp(-density * metres) through, and thins by exp(-height_falloff * metres) above `height`.
+
+        `sky_affect` is how far it covers a sky in the background. It never covers a background colour.
+        """
+        fog = Fog(
+            _light(color, 1.0),
+            as_number(density, "The fog's density", POSITIVE),
+            as_number(height, "The fog's height"),
+            as_number(height_falloff, "The fog's height_falloff", POSITIVE),
+            as_number(sky_affect, "The fog's sky_affect", UNIT),
+        )
+        self._storage.environments[environment].fog = fog if as_bool(enabled, "enabled") else None
+
+    def environment_set_glow(
+        self, environment: RIDLike, enabled: bool, *, intensity: float = 0.3, threshold: float = 1.0
+    ) -> None:
+        """Spread a share of the exposed light that exceeds `threshold` over its surroundings."""
+        glow = Glow(
+            as_number(intensity, "The glow's intensity", POSITIVE), as_number(threshold, "The glow's threshold", POSITIVE)
+        )
+        self._storage.environments[environment].glow = glow if as_bool(enabled, "enabled") else None
+
+    def environment_set_ssao(
+        self, environment: RIDLike, enabled: bool, *, radius: float = 0.5, intensity: float = 1.0
+    ) -> None:
+        """Dim sky and ambient light where surfaces lie within `radius` metres of each other. For `forward_plus`."""
+        occlusion = AmbientOcclusion(
+            as_number(radius, "The occlusion's radius", (1e-12, math.inf)),
+            as_number(intensity, "The occlusion's intensity", POSITIVE),
+        )
+        self._storage.environments[environment].occlusion = occlusion if as_bool(enabled, "enabled") else None
+
+
+def as_srgb(color: ArrayLike, name: str) -> RGBA:
+    red, green, blue, alpha = as_colors(color, (), name, UNIT).tolist()
+    return red, green, blue, alpha
+
+
+def _light(color: ArrayLike, energy: float) -> RGB:
+    red, green, blue = as_floats(color, (3,), "color", POSITIVE).tolist()
+    return red * energy, green * energy, blue * energy

@@ -1,0 +1,136 @@
+"""Meshes, multimeshes and skeletons."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ....core.arrays import F32
+from ....core.checks import as_colors, as_integer, as_transforms
+from ....core.errors import UsageError
+from ....core.rid import MAX_ROWS, RID, RIDLike
+from ..storage.geometry import BlendShape, Primitive, pack_geometry
+from ..storage.meshes import Mesh, Multimesh, Surface
+from .base import Calls, name_of, reference
+
+
+class MeshCalls(Calls):
+    def mesh_create(self, *, label: str = "") -> RID:
+        return self._storage.meshes.add(Mesh(name_of(label, "mesh")))
+
+    def mesh_add_surface_from_arrays(
+        self,
+        mesh: RIDLike,
+        positions: ArrayLike,
+        indices: ArrayLike | None = None,
+        *,
+        primitive: Primitive = "triangles",
+        normals: ArrayLike | None = None,
+        tangents: ArrayLike | None = None,
+        colors: ArrayLike | None = None,
+        uvs: ArrayLike | None = None,
+        joints: ArrayLike | None = None,
+        weights: ArrayLike | None = None,
+        blend_shapes: Sequence[BlendShape] = (),
+        material: RIDLike | None = None,
+    ) -> int:
+        """Add a surface from copies of the arrays, and return its index.
+
+        For V vertices, positions and normals are (V, 3), tangents (V, 4), linear colours (V, 3 or 4), uvs (V, 2) or
+        (sets, V, 2), and joints and weights (V, 4 or 8). Without normals, triangles are flat and the rest is unlit.
+        """
+        storage = self._storage
+        stored, material = storage.meshes[mesh], reference(material, storage.materials)
+        try:
+            geometry = pack_geometry(
+                positions, indices, primitive, normals, tangents, colors, uvs, joints, weights, blend_shapes
+            )
+        except UsageError as error:
+            raise UsageError(f"Cannot add a surface to mesh {stored.label!r}. {error}") from None
+        storage.meshes.add_surface(stored, geometry, material)
+        storage.restructure()
+        return len(stored.surfaces) - 1
+
+    def mesh_surface_set_material(self, mesh: RIDLike, surface: int, material: RIDLike | None) -> None:
+        self._surface(mesh, surface).material = reference(material, self._storage.materials)
+        self._storage.restructure()
+
+    def mesh_surface_get_material(self, mesh: RIDLike, surface: int) -> RID | None:
+        material = self._surface(mesh, surface).material
+        return RID(material) if self._storage.materials.get(material) else None
+
+    def mesh_get_surface_count(self, mesh: RIDLike) -> int:
+        return len(self._storage.meshes[mesh].surfaces)
+
+    def mesh_get_aabb(self, mesh: RIDLike) -> F32:
+        """The lowest and highest corner of the undeformed mesh; zeros if it has no surface."""
+        boxes = np.array([surface.bounds for surface in self._storage.meshes[mesh].surfaces] or np.zeros((1, 2, 3)))
+        return np.array((boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)), np.float32)
+
+    def mesh_clear(self, mesh: RIDLike) -> None:
+        self._storage.meshes[mesh].clear()
+        self._storage.restructure()
+
+    def _surface(self, mesh: RIDLike, index: int) -> Surface:
+        stored = self._storage.meshes[mesh]
+        if not stored.surfaces:
+            raise UsageError(f"Mesh {stored.label!r} has no surface. Add one with mesh_add_surface_from_arrays.")
+        return stored.surfaces[as_integer(index, f"The surface of mesh {stored.label!r}", 0, len(stored.surfaces) - 1)]
+
+    def multimesh_create(self) -> RID:
+        """Make a multimesh: many copies of one mesh, placed together by one instance and culled one by one."""
+        return self._storage.multimeshes.add(Multimesh())
+
+    def multimesh_set_mesh(self, multimesh: RIDLike, mesh: RIDLike | None) -> None:
+        storage = self._storage
+        storage.multimeshes.mesh[storage.multimeshes.row(multimesh)] = reference(mesh, storage.meshes)
+        storage.restructure()
+
+    def multimesh_set_transforms(self, multimesh: RIDLike, transforms: ArrayLike) -> None:
+        """Set the copies by (N, 4, 4) matrices. If their number changes, their colours are reset."""
+        stored, checked = self._storage.multimeshes[multimesh], as_transforms(transforms, None)
+        if len(checked) == len(stored.transforms):
+            stored.transforms[...] = checked
+        else:
+            stored.transforms, stored.colors = checked.copy(), None
+        self._multimesh_changed(multimesh)
+
+    def multimesh_set_colors(self, multimesh: RIDLike, colors: ArrayLike | None) -> None:
+        """Multiply each copy's base colour by a linear colour, given as (N, 3 or 4)."""
+        stored = self._storage.multimeshes[multimesh]
+        stored.colors = None if colors is None else as_colors(colors, (len(stored.transforms),), "colors")
+        self._multimesh_changed(multimesh)
+
+    def multimesh_set_visible_instances(self, multimesh: RIDLike, visible: int) -> None:
+        """Draw only the first copies; -1 draws all."""
+        self._storage.multimeshes[multimesh].visible = as_integer(visible, "visible", -1, MAX_ROWS)
+        self._multimesh_changed(multimesh)
+
+    def multimesh_get_instance_count(self, multimesh: RIDLike) -> int:
+        return len(self._storage.multimeshes[multimesh].transforms)
+
+    def _multimesh_changed(self, multimesh: RIDLike) -> None:
+        storage, table = self._storage, self._storage.multimeshes
+        row = table.row(multimesh)
+        table.stamp[row] = storage.tick()
+        if table.count[row] != table.by_row[row].drawn:
+            table.count[row] = table.by_row[row].drawn
+            storage.restructure()
+
+    def skeleton_create(self) -> RID:
+        return RID(self._storage.skeletons.allocate(1)[0])
+
+    def skeleton_set_bone_transforms(self, skeleton: RIDLike, transforms: ArrayLike) -> None:
+        """Set all bones by (N, 4, 4) matrices, which take the mesh's vertices to the instance's own space."""
+        storage, table = self._storage, self._storage.skeletons
+        row, bones = table.row(skeleton), as_transforms(transforms, None)
+        if table.bones[row] != len(bones):
+            start = storage.deformations.take(3 * len(bones))
+            storage.deformations.give_back(table.start[[row]], 3 * table.bones[[row]])
+            table.start[row], table.bones[row] = start, len(bones)
+            storage.restructure()
+        storage.deformations.write(table.start[row] + np.arange(3 * len(bones)), bones[:, :3].reshape(-1, 4))
+        table.stamp[row] = storage.tick()
+
+    def skeleton_get_bone_count(self, skeleton: RIDLike) -> int:
+        return self._storage.skeletons.bones.item(self._storage.skeletons.row(skeleton))

@@ -1,0 +1,108 @@
+"""Viewports."""
+
+from typing import Protocol
+
+import numpy as np
+
+from ....core.checks import as_bool, as_integer, as_size
+from ....core.errors import UsageError
+from ....core.frame import Frame
+from ....core.rid import RID, RIDLike
+from ..device.interface import RenderingDevice
+from ..device.resources import Size, Texture
+from ..storage.viewports import Viewport
+from .base import Calls, reference
+
+
+class Windows(Protocol):
+    """The part of a `DisplayServer` that rendering needs."""
+
+    def get_window_list(self) -> list[int]: ...
+
+    def window_can_draw(self, window_id: int, /) -> bool: ...
+
+    def window_get_size(self, window_id: int, /) -> Size: ...
+
+    def window_show_texture(self, device: RenderingDevice, texture: Texture, window_id: int, /) -> None: ...
+
+
+class ViewportCalls(Calls):
+    _windows: Windows | None
+
+    def viewport_create(self) -> RID:
+        """Make a viewport. It needs a size, or a window to take one from, and is black without a camera."""
+        return self._storage.viewports.add(Viewport())
+
+    def viewport_set_size(self, viewport: RIDLike, width: int, height: int) -> None:
+        limit = self._storage.queue.capabilities.max_texture_size
+        self._storage.viewports[viewport].size = as_size((width, height), limit, "The viewport's size")
+
+    def viewport_get_size(self, viewport: RIDLike) -> Size | None:
+        return self._follow_window(self._storage.viewports[viewport]).size
+
+    def viewport_set_scenario(self, viewport: RIDLike, scenario: RIDLike | None) -> None:
+        self._storage.viewports[viewport].scenario = reference(scenario, self._storage.scenarios)
+
+    def viewport_attach_camera(self, viewport: RIDLike, camera: RIDLike | None) -> None:
+        self._storage.viewports[viewport].camera = reference(camera, self._storage.cameras)
+
+    def viewport_set_msaa_3d(self, viewport: RIDLike, samples: int) -> None:
+        """Anti-alias with this many samples, or the most below it that the device has. 1 is off."""
+        self._storage.viewports[viewport].samples = as_integer(samples, "msaa, a count of samples,", 1, 64)
+
+    def viewport_set_active(self, viewport: RIDLike, active: bool) -> None:
+        """Choose whether each frame draws this viewport."""
+        self._storage.viewports[viewport].active = as_bool(active, "active")
+
+    def viewport_attach_to_screen(self, viewport: RIDLike, window_id: int | None = 0) -> None:
+        """Show an active viewport in a window, at that window's size, in place of the one shown so far."""
+        stored, windows = self._storage.viewports[viewport], self._windows.get_window_list() if self._windows else []
+        if window_id is not None:
+            window_id = as_integer(window_id, "window_id", 0, 1 << 31)
+            if window_id not in windows:
+                raise UsageError(f"There is no window {window_id}. Choose from {windows}, or None to detach.")
+            for other in self._storage.viewports:
+                if other.window_id == window_id:
+                    other.window_id = None
+        stored.window_id = window_id
+
+    def viewport_render(self, viewport: RIDLike) -> Frame:
+        """Draw a viewport now, active or not, and read its picture back."""
+        stored = self._follow_window(self._storage.viewports[viewport])
+        if stored.size is None:
+            raise UsageError(f"{viewport!r} has no size. Call viewport_set_size or viewport_attach_to_screen first.")
+        self._renderer.draw([stored])
+        return self.viewport_get_frame(viewport)
+
+    def viewport_get_frame(self, viewport: RIDLike) -> Frame:
+        """Read back what a viewport last drew."""
+        picture = self._renderer.picture(self._storage.viewports[viewport])
+        if picture is None:
+            raise UsageError(f"{viewport!r} has not been drawn. Make it active for a frame, or call viewport_render.")
+        return Frame(color=np.asarray(self._storage.queue.read(picture), np.uint8))
+
+    def force_draw(self, swap_buffers: bool = True) -> None:
+        """Draw every active viewport and, with `swap_buffers`, show those that have a window."""
+        queue = self._storage.queue
+        active = [self._follow_window(viewport) for viewport in self._storage.viewports if viewport.active]
+        due = [viewport for viewport in active if viewport.size and not self._is_minimized(viewport)]
+        self._renderer.draw(due)
+        queue.submit()
+        for viewport in due:
+            picture = self._renderer.picture(viewport)
+            if swap_buffers and picture and self._windows and viewport.window_id in self._windows.get_window_list():
+                self._windows.window_show_texture(queue.device, picture, viewport.window_id or 0)
+
+    def _is_minimized(self, viewport: Viewport) -> bool:
+        return bool(self._windows and viewport.window_id is not None and not self._windows.window_can_draw(viewport.window_id))
+
+    def _follow_window(self, viewport: Viewport) -> Viewport:
+        if self._windows is None or viewport.window_id is None:
+            return viewport
+        if viewport.window_id not in self._windows.get_window_list():
+            viewport.window_id, viewport.active = None, False
+        elif self._windows.window_can_draw(viewport.window_id):
+            size = self._windows.window_get_size(viewport.window_id)
+            if size != viewport.size:
+                viewport.size = as_size(size, self._storage.queue.capabilities.max_texture_size, "The window's size")
+        return viewport

@@ -1,0 +1,1 @@
+"""Deciding what a view holds, over arrays."""

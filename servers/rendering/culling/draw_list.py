@@ -1,0 +1,156 @@
+"""A scenario as flat arrays, kept in step with the storage, and culled without Python per object."""
+
+import numpy as np
+
+from ....core.arrays import F32, F64, Bools, Ints
+from ..storage.instances import SHADOW_CASTING, compact
+from ..storage.storage import Storage
+from .batches import gather_items
+
+# For each of SHADOW_CASTING: whether cameras see an instance, and whether it casts.
+_SEEN = np.array([setting != "shadows_only" for setting in SHADOW_CASTING])
+_CASTS = np.array([setting != "off" for setting in SHADOW_CASTING])
+_IDENTITY = np.eye(4, dtype=np.float32)
+
+
+class DrawList:
+    """It is valid for one structure of the storage. Arrays have a row for each item (see `batches.py`)."""
+
+    def __init__(self, storage: Storage, scenario: int) -> None:
+        self.storage = storage
+        instances = storage.instances
+        members = np.flatnonzero(instances.scenario == scenario) if scenario else np.zeros(0, np.int64)
+        self.lights = members[storage.lights.alive(instances.base[members])]  # rows of instances
+        self.batches, self.batch, self.instance, self.material, self._copies, self._skins = gather_items(storage, members)
+
+        count = len(self.batch)
+        self.first_blended = count - int(self.having("BLEND")[self.batch].sum())
+        self.transmissive = self.having("TRANSMISSION")  # by batch, as are the next three
+        self.cut_out = self.having("MASK") | self.having("BLEND") | self.transmissive
+        self.triangles = np.array([b.surface.count // 3 * (b.surface.kind.topology == "triangles") for b in self.batches], np.int64)
+        corners = np.array([batch.surface.bounds for batch in self.batches], np.float32).reshape(-1, 2, 3) / 2
+        self._rest_boxes = np.stack((corners[:, 1] + corners[:, 0], corners[:, 1] - corners[:, 0]), axis=1)
+        self._shape_reach = np.array([batch.surface.shape_reach for batch in self.batches], np.float32).reshape(-1, 3)
+        self.deforms = bool(self._skins) or any(batch.surface.shapes for batch in self.batches)
+
+        self.world = np.empty((count, 4, 4), np.float32)
+        self.tint: F32 | None = None  # if a multimesh has colours
+        self.box = self._rest_boxes[self.batch]  # centre and half size, in the item's own space
+        self.seen_on = np.empty(count, np.int32)  # the layers on which cameras see it
+        self.casts_on = np.empty(count, np.int32)
+        self.stamp = np.zeros(count, np.int64)  # the time of its last change
+        self._reach = _reach(self.box)
+        self._origins = np.empty((3, count), np.float32)  # a loose sphere for each item, laid out for the first test
+        self._radii = np.empty(count, np.float32)
+        self._clock = -1
+        self.version = 0  # the time of the last change to any item
+        self._bounds: tuple[int, F64 | None] = (-1, None)
+
+    def having(self, feature: str) -> Bools:
+        return np.array([feature in batch.shading.kind.features for batch in self.batches], np.bool_)
+
+    def update(self) -> None:
+        """Take over what has moved, bent, shown or hidden since the last call."""
+        storage, instances, since = self.storage, self.storage.instances, self._clock
+        if since == storage.clock:
+            return
+        changed = instances.stamp.take(self.instance) > since
+        copies = [row for row, items in self._copies.items() if storage.multimeshes.stamp[row] > since or changed[items[:, 0]].any()]
+        skins = [row for row, items in self._skins.items() if storage.skeletons.stamp[row] > since or changed[items].any()]
+        for row in skins:
+            changed[self._skins[row]] = True
+        for row in copies:
+            changed[compact(self._copies[row].ravel())] = False
+        self._place_singles(np.flatnonzero(changed))
+        for row in copies:
+            changed[self._place_copies(row)] = True
+
+        if changed.any():
+            items = slice(None) if changed.all() else np.flatnonzero(changed)
+            rows = self.instance[items]
+            layers, casting = (instances.layers.take(rows) * instances.visible.take(rows)), instances.casting.take(rows)
+            self.seen_on[items], self.casts_on[items] = layers * _SEEN.take(casting), layers * _CASTS.take(casting)
+            if self.deforms:
+                self._bound_deformed(items, skins)
+            self._bound_loosely(items)
+            self.stamp[items] = self.version = storage.clock
+        self._clock = storage.clock
+
+    def cull(self, planes: F32 | None, layers: Ints, mask: int) -> Ints:
+        """The items on one of the masked layers whose boxes reach inside all planes, in order."""
+        wanted = (layers & mask) != 0
+        if planes is None:
+            return np.flatnonzero(wanted)
+        # The loose spheres settle nearly every item. Only those that cross a plane have their boxes tested.
+        inside = (np.einsum("pa,an->pn", planes[:, :3], self._origins) + planes[:, 3:]).min(axis=0)
+        wanted &= inside >= -self._radii
+        unsure = np.flatnonzero(wanted & (inside < self._radii))
+        if len(unsure):
+            local, box = planes @ self.world.take(unsure, axis=0), self.box.take(unsure, axis=0)
+            normals = local[..., :3]
+            furthest = normals @ box[:, 0, :, None] + abs(normals) @ box[:, 1, :, None]
+            wanted[unsure] = (furthest[..., 0] + local[..., 3]).min(axis=1) >= 0
+        return np.flatnonzero(wanted)
+
+    def world_boxes(self, items: Ints) -> tuple[F32, F32]:
+        """The centres and half sizes of boxes along the world's axes."""
+        world, box = self.world.take(items, axis=0), self.box.take(items, axis=0)
+        centers = np.einsum("nij,nj->ni", world[:, :3, :3], box[:, 0]) + world[:, :3, 3]
+        return centers, np.einsum("nij,nj->ni", abs(world[:, :3, :3]), box[:, 1])
+
+    def bounds(self) -> F64 | None:
+        """The lowest and highest corner of all that is seen or casts shadows."""
+        if self._bounds[0] != self.version:
+            centers, halves = self.world_boxes(np.flatnonzero(self.seen_on | self.casts_on))
+            corners = [(centers - halves).min(axis=0), (centers + halves).max(axis=0)] if len(centers) else None
+            self._bounds = self.version, corners and np.array(corners, np.float64)
+        return self._bounds[1]
+
+    def _place_singles(self, items: Ints) -> None:
+        span, transforms = compact(items), self.storage.instances.transform
+        if isinstance(span, slice):
+            transforms.take(self.instance[span], axis=0, out=self.world[span], mode="clip")  # "raise" would buffer
+        else:
+            self.world[items] = transforms.take(self.instance[items], axis=0)
+
+    def _place_copies(self, row: int) -> Ints | slice:
+        multimesh, items = self.storage.multimeshes.by_row[row], self._copies[row]
+        (parts, count), span = items.shape, compact(items.ravel())
+        owners, local = self.storage.instances.transform[self.instance[items[:, 0]]], multimesh.transforms[:count]
+        unmoved = parts == 1 and (owners == _IDENTITY).all()
+        self.world[span] = local if unmoved else (owners[:, None] @ local).reshape(-1, 4, 4)
+        if multimesh.colors is not None and self.tint is None:
+            self.tint = np.ones((len(self.world), 4), np.float32)
+        if self.tint is not None:
+            self.tint[span] = 1 if multimesh.colors is None else np.tile(multimesh.colors[:count], (parts, 1))
+        return span
+
+    def _bound_deformed(self, items: Ints | slice, skins: list[int]) -> None:
+        storage, batch = self.storage, self.batch[items]
+        box = self._rest_boxes[batch]
+        box[:, 1] += self._shape_reach[batch] * storage.instances.weights_sum[self.instance[items], None]
+        self.box[items] = box
+        for row in skins:
+            # A skinned vertex is a mean of its places under single bones, so it stays within the box around those.
+            start, count, own = storage.skeletons.start[row], storage.skeletons.bones[row], self._skins[row]
+            bones = storage.deformations.texels[start : start + 3 * count].reshape(-1, 3, 4)
+            centers = bones[..., :3] @ self.box[own, 0].T + bones[..., 3:]
+            halves = abs(bones[..., :3]) @ self.box[own, 1].T
+            low, high = (centers - halves).min(axis=0).T, (centers + halves).max(axis=0).T
+            self.box[own, 0], self.box[own, 1] = (low + high) / 2, (high - low) / 2
+        self._reach[items] = _reach(self.box[items])
+
+    def _bound_loosely(self, items: Ints | slice) -> None:
+        # No matrix stretches a vector by more than its Frobenius norm, shear included.
+        world = self.world[items]
+        self._origins[:, items] = world[:, :3, 3].T
+        flat = world.reshape(-1, 16)
+        self._radii[items] = np.sqrt(np.einsum("nk,nk,k->n", flat, flat, _LINEAR_PART)) * self._reach[items]
+
+
+_LINEAR_PART = np.pad(np.ones((3, 3), np.float32), (0, 1)).ravel()
+
+
+def _reach(boxes: F32) -> F32:
+    """How far boxes extend from their own origin."""
+    return np.linalg.norm(abs(boxes).sum(axis=1), axis=1)

@@ -1,0 +1,80 @@
+"""The renderer's one way to the device."""
+
+from typing import TypeVar
+
+import numpy as np
+
+from ....core.arrays import Array
+from .commands import Command, ReadTexture, WriteBuffer, WriteTexture
+from .interface import RenderingDevice, Resource
+from .resources import Buffer, Texture
+
+R = TypeVar("R", bound=Resource)
+
+_MAX_WAITING_BYTES = 64 << 20
+
+
+class CommandQueue:
+    """Gathers commands into submissions, and keeps resources alive until the commands that use them are sent."""
+
+    def __init__(self, device: RenderingDevice) -> None:
+        self.device = device
+        self.capabilities = device.capabilities
+        self.texture_memory = self.buffer_memory = 0
+        self._commands: list[Command] = []
+        self._waiting_bytes = 0
+        self._retired: list[Resource] = []
+        self._live: set[Resource] = set()
+
+    def create(self, resource: R) -> R:
+        self.device.create(resource)
+        self._live.add(resource)
+        self._count(resource, 1)
+        return resource
+
+    def free(self, resource: Resource | None) -> None:
+        if resource is None:
+            return
+        self._live.remove(resource)
+        self._count(resource, -1)
+        if self._commands:
+            self._retired.append(resource)
+        else:
+            self.device.free(resource)
+
+    def add(self, command: Command) -> None:
+        self._commands.append(command)
+
+    def upload(self, command: WriteBuffer | WriteTexture) -> None:
+        """Add a lasting resource's contents, which must not pile up in a program that loads much and draws seldom."""
+        if self._waiting_bytes > _MAX_WAITING_BYTES:
+            self.submit()
+        self._commands.append(command)
+        self._waiting_bytes += command.data.nbytes
+
+    def submit(self, *last: Command) -> None:
+        """If this fails, the commands stay for the next try, since storage counts on their effects."""
+        if self._commands or last:
+            self.device.submit([*self._commands, *last])
+        self._commands, self._waiting_bytes = [], 0
+        while self._retired:
+            self.device.free(self._retired.pop())
+
+    def read(self, texture: Texture) -> Array:
+        scalar, channels = texture.format.texel
+        read = ReadTexture(texture, np.empty((texture.size[1], texture.size[0], channels), scalar))
+        self.submit(read)
+        self.device.finish_read(read)
+        return read.into
+
+    def close(self) -> None:
+        self._commands = []
+        self._retired += self._live
+        self._live = set()
+        self.submit()
+
+    def _count(self, resource: Resource, sign: int) -> None:
+        if isinstance(resource, Texture):
+            self.texture_memory += sign * resource.byte_size
+        elif isinstance(resource, Buffer):
+            self.buffer_memory += sign * resource.size

@@ -1,0 +1,133 @@
+"""The RenderingServer."""
+
+import logging
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...core.arrays import F64
+from ...core.errors import UsageError
+from ...core.rid import RID, RIDLike, as_rid, as_rids, kinds_of
+from .api.cameras import CameraCalls
+from .api.environments import EnvironmentCalls, as_srgb
+from .api.instances import InstanceCalls
+from .api.lights import LightCalls
+from .api.materials import MaterialCalls
+from .api.meshes import MeshCalls
+from .api.textures import TextureCalls
+from .api.viewports import ViewportCalls, Windows
+from .device.interface import RenderingDevice
+from .device.queue import CommandQueue
+from .methods import METHODS
+from .options import RenderOptions
+from .renderer import Renderer
+from .storage.storage import Storage
+
+log = logging.getLogger("vitrail")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RenderingInfo:
+    """The last frame, over all its viewports, and the device memory in use now."""
+
+    objects: int  # surfaces in view, one for each instance or multimesh copy
+    triangles: int  # of those
+    draw_calls: int  # in all passes
+    shadow_maps_drawn: int
+    texture_memory: int  # bytes
+    buffer_memory: int
+
+
+class RenderingServer(
+    TextureCalls, MaterialCalls, MeshCalls, LightCalls, InstanceCalls, CameraCalls, EnvironmentCalls, ViewportCalls
+):
+    """Holds everything that can be drawn, behind RIDs, and draws it. A `Main` makes one.
+
+    What a create call returns lives until `free_rid`. Whatever refers to it then behaves as if it referred to nothing.
+    """
+
+    def __init__(
+        self,
+        device: RenderingDevice,
+        *,
+        driver: str,
+        method: str,
+        options: RenderOptions | None = None,
+        windows: Windows | None = None,
+    ) -> None:
+        self.options = options or RenderOptions()
+        self.capabilities = device.capabilities
+        self._adapter, self._driver, self._method, self._windows = device.adapter, driver, method, windows
+        storage = Storage(CommandQueue(device), self.options.anisotropy)
+        self._open_renderer = Renderer(storage, METHODS[method], self.options)
+
+    def probe(self) -> None:
+        """Draw a tiny picture, so that a driver which cannot compile or draw fails now."""
+        self._renderer.probe()
+
+    def close(self) -> None:
+        """Free everything, and report the RIDs that their makers did not."""
+        if self._open_renderer is None:
+            return
+        if leaked := self.get_rid_counts():
+            counts = ", ".join(f"{count} {kind}" for kind, count in leaked.items())
+            log.warning("RIDs leaked at exit: %s. Free them with free_rid.", counts)
+        queue, self._open_renderer = self._storage.queue, None
+        queue.close()
+
+    def free_rid(self, rid: RIDLike) -> None:
+        self.free_rids([as_rid(rid)])
+
+    def free_rids(self, rids: ArrayLike) -> None:
+        """Free RIDs of any kinds. If one is not alive, none is freed."""
+        storage, checked = self._storage, as_rids(rids)
+        kinds = kinds_of(checked)
+        rows = {
+            kind: np.sort(table.rows(checked[kinds == kind]))
+            for kind, table in storage.tables.items()
+            if (kinds == kind).any()
+        }
+        if sum(map(len, rows.values())) < len(checked):
+            stray = RID(checked[~np.isin(kinds, list(rows))][0])
+            raise UsageError(f"Cannot free {stray!r}: it is no RID. Pass what a create call returned.")
+        for kind, doomed in rows.items():
+            if (doomed[1:] == doomed[:-1]).any():
+                raise UsageError(f"Cannot free these RIDs: one {kind} is among them twice. Pass each once.")
+        for kind, doomed in rows.items():
+            storage.free(kind, doomed)
+        self._renderer.forget_freed()
+
+    def scenario_get_aabb(self, scenario: RIDLike) -> F64 | None:
+        """The lowest and highest corner of a box around all that is visible; loose for skins and blend shapes."""
+        self._storage.scenarios.row(scenario)
+        bounds = self._renderer.draw_list(as_rid(scenario)).bounds()
+        return None if bounds is None else bounds.copy()
+
+    def set_default_clear_color(self, color: ArrayLike) -> None:
+        """Set the sRGB background of environments that choose no other."""
+        self._renderer.clear_color = as_srgb(color, "The clear colour")
+
+    def get_rid_counts(self) -> dict[str, int]:
+        """How many RIDs of each kind are alive."""
+        return {str(kind): len(table) for kind, table in self._storage.tables.items() if len(table)}
+
+    def get_rendering_info(self) -> RenderingInfo:
+        queue, tally = self._storage.queue, self._renderer.tally
+        return RenderingInfo(
+            objects=tally.objects,
+            triangles=tally.triangles,
+            draw_calls=tally.draw_calls,
+            shadow_maps_drawn=tally.shadow_maps,
+            texture_memory=queue.texture_memory,
+            buffer_memory=queue.buffer_memory,
+        )
+
+    def get_video_adapter_name(self) -> str:
+        return self._adapter.name
+
+    def get_current_rendering_driver_name(self) -> str:
+        return self._driver
+
+    def get_current_rendering_method(self) -> str:
+        return self._method

@@ -1,0 +1,1 @@
+"""The GLSL sources, and the Python that composes and feeds them."""

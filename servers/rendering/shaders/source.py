@@ -1,0 +1,27 @@
+"""Composing a shader's text from files."""
+
+import functools
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+_FOLDER = Path(__file__).parent
+_INCLUDE = re.compile(r'^#include "(.+)"$', re.MULTILINE)
+
+
+@functools.cache
+def read_source(name: str) -> str:
+    return (_FOLDER / name).read_text(encoding="utf-8")
+
+
+def compose(name: str, defines: Iterable[str] = (), **generated: str) -> str:
+    """A file under its defines, with each `#include` expanded once. `#include "x"` finds `generated["x"]` first."""
+    seen: set[str] = set()
+
+    def expand(name: str) -> str:
+        if name in seen:
+            return ""
+        seen.add(name)
+        return _INCLUDE.sub(lambda match: expand(match[1]), generated[name] if name in generated else read_source(name))
+
+    return "".join(f"#define {define}\n" for define in defines) + expand(name)

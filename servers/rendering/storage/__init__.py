@@ -1,0 +1,1 @@
+"""What the RenderingServer holds: a table for each kind of RID."""

@@ -1,0 +1,64 @@
+"""Bone matrices and blend shape weights, in the one table that vertex shaders read them from."""
+
+import numpy as np
+
+from ....core.arrays import F32, Ints
+from ....core.ranges import Ranges
+from ....core.rid import Kind, Table
+from ..device.queue import CommandQueue
+from ..device.resources import Format, Texture
+from ..device.tables import table_size, table_width, table_writes
+
+
+class Skeletons(Table):
+    def __init__(self) -> None:
+        super().__init__(Kind.SKELETON)
+        self.start = self.column("start", np.int64, 0)  # in the table, where a bone is three rows of its matrix
+        self.bones = self.column("bones", np.int64, 0)
+        self.stamp = self.column("stamp", np.int64, 0)
+
+
+class Deformations:
+    def __init__(self, queue: CommandQueue) -> None:
+        self._queue = queue
+        self._ranges = Ranges(0)
+        self._width = table_width(queue.capabilities)
+        self._texture: Texture | None = None
+        self._stale = np.zeros(0, np.bool_)  # by row
+        self.texels = np.zeros((0, 4), np.float32)
+
+    def take(self, count: int) -> int:
+        if not count:
+            return 0
+        while (start := self._ranges.take(count)) is None:
+            what = "All bones and blend shape weights"
+            needed = table_size(self._ranges.size + count, self._queue.capabilities, what)[1]
+            rows = min(max(needed, 2 * len(self._stale)), self._queue.capabilities.max_texture_size)
+            self._ranges.grow(rows * self._width)
+            self.texels = np.pad(self.texels, ((0, self._ranges.size - len(self.texels)), (0, 0)))
+            self._stale = np.ones(rows, np.bool_)
+        return start
+
+    def give_back(self, starts: Ints, counts: Ints) -> None:
+        held = counts > 0
+        for start, count in zip(starts[held].tolist(), counts[held].tolist(), strict=True):
+            self._ranges.give_back(start, count)
+
+    def write(self, places: Ints, texels: F32) -> None:
+        self.texels[places] = texels
+        self._stale[places // self._width] = True
+
+    def texture(self) -> Texture:
+        """The table on the device, brought up to date."""
+        size = (self._width, max(len(self._stale), 1))
+        if self._texture is None or self._texture.size != size:
+            grown = self._queue.create(Texture(label="deformations", size=size, format=Format.RGBA32F))
+            self._queue.free(self._texture)
+            self._texture = grown
+        if self._stale.any():
+            first, last = np.flatnonzero(self._stale)[[0, -1]].tolist()
+            texels = self.texels[first * self._width : (last + 1) * self._width].copy()
+            for write in table_writes(self._texture, texels, first):
+                self._queue.add(write)
+            self._stale[:] = False
+        return self._texture

@@ -1,0 +1,75 @@
+"""Skies, and the environments that say how a scenario is lit and shown."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from ....core.arrays import F32
+from ..device.commands import WriteTexture
+from ..device.queue import CommandQueue
+from ..device.resources import Format, Texture
+from ..lighting.sky_filter import FilteredSky
+from .textures import Image
+
+ToneMapper = Literal["linear", "reinhard", "aces", "agx", "neutral"]
+NamedBackground = Literal["clear_color", "transparent", "environment"]
+RGB = tuple[float, float, float]
+RGBA = tuple[float, float, float, float]
+
+
+class Sky:
+    def __init__(self, queue: CommandQueue, label: str, panorama: F32, filtered: FilteredSky) -> None:
+        self.panorama = Image(label, panorama)
+        self.main_direction, self.main_irradiance = filtered.main_direction, filtered.main_irradiance
+        size = filtered.levels[0].shape[1]
+        self.radiance = queue.create(
+            Texture(
+                label=f"radiance of {label}",
+                size=(size, size),
+                format=Format.RGBA16F,
+                kind="cube",
+                layers=6,
+                mips=len(filtered.levels),
+            )
+        )
+        for mip, faces in enumerate(filtered.levels):
+            for layer, face in enumerate(faces):
+                queue.add(WriteTexture(self.radiance, np.ascontiguousarray(face), layer=layer, mip=mip))
+
+    def release(self, queue: CommandQueue) -> None:
+        self.panorama.release(queue)
+        queue.free(self.radiance)
+
+
+class Fog(NamedTuple):
+    color: RGB
+    density: float
+    height: float
+    height_falloff: float
+    sky_affect: float
+
+
+class Glow(NamedTuple):
+    intensity: float
+    threshold: float
+
+
+class AmbientOcclusion(NamedTuple):
+    radius: float
+    intensity: float
+
+
+@dataclass(slots=True, eq=False)
+class Environment:
+    background: NamedBackground | RGBA = "clear_color"
+    sky: int = 0
+    sky_energy: float = 1.0
+    sky_rotation: float = 0.0  # degrees about +Y
+    sky_shadows: bool = False
+    ambient: RGB = (0.0, 0.0, 0.0)
+    tone_mapper: ToneMapper = "linear"
+    exposure: float = 1.0
+    fog: Fog | None = None
+    glow: Glow | None = None
+    occlusion: AmbientOcclusion | None = None

@@ -1,0 +1,196 @@
+"""Checking a surface's arrays, and packing them as the vertex shader reads them."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ....core.arrays import F32, Array, Ints
+from ....core.checks import POSITIVE, as_array, as_choice, as_colors, as_floats, as_integers, require_shape
+from ....core.errors import UsageError
+from ..device.pipeline import Topology, VertexAttribute, VertexFormat, VertexLayout
+
+Primitive = Literal["points", "lines", "line_loop", "line_strip", "triangles", "triangle_strip", "triangle_fan"]
+
+MAX_UV_SETS = 4
+FIRST_VERTEX_LOCATION = 6  # those below belong to the instance
+_VERTEX_LOCATIONS = 16 - FIRST_VERTEX_LOCATION
+_FLOAT_FORMATS: dict[int, VertexFormat] = {2: "vec2", 3: "vec3", 4: "vec4"}
+_CORNERS: dict[Topology, int] = {"points": 1, "lines": 2, "triangles": 3}
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class BlendShape:
+    """A morph target: differences that its weight adds to each vertex. Tangents have three components here."""
+
+    positions: ArrayLike | None = None
+    normals: ArrayLike | None = None
+    tangents: ArrayLike | None = None
+    colors: ArrayLike | None = None
+    uvs: ArrayLike | None = None
+
+
+class VertexKind(NamedTuple):
+    """All that a pipeline needs to know of a surface."""
+
+    topology: Topology
+    layout: VertexLayout
+    defines: tuple[str, ...]
+
+
+class Geometry(NamedTuple):
+    kind: VertexKind
+    vertices: F32
+    indices: Array | None
+    count: int  # of indices, or else of vertices
+    bounds: F32  # lowest and highest corner
+    bones: int  # how many a skeleton needs
+    shapes: F32 | None  # (vertices, shapes, morphed attributes, 4)
+    shape_reach: F32  # the furthest that one shape moves a vertex along each axis
+
+
+def pack_geometry(
+    positions: ArrayLike,
+    indices: ArrayLike | None,
+    primitive: Primitive,
+    normals: ArrayLike | None,
+    tangents: ArrayLike | None,
+    colors: ArrayLike | None,
+    uvs: ArrayLike | None,
+    joints: ArrayLike | None,
+    weights: ArrayLike | None,
+    blend_shapes: Sequence[BlendShape],
+) -> Geometry:
+    points = as_floats(positions, (None, 3), "positions")
+    count = len(points)
+    topology, order = _assemble(as_choice(primitive, get_args(Primitive), "primitive"), indices, count)
+    attributes = {"POSITION": points}
+    if normals is not None:
+        attributes["NORMAL"] = as_floats(normals, (count, 3), "normals")
+    if tangents is not None:
+        checked = as_floats(tangents, (count, 4), "tangents")
+        if normals is not None:  # glTF: flat shading disregards tangents
+            attributes["TANGENT"] = checked
+    if colors is not None:
+        attributes["COLOR"] = as_colors(_unit_colors(colors), (count,), "colors")
+    attributes |= _uv_sets(uvs, count, "uvs")
+    skin, bones = _skin(joints, weights, count)
+    shapes, morphed = _pack_shapes(blend_shapes, attributes)
+    attributes |= skin
+    if len(attributes) > _VERTEX_LOCATIONS:
+        raise UsageError(f"A surface has {len(attributes)} vertex attributes, past {_VERTEX_LOCATIONS}. Drop UV sets.")
+
+    widths = tuple((name, values.shape[1]) for name, values in attributes.items())
+    reach = np.zeros(3, np.float32)
+    if shapes is not None and morphed[0] == "POSITION":
+        reach = abs(shapes[:, :, 0, :3]).max(axis=(0, 1))
+    axes = np.ascontiguousarray(points.T)  # reducing along rows is far quicker
+    return Geometry(
+        _vertex_kind(topology, widths, morphed, len(blend_shapes)),
+        np.concatenate(list(attributes.values()), axis=1),
+        None if order is None else order.astype(np.uint16 if count <= 0xFFFF else np.uint32).ravel(),
+        count if order is None else order.size,
+        np.array((axes.min(axis=1), axes.max(axis=1))),
+        bones,
+        shapes,
+        reach,
+    )
+
+
+@functools.cache
+def _vertex_kind(topology: Topology, widths: tuple[tuple[str, int], ...], morphed: tuple[str, ...], shapes: int) -> VertexKind:
+    attributes, defines, stride = [], [topology.upper()], 0
+    for location, (name, width) in enumerate(widths, FIRST_VERTEX_LOCATION):
+        attributes.append(VertexAttribute(location, "uint16x4" if "JOINTS" in name else _FLOAT_FORMATS[width], stride))
+        defines.append(f"{name}_AT {location}")
+        stride += 4 * width
+    if morphed:
+        defines += [f"SHAPES {shapes}", f"MORPHED_ATTRIBUTES {len(morphed)}"]
+        defines += [f"MORPHED_{name} {index}" for index, name in enumerate(morphed)]
+    return VertexKind(topology, VertexLayout(stride, tuple(attributes)), tuple(defines))
+
+
+def _assemble(primitive: Primitive, indices: ArrayLike | None, vertices: int) -> tuple[Topology, Ints | None]:
+    """Turn strips, loops and fans into lists, which every driver draws alike."""
+    topology: Topology = "points" if primitive == "points" else "lines" if "line" in primitive else "triangles"
+    corners, order = _CORNERS[topology], None
+    if indices is not None:
+        given = as_array(indices, "indices", "iu")
+        require_shape(given, (None, corners) if given.ndim == 2 and primitive == topology else (None,), "indices")
+        order = as_integers(given, given.shape, f"Of {vertices:,} vertices, indices", 0, vertices - 1).ravel()
+    count = vertices if order is None else len(order)
+    if count < corners or (primitive == topology and count % corners):
+        counted = "vertices" if order is None else "indices"
+        raise UsageError(f"{count} {counted} do not make whole {topology}. Pass {corners} for each, and at least one.")
+    if primitive == topology:
+        return topology, order
+    v = np.arange(vertices) if order is None else order
+    if topology == "lines":
+        return topology, np.stack((v, np.roll(v, -1)), axis=1)[: count - (primitive == "line_strip")]
+    if primitive == "triangle_fan":
+        return topology, np.stack((v[1:-1], v[2:], np.full(count - 2, v[0])), axis=1)
+    triangles = np.stack((v[:-2], v[1:-1], v[2:]), axis=1)
+    triangles[1::2] = triangles[1::2][:, (0, 2, 1)]
+    return topology, triangles
+
+
+def _unit_colors(colors: ArrayLike) -> Array:
+    array = as_array(colors, "colors")
+    if array.dtype == np.uint8:
+        raise UsageError("colors holds uint8, whose scale and colour space are unknown. Pass linear floats from 0 to 1.")
+    return array
+
+
+def _uv_sets(uvs: ArrayLike | None, count: int, name: str) -> dict[str, F32]:
+    if uvs is None:
+        return {}
+    array = as_array(uvs, name)
+    sets = as_floats(array, (None, count, 2), name) if array.ndim == 3 else as_floats(array, (count, 2), name)[None]
+    if len(sets) > MAX_UV_SETS:
+        raise UsageError(f"{name} holds {len(sets)} sets. Pass at most {MAX_UV_SETS}.")
+    return {f"UV{index}": values for index, values in enumerate(sets)}
+
+
+def _skin(joints: ArrayLike | None, weights: ArrayLike | None, count: int) -> tuple[dict[str, F32], int]:
+    if joints is None and weights is None:
+        return {}, 0
+    if joints is None or weights is None:
+        raise UsageError("A surface was given only one of joints and weights. Pass both, or neither.")
+    width = 8 if as_array(joints, "joints").shape[-1:] == (8,) else 4
+    shares = as_floats(weights, (count, width), "weights", POSITIVE)
+    bones = np.where(shares > 0, as_integers(joints, (count, width), "joints", 0, 0xFFFF), 0).astype(np.uint16)
+    total = shares.sum(axis=1, keepdims=True)
+    shares = np.where(total > 0, shares / np.maximum(total, 1e-30), np.eye(1, width, dtype=np.float32))
+    attributes: dict[str, F32] = {}
+    for index in range(width // 4):
+        four = slice(4 * index, 4 * index + 4)
+        attributes[f"JOINTS{index}"] = np.ascontiguousarray(bones[:, four]).view(np.float32)
+        attributes[f"WEIGHTS{index}"] = shares[:, four]
+    return attributes, int(bones.max()) + 1
+
+
+def _pack_shapes(blend_shapes: Sequence[BlendShape], attributes: dict[str, F32]) -> tuple[F32 | None, tuple[str, ...]]:
+    if not isinstance(blend_shapes, Sequence) or not all(isinstance(shape, BlendShape) for shape in blend_shapes):
+        raise UsageError("blend_shapes holds something else than BlendShape objects. Pass a list of those.")
+    count = len(attributes["POSITION"])
+    changes: list[dict[str, F32]] = []
+    for index, shape in enumerate(blend_shapes):
+        place = f"blend_shapes[{index}]"
+        change = _uv_sets(shape.uvs, count, f"{place}.uvs")
+        for field in ("positions", "normals", "tangents", "colors"):
+            if (values := getattr(shape, field)) is not None:
+                width = 4 if field == "colors" and as_array(values, place).shape[-1:] == (4,) else 3
+                change[field[:-1].upper()] = as_floats(values, (count, width), f"{place}.{field}")
+        changes.append(change)
+    morphed = tuple(name for name in attributes if any(name in change for change in changes))
+    if not morphed:
+        return None, ()
+    packed = np.zeros((count, len(changes), len(morphed), 4), np.float32)
+    for index, change in enumerate(changes):
+        for slot, name in enumerate(morphed):
+            if name in change:
+                packed[:, index, slot, : change[name].shape[1]] = change[name]
+    return packed, morphed

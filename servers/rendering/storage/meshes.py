@@ -1,0 +1,101 @@
+"""Meshes and multimeshes."""
+
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ....core.arrays import F32
+from ....core.rid import Kind, Owner
+from ..device.commands import Indices
+from ..device.queue import CommandQueue
+from ..device.resources import Format, Texture
+from ..device.tables import table_size, table_writes
+from .buffer_pool import BufferPool, Span
+from .geometry import BlendShape, Geometry, VertexKind
+
+__all__ = ["BlendShape", "Mesh", "Meshes", "Multimesh", "Multimeshes", "Surface"]
+
+
+@dataclass(slots=True, eq=False, kw_only=True)
+class Surface:
+    label: str
+    kind: VertexKind
+    vertices: Span
+    indices: Indices | None
+    count: int
+    bounds: F32
+    bones: int
+    shapes: Texture | None
+    shape_reach: F32
+    material: int
+    memory: ExitStack  # closing it gives the above back
+    warned: bool = False  # of having no material
+
+
+@dataclass(slots=True, eq=False)
+class Mesh:
+    label: str
+    surfaces: list[Surface] = field(default_factory=list)
+
+    def clear(self) -> None:
+        while self.surfaces:
+            self.surfaces.pop().memory.close()
+
+
+class Meshes(Owner[Mesh]):
+    def __init__(self, queue: CommandQueue) -> None:
+        super().__init__(Kind.MESH)
+        self._queue = queue
+        self._vertices, self._indices = BufferPool(queue, "vertex"), BufferPool(queue, "index")
+
+    def add_surface(self, mesh: Mesh, geometry: Geometry, material: int) -> None:
+        label = f"surface {len(mesh.surfaces)} of mesh {mesh.label!r}"
+        with ExitStack() as memory:
+            vertices = self._vertices.store(geometry.vertices)
+            memory.callback(self._vertices.release, vertices)
+            indices = shapes = None
+            if geometry.indices is not None:
+                span = self._indices.store(geometry.indices)
+                memory.callback(self._indices.release, span)
+                indices = Indices(span.buffer, span.offset, geometry.indices.itemsize)
+            if geometry.shapes is not None:
+                texels = geometry.shapes.reshape(-1, 4)
+                size = table_size(len(texels), self._queue.capabilities, f"The blend shapes of {label}")
+                shapes = self._queue.create(Texture(label=f"shapes of {label}", size=size, format=Format.RGBA32F))
+                memory.callback(self._queue.free, shapes)
+                for write in table_writes(shapes, texels):
+                    self._queue.upload(write)
+            surface = Surface(
+                label=label,
+                kind=geometry.kind,
+                vertices=vertices,
+                indices=indices,
+                count=geometry.count,
+                bounds=geometry.bounds,
+                bones=geometry.bones,
+                shapes=shapes,
+                shape_reach=geometry.shape_reach,
+                material=material,
+                memory=memory.pop_all(),
+            )
+        mesh.surfaces.append(surface)
+
+
+@dataclass(slots=True, eq=False)
+class Multimesh:
+    transforms: F32 = field(default_factory=lambda: np.empty((0, 4, 4), np.float32))
+    colors: F32 | None = None
+    visible: int = -1  # all
+
+    @property
+    def drawn(self) -> int:
+        return len(self.transforms) if self.visible < 0 else min(self.visible, len(self.transforms))
+
+
+class Multimeshes(Owner[Multimesh]):
+    def __init__(self) -> None:
+        super().__init__(Kind.MULTIMESH)
+        self.mesh = self.column("mesh", np.int64, 0)
+        self.count = self.column("count", np.int64, 0)
+        self.stamp = self.column("stamp", np.int64, 0)

@@ -1,0 +1,84 @@
+"""All the tables of one server."""
+
+import logging
+from collections.abc import Hashable
+
+import numpy as np
+
+from ....core.arrays import Ints
+from ....core.rid import Kind, Owner, Table
+from ..device.queue import CommandQueue
+from .deformations import Deformations, Skeletons
+from .environments import Environment, Sky
+from .instances import Instances
+from .lights import Lights
+from .materials import Materials
+from .meshes import Meshes, Multimeshes
+from .textures import Image
+from .viewports import CameraState, Scenario, Viewport
+
+log = logging.getLogger("vitrail")
+
+_DRAWN_KINDS = (Kind.MATERIAL, Kind.MESH, Kind.MULTIMESH, Kind.SKELETON, Kind.LIGHT, Kind.INSTANCE)
+
+
+class Storage:
+    """Tables refer to each other by RID, so a reference to something freed simply stops matching.
+
+    Changes are stamped with a clock, and what is derived from the tables compares its age with those stamps.
+    """
+
+    def __init__(self, queue: CommandQueue, anisotropy: int) -> None:
+        self.queue = queue
+        self.textures = Owner[Image](Kind.TEXTURE)
+        self.materials = Materials(queue, self.textures, anisotropy)
+        self.meshes = Meshes(queue)
+        self.multimeshes = Multimeshes()
+        self.skeletons = Skeletons()
+        self.deformations = Deformations(queue)
+        self.lights = Lights()
+        self.instances = Instances()
+        self.skies = Owner[Sky](Kind.SKY)
+        self.environments = Owner[Environment](Kind.ENVIRONMENT)
+        self.scenarios = Owner[Scenario](Kind.SCENARIO)
+        self.cameras = Owner[CameraState](Kind.CAMERA)
+        self.viewports = Owner[Viewport](Kind.VIEWPORT)
+        self.tables = {table.kind: table for table in vars(self).values() if isinstance(table, Table)}
+
+        self.clock = 0  # ticks when something moves, bends, shows or hides
+        self.structure = 0  # ticks when what is drawn with what changes
+        self._warned: set[Hashable] = set()
+
+    def tick(self) -> int:
+        self.clock += 1
+        return self.clock
+
+    def restructure(self) -> None:
+        self.structure += 1
+
+    def warn_once(self, topic: Hashable, message: str) -> None:
+        if topic not in self._warned:
+            self._warned.add(topic)
+            log.warning("%s", message)
+
+    def free(self, kind: Kind, rows: Ints) -> None:
+        if kind is Kind.INSTANCE:
+            self.deformations.give_back(self.instances.weights_start[rows], self.instances.weights_count[rows])
+        elif kind is Kind.SKELETON:
+            self.deformations.give_back(self.skeletons.start[rows], 3 * self.skeletons.bones[rows])
+        elif kind is Kind.TEXTURE:
+            for row in rows.tolist():
+                self.textures.by_row[row].release(self.queue)
+            self.materials.textures_replaced()
+        elif kind is Kind.MATERIAL:
+            for row in rows.tolist():
+                self.queue.free(self.materials.by_row[row].uniforms)
+        elif kind is Kind.MESH:
+            for row in rows.tolist():
+                self.meshes.by_row[row].clear()
+        elif kind is Kind.SKY:
+            for row in rows.tolist():
+                self.skies.by_row[row].release(self.queue)
+        self.tables[kind].release(np.asarray(rows))
+        if kind in _DRAWN_KINDS:
+            self.restructure()

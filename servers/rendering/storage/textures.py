@@ -1,0 +1,85 @@
+"""Images, and the device textures made of them."""
+
+import numpy as np
+
+from ....core.arrays import Array
+from ....core.checks import as_array, as_floats, as_size
+from ....core.color import srgb_to_linear
+from ....core.errors import UsageError
+from ..device.commands import GenerateMipmaps, WriteTexture
+from ..device.queue import CommandQueue
+from ..device.resources import Format, Texture
+
+HALF_MAX = 65504.0
+MAGENTA = np.array([[(255, 0, 255, 255)]], np.uint8)
+
+
+def as_rgba(image: object, limit: int) -> Array:
+    """A new (H, W, 4) array of uint8, uint16 or float32."""
+    pixels = as_array(image, "image")
+    if pixels.ndim == 2:
+        pixels = pixels[..., None]
+    if pixels.ndim != 3 or not 1 <= pixels.shape[2] <= 4:
+        raise UsageError(f"image has shape {pixels.shape}. Pass (height, width), or that with 1 to 4 channels.")
+    as_size(pixels.shape[1::-1], limit, "The image's size")
+    if pixels.dtype.kind == "f":
+        pixels, opaque = as_floats(pixels, (None, None, None), "image"), 1
+    elif pixels.dtype.kind == "u" and pixels.itemsize <= 2:
+        opaque = 256**pixels.itemsize - 1
+    else:
+        raise UsageError(f"image holds {pixels.dtype}. Convert it to uint8, uint16 or floats.")
+    channels = pixels.shape[2]
+    if channels == 4:
+        return pixels.astype(pixels.dtype.type, order="C")
+    rgba = np.empty((*pixels.shape[:2], 4), pixels.dtype.type)
+    for channel in range(3):
+        rgba[..., channel] = pixels[..., channel if channels == 3 else 0]
+    rgba[..., 3] = pixels[..., 1] if channels == 2 else opaque
+    return rgba
+
+
+class Image:
+    """A material's slot decides the colour space, so the pixels are kept, and reach the device when first drawn."""
+
+    def __init__(self, label: str, pixels: Array) -> None:
+        self.label = label
+        self.pixels = pixels
+        self._textures: dict[bool, Texture] = {}
+
+    def texture(self, queue: CommandQueue, srgb: bool) -> Texture:
+        srgb = srgb and self.pixels.dtype.kind == "u"
+        if srgb not in self._textures:
+            height, width = self.pixels.shape[:2]
+            format = Format.RGBA16F if self.pixels.itemsize > 1 else Format.RGBA8_SRGB if srgb else Format.RGBA8
+            mips = max(width, height).bit_length()
+            self._textures[srgb] = queue.create(Texture(label=self.label, size=(width, height), format=format, mips=mips))
+            self._upload(queue, srgb)
+        return self._textures[srgb]
+
+    def update(self, queue: CommandQueue, pixels: Array) -> bool:
+        """Take new pixels, and tell whether they fitted the textures that are there."""
+        fits = (pixels.shape, pixels.dtype) == (self.pixels.shape, self.pixels.dtype)
+        self.pixels = pixels
+        if not fits:
+            self.release(queue)
+        for srgb in self._textures:
+            self._upload(queue, srgb)
+        return fits
+
+    def release(self, queue: CommandQueue) -> None:
+        while self._textures:
+            queue.free(self._textures.popitem()[1])
+
+    def _upload(self, queue: CommandQueue, srgb: bool) -> None:
+        texture, texels = self._textures[srgb], self.pixels
+        if texels.dtype == np.uint16:
+            levels = np.linspace(0, 1, 1 << 16)
+            codes = np.asarray(texels, np.uint16)
+            texels = levels.astype(np.float16)[codes]
+            if srgb:
+                texels[..., :3] = srgb_to_linear(levels).astype(np.float16)[codes[..., :3]]
+        elif texels.dtype == np.float32:
+            texels = np.clip(texels, -HALF_MAX, HALF_MAX).astype(np.float16)
+        queue.upload(WriteTexture(texture, texels))
+        if texture.mips > 1:
+            queue.add(GenerateMipmaps(texture))

@@ -1,0 +1,31 @@
+"""Viewports, and the cameras and scenarios that they show."""
+
+from dataclasses import dataclass
+
+from ....core.camera import Camera
+from ..device.resources import Size
+from .instances import ALL_LAYERS
+
+
+@dataclass(slots=True, eq=False)
+class CameraState:
+    camera: Camera
+    cull_mask: int = ALL_LAYERS
+    environment: int = 0
+    cull_objects: bool = True
+    cull_lights: bool = True
+
+
+@dataclass(slots=True, eq=False)
+class Scenario:
+    environment: int = 0
+
+
+@dataclass(slots=True, eq=False)
+class Viewport:
+    size: Size | None = None
+    scenario: int = 0
+    camera: int = 0
+    samples: int = 1
+    active: bool = False
+    window_id: int | None = None
