@@ -125,8 +125,9 @@ class PassRunner:
                 last_viewport = viewport
                 gl.Viewport(*viewport or whole)
             if scissor != last_scissor:
+                if last_scissor is None:
+                    gl.Enable(GL.SCISSOR_TEST)
                 last_scissor = scissor
-                (gl.Enable if scissor else gl.Disable)(GL.SCISSOR_TEST)
                 gl.Scissor(*scissor or whole)
 
             if indices:

@@ -122,6 +122,13 @@ class OpenGLDevice(RenderingDevice):
                         self._readback.discard(command)
                 raise
 
+    def is_read_done(self, read: ReadTexture) -> bool:
+        native = self._usable()
+        if pending := self._readback.pending.get(read):
+            with native:
+                return pending.fence.is_reached()
+        return True
+
     def finish_read(self, read: ReadTexture) -> None:
         native = self._usable()
         if read in self._readback.pending:

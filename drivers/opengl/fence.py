@@ -13,6 +13,10 @@ class Fence:
         self._sync = gl.FenceSync(GL.SYNC_GPU_COMMANDS_COMPLETE, 0)
         gl.Flush()  # a fence that is still queued in its own context never signals
 
+    def is_reached(self) -> bool:
+        """A lost device counts, since `wait` reports it at once."""
+        return self._gl.ClientWaitSync(self._sync, 0, 0) != GL.TIMEOUT_EXPIRED
+
     def wait(self) -> None:
         """Block this thread until the commands before the fence are done."""
         status = self._gl.ClientWaitSync(self._sync, 0, TIMEOUT_SECONDS * 10**9)

@@ -73,7 +73,7 @@ class Readback:
             self._read_pixels(read, transfer, ffi.NULL)
             gl.BindBuffer(GL.PIXEL_PACK_BUFFER, 0)
             self.pending[read] = _Pending(transfer, staging, Fence(gl))
-        elif transfer.texel == read.texture.format.texel:
+        elif transfer.texel == read.texture.format.texel and read.into.flags.c_contiguous:
             self._read_pixels(read, transfer, ffi.from_buffer(read.into, require_writable=True))
         else:
             texels = np.empty(_byte_size(read, transfer), np.uint8)
@@ -136,15 +136,14 @@ class Readback:
         return _Staging(name, max(capacity, size))
 
     def _read_pixels(self, read: ReadTexture, transfer: _Transfer, destination: Any) -> None:
-        self._gl.ReadPixels(0, 0, *read.texture.size, transfer.channels, transfer.scalar, destination)
+        self._gl.ReadPixels(*read.area, transfer.channels, transfer.scalar, destination)
 
 
 def _byte_size(read: ReadTexture, transfer: _Transfer) -> int:
-    (width, height), (scalar, channels) = read.texture.size, transfer.texel
+    (_, _, width, height), (scalar, channels) = read.area, transfer.texel
     return width * height * channels * np.dtype(scalar).itemsize
 
 
 def _fill(read: ReadTexture, transfer: _Transfer, data: Array) -> None:
-    (width, height), (scalar, channels) = read.texture.size, transfer.texel
-    into = read.into.reshape(height, width, -1)
-    into[...] = data.view(scalar).reshape(height, width, channels)[..., : into.shape[2]]
+    (scalar, channels), (_, wanted) = transfer.texel, read.texture.format.texel
+    read.into[...] = data.view(scalar).reshape(-1, channels)[:, :wanted].reshape(read.into.shape)

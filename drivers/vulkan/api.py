@@ -112,7 +112,7 @@ def array(type_name: str, items: Sequence[Any]) -> Struct:
     """A C array of numbers, handles, or structures given as dictionaries."""
     if header := _header(type_name):
         items = [header | item for item in items]
-    return _holding(ffi.new(type_name + "[]", items), items)
+    return _holding(ffi.new(f"{type_name}[{len(items)}]", items), items)  # `ffi.gc` forgets a length not in the type
 
 
 def string(text: str) -> Struct:
@@ -134,7 +134,7 @@ def listed(type_name: str, function: Callable[..., int | None], *arguments: Any)
         check(function(*arguments, count, NULL) or 0, f"list each {type_name}")
         items = ffi.new(type_name + "[]", count[0])
         if check(function(*arguments, count, items) or 0, f"list each {type_name}") != VK.INCOMPLETE:
-            return _holding(items[0 : count[0]], items)
+            return _holding(ffi.cast(f"{type_name}(*)[{count[0]}]", items)[0], items)
 
 
 class Functions:

@@ -54,7 +54,7 @@ class _SetLayout:
         if (result := vk.vkAllocateDescriptorSets(vk.handle, info, sets)) < 0:
             vk.destroy("DescriptorPool", self._pools.pop())
             check(result, "create descriptor sets")
-        self.spare_sets += sets
+        self.spare_sets.extend(sets)
 
     def destroy(self) -> None:
         for pool in self._pools:

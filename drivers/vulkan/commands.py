@@ -59,6 +59,10 @@ class Recorder:
         store.upload_pool.trim()
         store.read_pool.trim()
 
+    def is_read_done(self, read: ReadTexture) -> bool:
+        self._store.queue.poll()
+        return self._reads[read].last_use <= self._store.queue.completed
+
     def finish_read(self, read: ReadTexture) -> None:
         store, buffer, into = self._store, self._reads[read], read.into
         store.queue.wait(buffer.last_use)
@@ -95,12 +99,12 @@ class Recorder:
             blit(store.vk, store.queue.command_buffer(), levels[mip - 1], levels[mip])
 
     def _read(self, read: ReadTexture) -> None:
-        store, image, (width, height) = self._store, self._store.images[read.texture], read.texture.size
+        store, image, (left, top, width, height) = self._store, self._store.images[read.texture], read.area
         buffer = self._reads[read] = store.read_pool.take(width * height * read.texture.format.texel_size)
         buffer.last_use = store.queue.serial
         store.barriers.use(image, COPY_SOURCE)
         store.barriers.flush()
-        region = 0, 0, 0, (image.aspect, 0, 0, 1), (0, 0, 0), (width, height, 1)
+        region = 0, 0, 0, (image.aspect, 0, 0, 1), (left, top, 0), (width, height, 1)
         store.vk.vkCmdCopyImageToBuffer(
             store.queue.command_buffer(), image.handle, COPY_SOURCE.layout, buffer.handle, 1, [region]
         )

@@ -54,6 +54,10 @@ class VulkanDevice(RenderingDevice):
         self._require_usable()
         self._recorder.submit(commands)
 
+    def is_read_done(self, read: ReadTexture) -> bool:
+        self._require_usable()
+        return self._recorder.is_read_done(read)
+
     def finish_read(self, read: ReadTexture) -> None:
         self._require_usable()
         self._recorder.finish_read(read)

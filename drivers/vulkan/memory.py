@@ -1,10 +1,10 @@
 """Device memory, taken in large blocks and shared out, since a driver may allow only 4,096 allocations."""
 
-import bisect
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ...core.ranges import Ranges
 from .adapter import PhysicalDevice
 from .api import NULL, VK, Functions, Handle, OutOfMemoryError, Struct, check, ffi, struct
 
@@ -45,36 +45,6 @@ def round_up(value: int, multiple: int) -> int:
     return -(-value // multiple) * multiple
 
 
-class FreeList:
-    """The unused ranges of a block, in order. The first that fits is taken, and neighbours merge."""
-
-    def __init__(self, size: int) -> None:
-        self.size = size
-        self._ranges = [(0, size)]
-
-    @property
-    def all_free(self) -> bool:
-        return self._ranges == [(0, self.size)]
-
-    def take(self, size: int, alignment: int) -> int | None:
-        for index, (start, end) in enumerate(self._ranges):
-            offset = round_up(start, alignment)
-            if offset + size <= end:
-                self._ranges[index : index + 1] = [(a, b) for a, b in ((start, offset), (offset + size, end)) if a < b]
-                return offset
-        return None
-
-    def give_back(self, offset: int, size: int) -> None:
-        start, end = offset, offset + size
-        index = bisect.bisect(self._ranges, (start, end))
-        if index < len(self._ranges) and self._ranges[index][0] == end:
-            end = self._ranges.pop(index)[1]
-        if index and self._ranges[index - 1][1] == start:
-            index -= 1
-            start = self._ranges.pop(index)[0]
-        self._ranges.insert(index, (start, end))
-
-
 class _Pool(NamedTuple):
     memory_type: int
     images: bool  # they never share a block with buffers, which settles bufferImageGranularity
@@ -86,7 +56,7 @@ class _Block:
     pool: _Pool
     memory: Handle
     address: Struct  # a char pointer, if mapped
-    free: FreeList
+    ranges: Ranges
 
 
 class Allocation(NamedTuple):
@@ -133,8 +103,8 @@ class Allocator:
 
     def free(self, allocation: Allocation) -> None:
         block, offset, size = allocation
-        block.free.give_back(offset, size)
-        if block.free.all_free:
+        block.ranges.give_back(offset, size)
+        if block.ranges.unused:
             self._blocks[block.pool].remove(block)
             self._vk.vkFreeMemory(self._vk.handle, block.memory, NULL)
 
@@ -148,12 +118,12 @@ class Allocator:
     def _place(self, pools: list[_Pool], size: int, alignment: int) -> Allocation | None:
         for pool in pools:
             for block in self._blocks.setdefault(pool, []):
-                if (offset := block.free.take(size, alignment)) is not None:
+                if (offset := block.ranges.take(size, alignment)) is not None:
                     return Allocation(block, offset, size)
             # Something large gets a block to itself, as does anything once a whole block is too much to ask.
             for block_size in (BLOCK_SIZE, size) if size <= BLOCK_SIZE // 4 else (size,):
                 if block := self._add_block(pool, block_size):
-                    block.free.take(size, alignment)
+                    block.ranges.take(size, alignment)
                     return Allocation(block, 0, size)
         return None
 
@@ -170,6 +140,6 @@ class Allocator:
         if pool.mapped and vk.vkMapMemory(vk.handle, memory[0], 0, VK.WHOLE_SIZE, 0, address) < 0:
             vk.vkFreeMemory(vk.handle, memory[0], NULL)
             return None
-        block = _Block(pool, memory[0], ffi.cast("char*", address[0]), FreeList(size))
+        block = _Block(pool, memory[0], ffi.cast("char*", address[0]), Ranges(size))
         self._blocks[pool].append(block)
         return block

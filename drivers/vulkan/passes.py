@@ -1,6 +1,7 @@
 """Render passes and dispatches. The loop over draws is the hottest code in the driver."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from ...servers.rendering.device.commands import Attachment, Dispatch, Draw, RenderPass
 from ...servers.rendering.device.resources import BindGroup, Format, Rect, Texture
@@ -14,6 +15,17 @@ _MAX_ATTACHMENTS = 9  # eight colours and depth
 _MAX_VERTEX_BUFFERS = 16
 
 
+# The tiles of an atlas recur in every frame, and filling a structure costs more than the call that takes it.
+@lru_cache(maxsize=4096)
+def _viewport(rect: Rect) -> Struct:
+    return ffi.new("VkViewport*", (*rect, 0.0, 1.0))
+
+
+@lru_cache(maxsize=4096)
+def _scissor(rect: Rect) -> Struct:
+    return ffi.new("VkRect2D*", (rect[:2], rect[2:]))
+
+
 class Passes:
     def __init__(self, store: Store) -> None:
         self._vk, self._queue, self._barriers, self._bindings = store.vk, store.queue, store.barriers, store.bindings
@@ -22,8 +34,6 @@ class Passes:
         self._rendering = struct("VkRenderingInfo", layerCount=1, pColorAttachments=self._attachments)
         self._vertex_buffers = ffi.new("VkBuffer[]", _MAX_VERTEX_BUFFERS)
         self._vertex_offsets = ffi.new("VkDeviceSize[]", _MAX_VERTEX_BUFFERS)
-        self._viewport = ffi.new("VkViewport*")
-        self._scissor = ffi.new("VkRect2D*")
 
     def render(self, render_pass: RenderPass) -> None:
         _, colors, depth, draws = render_pass
@@ -86,6 +96,7 @@ class Passes:
     def _draw(self, commands: Handle, draws: Sequence[Draw], whole: Rect) -> None:
         vk, buffers, serial = self._vk, self._buffers, self._queue.serial
         draw_indexed, bind_vertices = vk.vkCmdDrawIndexed, vk.vkCmdBindVertexBuffers
+        set_viewport, set_scissor = vk.vkCmdSetViewport, vk.vkCmdSetScissor
         vertex_buffers, vertex_offsets = self._vertex_buffers, self._vertex_offsets
         graphics = VK.PIPELINE_BIND_POINT_GRAPHICS
         bound_pipeline = bound_indices = bound_item_size = layout = None
@@ -101,13 +112,10 @@ class Passes:
                 bound_groups = groups
             if viewport != bound_viewport:
                 bound_viewport = viewport
-                self._viewport[0] = (*(viewport or whole), 0.0, 1.0)
-                vk.vkCmdSetViewport(commands, 0, 1, self._viewport)
+                set_viewport(commands, 0, 1, _viewport(viewport or whole))
             if scissor != bound_scissor:
                 bound_scissor = scissor
-                rect = scissor or whole
-                self._scissor[0] = rect[:2], rect[2:]
-                vk.vkCmdSetScissor(commands, 0, 1, self._scissor)
+                set_scissor(commands, 0, 1, _scissor(scissor or whole))
             if vertices and vertices != bound_vertices:
                 bound_vertices = vertices
                 for slot, (source, offset) in enumerate(vertices):

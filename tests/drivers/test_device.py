@@ -5,12 +5,12 @@ from contextlib import closing
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-
-from tests.support.devices import Bench, color_pass, floats, fragment, noise
-from vitrail import DeviceError, ShaderError, UsageError
 from vitrail.servers.rendering.device.commands import Dispatch, Draw, WriteBuffer, WriteTexture
 from vitrail.servers.rendering.device.pipeline import Binding, ComputePipeline, VertexAttribute, VertexLayout
 from vitrail.servers.rendering.device.resources import NEAREST_CLAMP, Format, Sampled, TextureUsage
+
+from tests.support.devices import Bench, color_pass, floats, fragment, noise
+from vitrail import DeviceError, ShaderError, UsageError
 
 
 def column(target, x, draw):

@@ -5,11 +5,11 @@ import operator
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-
-from tests.support.devices import DRAWN_AND_SAMPLED, TINT, TINT_GROUP, color_pass, floats, fragment
 from vitrail.servers.rendering.device.commands import Attachment, Draw, Indices, RenderPass
 from vitrail.servers.rendering.device.pipeline import PREMULTIPLIED_OVER, Binding, Blend, VertexAttribute, VertexLayout
 from vitrail.servers.rendering.device.resources import NEAREST_CLAMP, Format
+
+from tests.support.devices import DRAWN_AND_SAMPLED, TINT, TINT_GROUP, color_pass, floats, fragment
 
 PLACED = """
 layout(location = 0) in vec3 position;

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-
-from tests.support.devices import DRAWN_AND_SAMPLED, color_pass, fragment, noise
 from vitrail.servers.rendering.device.commands import Draw, GenerateMipmaps, WriteTexture
 from vitrail.servers.rendering.device.pipeline import Binding
 from vitrail.servers.rendering.device.resources import LINEAR_CLAMP, NEAREST_CLAMP, Format, Sampled, Sampler
+
+from tests.support.devices import DRAWN_AND_SAMPLED, color_pass, fragment, noise
 
 UPLOADED = [Format.R8, Format.RGBA8, Format.RGBA8_SRGB, Format.RGBA16F, Format.R32F, Format.RGBA32F, Format.R32UI]
 TRILINEAR_BY_LEVEL = Sampler("nearest", "nearest", "nearest", "clamp", "clamp")

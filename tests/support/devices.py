@@ -1,7 +1,6 @@
 """A workbench for tests that drive a `RenderingDevice` directly."""
 
 import numpy as np
-
 from vitrail.servers.rendering.device.commands import (
     Attachment,
     Draw,
@@ -47,6 +46,11 @@ def noise(size, format=Format.RGBA8, seed=0):
 
 def color_pass(target, *draws, clear=(0, 0, 0, 0), depth=None, **attachment):
     return RenderPass("test", (Attachment(target, clear, **attachment),), depth, draws)
+
+
+def read_of(texture, rect=None):
+    (scalar, channels), (width, height) = texture.format.texel, rect[2:] if rect else texture.size
+    return ReadTexture(texture, np.empty((height, width, channels), scalar), rect)
 
 
 class Bench:
@@ -100,8 +104,7 @@ class Bench:
         return self.pipeline(fragment("tint.value", TINT), groups=(TINT_GROUP,), **state)
 
     def start_read(self, texture, *commands):
-        scalar, channels = texture.format.texel
-        read = ReadTexture(texture, np.empty((*texture.size[::-1], channels), scalar))
+        read = read_of(texture)
         self.submit(*commands, read)
         return read
 

@@ -1,6 +1,6 @@
 """Commands: a frame is a list of these.
 
-An array in a command is C-contiguous and belongs to the command: its maker leaves it alone from then on.
+An array in a command belongs to the command: its maker leaves it alone from then on. One to upload is C-contiguous.
 """
 
 from collections.abc import Sequence
@@ -78,10 +78,19 @@ class Dispatch(NamedTuple):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class ReadTexture:
-    """Start copying the top level of a 2D texture. `RenderingDevice.finish_read` must follow the submission."""
+    """Start copying from the top level of a 2D texture. `RenderingDevice.finish_read` must follow the submission.
+
+    `into` takes the (height, width, channels) values of the format's `texel` in that order, whatever its own shape and
+    strides. So a transposed view of a stack of pictures takes the tiles of an atlas apart.
+    """
 
     texture: Texture
-    into: Array  # (height, width, channels) of the format's `texel`
+    into: Array
+    rect: Rect | None = None  # None: the whole texture
+
+    @property
+    def area(self) -> Rect:
+        return self.rect or (0, 0, *self.texture.size)
 
 
 class Present(NamedTuple):

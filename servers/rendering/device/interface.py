@@ -72,6 +72,10 @@ class RenderingDevice(ABC):
         """Start the commands. This waits only if too many earlier submissions are in flight."""
 
     @abstractmethod
+    def is_read_done(self, read: ReadTexture) -> bool:
+        """Tell at once whether `finish_read` would return without waiting for the device."""
+
+    @abstractmethod
     def finish_read(self, read: ReadTexture) -> None:
         """Wait for a submitted read-back, and fill its array."""
 
