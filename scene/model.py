@@ -150,7 +150,7 @@ class Model:
     variants: list[str] = field(default_factory=list)
     subscenes: list[Subscene] = field(default_factory=list)  # without any, every node shows
     default_subscene: int = 0
-    files: list[Path] = field(default_factory=list)  # all that it was read from
+    path: Path | None = None
 
     @classmethod
     def of_meshes(cls, name: str, meshes: list[Mesh]) -> "Model":

@@ -421,7 +421,7 @@ class Scene:
         names = [subscene.name for subscene in model.subscenes]
         chosen = model.default_subscene if scene is None else self._pick(scene, names, "scene", model.name)
         start = len(self._graph.tree)
-        with _blamed_on_file(f"Cannot load '{model.files[0] if model.files else model.name}'"):
+        with _blamed_on_file(f"Cannot load '{model.path or model.name}'"):
             rows = self._graph.add_model(model, parent)
             if model.subscenes:
                 self._graph.tree.active[rows[model.nodes.parents == NONE]] = False

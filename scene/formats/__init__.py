@@ -15,8 +15,11 @@ READERS = {".gltf": "gltf", ".glb": "gltf", ".obj": "obj", ".stl": "stl", ".ply"
 
 def read_model(path: Path, *, strict: bool = False, root: Path | None = None) -> Model:
     """Read a file and all that it refers to. It touches no server, so any thread may call it."""
-    source = Source(path, root, strict, [path])
-    reader = READERS.get(path.suffix.lower())
+    return read_source(Source(path, root, strict))
+
+
+def read_source(source: Source) -> Model:
+    reader = READERS.get(source.path.suffix.lower())
     if reader is None:
         raise source.error("", f"its extension is none of {', '.join(READERS)}. Convert it to one of these formats.")
     try:
@@ -25,5 +28,5 @@ def read_model(path: Path, *, strict: bool = False, root: Path | None = None) ->
             add_tangents(model)
     except MemoryError:
         raise source.error("", "it does not fit in this machine's memory. Split or simplify it.") from None
-    model.files = list(dict.fromkeys(source.files))
+    model.path = source.path
     return model

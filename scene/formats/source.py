@@ -1,12 +1,15 @@
 """What a reader is handed: a file, and the rules for what it may refer to and allocate."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Protocol
+from urllib.parse import unquote
 
 from ...core.arrays import Array
 from ...core.errors import AssetError
+from ..files import find_reference
 from ..model import Image
 
 MAX_DECODED_BYTES = 8 << 30
@@ -14,13 +17,41 @@ MAX_DECODED_BYTES = 8 << 30
 logger = logging.getLogger("vitrail")
 
 
+class Observer(Protocol):
+    """Follows a read in the background, as a `LoadRequest` does."""
+
+    def watch(self, path: Path, /) -> None: ...
+    def report(self, progress: float, /) -> None: ...
+
+
 @dataclass(slots=True)
 class Source:
     path: Path
     root: Path | None = None  # references must stay inside this folder
     strict: bool = False
-    files: list[Path] = field(default_factory=list)  # a reader adds each other file that it reads
+    excused: Collection[str] = ()  # faults that pass even so
+    observer: Observer | None = None
+    faults: set[str] = field(default_factory=set)  # those that were tolerated
     decoded_bytes: int = 0
+
+    def find(self, reference: str, beside: Path | None = None, *, is_uri: bool = True) -> Path:
+        """The file that this one, or the one at `beside`, refers to."""
+        beside = beside or self.path
+        try:
+            path = find_reference(reference, beside, self.root, is_uri=is_uri)
+        except AssetError:
+            parts = [part for part in unquote(reference).replace("\\", "/").split("/") if part.strip(".")]
+            if self.observer and parts and ":" not in reference:  # it may yet be saved there
+                self.observer.watch(beside.parent.joinpath(*parts))
+            raise
+        if self.observer:
+            self.observer.watch(path)
+        return path
+
+    def report(self, progress: float) -> None:
+        """Say how much is done, from 0 to 1. A read that was cancelled ends here."""
+        if self.observer:
+            self.observer.report(progress)
 
     def error(self, place: str, cause: str) -> AssetError:
         """The error for a fault at `place`, such as "line 7"; `cause` ends with the remedy."""
@@ -40,14 +71,19 @@ class Source:
                 f"the file decodes to more than the limit of {MAX_DECODED_BYTES >> 30} GiB. Split or simplify it.",
             )
 
+    def tolerate(self, place: str, cause: str, outcome: str) -> None:
+        """Warn of a fault that the model can be drawn with, unless loading is strict."""
+        if self.strict and cause not in self.excused:
+            raise self.error(place, cause)
+        self.faults.add(cause)
+        logger.warning("'%s': %s: %s %s", self.path, place, cause, outcome)
+
     def image(self, name: str, place: str, read: Callable[[], Array]) -> Image:
-        """Run `read`. Unless loading is strict, its AssetError costs only a warning and a magenta texture."""
+        """Run `read`, whose AssetError is tolerated."""
         try:
             pixels = read()
         except AssetError as error:
-            if self.strict:
-                raise self.error(place, str(error)) from error
-            logger.warning("'%s': %s is drawn in magenta. %s", self.path, place, error)
+            self.tolerate(place, str(error), "It is drawn in magenta.")
             return Image(name, None)
         self.reserve(pixels.nbytes, place)
         return Image(name, pixels)

@@ -4,18 +4,16 @@ import base64
 from urllib.parse import unquote_to_bytes
 
 from ....core.errors import AssetError
-from ...files import find_reference, read_file
+from ...files import read_file
 from . import meshopt
 from .entry import Entry
 
 
 def read_uri(entry: Entry) -> bytes:
     """What an entry's `uri` names. Its AssetError does not say which entry that is."""
-    uri, source = entry.text("uri"), entry.source
+    uri = entry.text("uri")
     if uri[:5].lower() != "data:":
-        path = find_reference(uri, source.path, source.root)
-        source.files.append(path)
-        return read_file(path)
+        return read_file(entry.source.find(uri))
     header, _, payload = uri.partition(",")
     data = unquote_to_bytes(payload)
     try:

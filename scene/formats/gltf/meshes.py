@@ -34,12 +34,14 @@ class Meshes:
         self._accessors = accessors
         self._materials = materials
         self._variant_count = variant_count
+        self._begun = self._total = 0  # primitives, which with their images are nearly all of the work
 
     def read(self) -> list[Mesh]:
         primitives = [mesh.children("primitives") for mesh in self.entries]
         for of_mesh in primitives:
             for primitive in of_mesh:
                 self._reserve(primitive)
+        self._total = sum(map(len, primitives))
         return [self._mesh(mesh, of_mesh) for mesh, of_mesh in zip(self.entries, primitives, strict=True)]
 
     def _reserve(self, primitive: Entry) -> None:
@@ -63,6 +65,8 @@ class Meshes:
         return Mesh(mesh.text("name", ""), surfaces)
 
     def _surface(self, primitive: Entry) -> Surface | None:
+        primitive.source.report(self._begun / self._total)
+        self._begun += 1
         attributes = primitive.child("attributes")
         mode, fewest, step = primitive.choice("mode", _MODES, 4)
         if "POSITION" not in attributes:

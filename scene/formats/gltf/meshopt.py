@@ -1,6 +1,4 @@
-"""EXT_meshopt_compression."""
-
-import sys
+"""EXT_meshopt_compression, through the meshopt library."""
 
 from ....core.errors import AssetError
 from ....core.extras import import_extra
@@ -22,13 +20,10 @@ def decode(packed: Entry, data: memoryview) -> memoryview:
         raise packed.error(f"its {len(data):,} bytes cannot hold {count:,} elements")
     packed.reserve(count * stride)
 
-    if sys.version_info >= (3, 12):
-        purpose = f"Reading the meshopt buffers of '{packed.source.path}'"
-        decoder = import_extra("meshopt", extra="meshopt", purpose=purpose, error=AssetError)
-    else:
-        from . import meshopt_decoder as decoder
+    purpose = f"Reading the meshopt buffers of '{packed.source.path}'"
+    library = import_extra("meshopt", extra="meshopt", purpose=purpose, error=AssetError)
     try:
-        rows = decoder.decode_gltf_buffer(
+        rows = library.decode_gltf_buffer(
             bytes(data), count, stride, packed.text("mode"), packed.text("filter", "NONE")
         )
     except (ValueError, RuntimeError) as error:

@@ -1,38 +1,39 @@
-"""The MTL files of an OBJ: finding them, and splitting them into each material's statements."""
+"""The MTL files of an OBJ: finding them, and splitting them into each material's statements.
 
-import logging
+trimesh's reader of MTL knows one file, one map and no options, and keeps quiet about what it cannot find or read.
+"""
+
 import os
 import re
 from pathlib import Path
 
 from ....core.errors import AssetError
-from ...files import find_reference, read_file
+from ...files import read_file
 from ...model import Material
 from ..polygons.text import REMEDY, as_text
 from ..polygons.textures import Textures
 from ..source import Source
 from .materials import Definition, convert
-from .statements import statements
-
-logger = logging.getLogger("vitrail")
 
 _MISSING = Material("missing", {"base_color": (1.0, 0.0, 1.0, 1.0), "unlit": True, "double_sided": True})
 _UNSET_NAMES = ("", "none", "(null)", "default")  # what exporters call the lack of a material
 
 
 class Library:
-    def __init__(self, source: Source, references: dict[str, int]) -> None:
-        self._source, self._references = source, references
+    def __init__(self, source: Source, obj: str) -> None:
+        self._source = source
+        self._references = dict.fromkeys(re.findall(r"^[ \t]*+mtllib[ \t]++(.*\S)", obj, re.MULTILINE))
         self._textures = Textures(source)
         self._definitions: dict[str, Definition] = {}
         self._materials: dict[str, Material | None] = {}
+        self._files = [source.path]
         self._has_warned = False
-        for reference, line in references.items():
+        for reference in self._references:
             try:
                 for path in self._find(reference):
                     self._read(path)
             except AssetError as error:
-                self._fail(f"line {line}", str(error))
+                self._fail("mtllib", str(error))
 
     def material(self, name: str) -> Material | None:
         """The material that `usemtl name` means, or None for the plain one. Only what is used reads its textures."""
@@ -65,17 +66,17 @@ class Library:
             return [self._find_one(name) for name in dict.fromkeys(names)]
 
     def _find_one(self, name: str) -> Path:
-        return find_reference(name.strip('"'), self._source.path, self._source.root, is_uri=False)
+        return self._source.find(name.strip('"'), is_uri=False)
 
     def _read(self, path: Path) -> None:
-        if any(os.path.samefile(path, known) for known in self._source.files):
+        if any(os.path.samefile(path, known) for known in self._files):
             return
-        self._source.files.append(path)
+        self._files.append(path)
         text = as_text(read_file(path))
         is_blenders = re.match(r"# Blender \d", text) is not None
         definition = None
-        for line, statement in statements(text):
-            keyword, rest = [*statement.split(maxsplit=1), ""][:2]
+        for line, statement in enumerate(text.split("\n"), 1):
+            keyword, rest = [*statement.split(maxsplit=1), "", ""][:2]
             if keyword.lower() == "newmtl":
                 name = " ".join(rest.split())
                 definition = self._definitions[name] = Definition(name, path, is_blenders)
@@ -83,7 +84,5 @@ class Library:
                 definition.statements[keyword.lower()] = (line, rest.strip())
 
     def _fail(self, place: str, cause: str) -> None:
-        if self._source.strict:
-            raise self._source.error(place, cause)
-        logger.warning("'%s': %s: %s What lacks its material is drawn in magenta.", self._source.path, place, cause)
+        self._source.tolerate(place, cause, "What lacks its material is drawn in magenta.")
         self._has_warned = True

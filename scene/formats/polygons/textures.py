@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ....core.arrays import U8, Array
-from ...files import find_reference
 from ...images import read_image
 from ...images.resizing import resize_plane
 from ...model import Image
@@ -40,9 +39,7 @@ class Textures:
 
     def get(self, reference: str, beside: Path, place: str) -> Image:
         def read() -> Array:
-            path = find_reference(reference, beside, self._source.root, is_uri=False)
-            self._source.files.append(path)
-            return read_image(path)
+            return read_image(self._source.find(reference, beside, is_uri=False))
 
         key = (beside.parent, reference)
         if key not in self._named:
