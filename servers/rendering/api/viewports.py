@@ -66,6 +66,12 @@ class ViewportCalls(Calls):
                     other.window_id = None
         stored.window_id = window_id
 
+    def viewport_find_from_screen_attachment(self, window_id: int = 0) -> RID | None:
+        """The viewport that a window shows."""
+        viewports = self._storage.viewports
+        rows = (row for row, viewport in viewports.by_row.items() if viewport.window_id == window_id)
+        return next((RID(viewports.rids[row]) for row in rows), None)
+
     def viewport_render(self, viewport: RIDLike) -> Frame:
         """Draw a viewport now, active or not, and read its picture back."""
         stored = self._follow_window(self._storage.viewports[viewport])
