@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..core.errors import VitrailError
 from .console import console
-from .flags import FlagError, Flags, parse_flags
+from .flags import FlagError, parse_flags
 from .main import Main
 
 log = logging.getLogger("vitrail")
@@ -30,24 +30,26 @@ def main(args: Sequence[str] | None = None, project: Path | None = None) -> int:
             with ExitStack() as undo, Main._launch(flags, undo, folder=project or Path(), default_content=_demo) as app:
                 return app.run()
         except VitrailError as error:
-            log.error("%s%s", _place_in_script(error, flags), error, exc_info=flags.verbose)
+            log.error("%s%s", _users_line(error), error, exc_info=flags.verbose)
             return _exit_status(error)
         except KeyboardInterrupt:
             return _INTERRUPTED
 
 
 def _demo(app: Main) -> None:
-    from .demo import setup
+    from .demo import Chapel
 
-    setup(app)
+    app.push_layer(Chapel())
 
 
 def _exit_status(error: VitrailError) -> int:
     return _BAD_FLAGS if isinstance(error, FlagError) else _FAILED
 
 
-def _place_in_script(error: VitrailError, flags: Flags) -> str:
+def _users_line(error: VitrailError) -> str:
     """Our errors come without a traceback, but the author of a script needs to know which line was refused."""
-    script = flags.script and str(flags.script.resolve())
-    lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == script]
-    return f"{flags.script}:{lines[-1]}: " if lines else ""
+    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+        package = frame.f_globals.get("__name__", "").partition(".")[0]
+        if package != "vitrail" and package not in sys.stdlib_module_names:
+            return f"{frame.f_code.co_filename}:{line}: "
+    return ""

@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..core.clocks import Pacing
 from ..core.errors import SettingsError, VitrailError
-from ..core.settings import ProjectSettings, declared
+from ..core.settings import ProjectSettings, declared, platform_features
 from ..servers.display.enums import SCREEN_PRIMARY, VSyncMode, WindowFlags, WindowMode
 from ..servers.display.registry import REGISTRY, Entry
 from ..servers.display.request import DisplayRequest
 from ..servers.rendering.options import RenderOptions
-from .clock import Pacing
 from .flags import Flags
 from .plan import Offer, Plan, make_plan, named_display
 
@@ -53,8 +53,10 @@ def configure(flags: Flags, settings: ProjectSettings) -> Config:
 
 def load_settings(flags: Flags, overrides: Mapping[str, object] | None, folder: Path | None) -> ProjectSettings:
     """Read the project that `--path` names, else the one in `folder`, else none."""
-    project = flags.path or folder
-    return ProjectSettings(overrides) if project is None else ProjectSettings.load(project, overrides=overrides)
+    features = platform_features() | ({"movie"} if flags.write_movie else set())
+    if (project := flags.path or folder) is None:
+        return ProjectSettings(overrides, features=features)
+    return ProjectSettings.load(project, features=features, overrides=overrides)
 
 
 def first_scene(flags: Flags, settings: ProjectSettings) -> Path | None:
@@ -73,7 +75,7 @@ def first_scene(flags: Flags, settings: ProjectSettings) -> Path | None:
 def display_request(flags: Flags, settings: ProjectSettings) -> DisplayRequest:
     value = settings.value
     window_flags = WindowFlags.NONE
-    if not value(declared.RESIZABLE):
+    if flags.write_movie or not value(declared.RESIZABLE):
         window_flags |= WindowFlags.RESIZE_DISABLED
     if value(declared.BORDERLESS):
         window_flags |= WindowFlags.BORDERLESS
@@ -118,6 +120,9 @@ def pacing(flags: Flags, settings: ProjectSettings) -> Pacing:
         frame_delay=(value(declared.FRAME_DELAY_MSEC) if flags.frame_delay is None else flags.frame_delay) / 1e3,
         low_processor_mode=value(declared.LOW_PROCESSOR_MODE),
         idle_period=value(declared.LOW_PROCESSOR_MODE_SLEEP_USEC) / 1e6,
+        steps_per_second=value(declared.PHYSICS_TICKS_PER_SECOND),
+        max_steps_per_frame=value(declared.MAX_PHYSICS_STEPS_PER_FRAME),
+        jitter_fix=0.0 if value(declared.PHYSICS_INTERPOLATION) else value(declared.PHYSICS_JITTER_FIX),
     )
 
 

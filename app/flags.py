@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
+from ..core.clocks import MAX_RATE, MAX_TIME_SCALE
 from ..core.errors import UsageError
 from ..core.version import VERSION
 from ..servers.display.checks import MAX_COORDINATE, MAX_WINDOW_SIDE
@@ -16,6 +17,8 @@ from ..servers.display.checks import MAX_COORDINATE, MAX_WINDOW_SIDE
 Arguments = Iterable[str | os.PathLike[str]]
 
 _INT32_MAX = 2**31 - 1
+_TURN = 6  # seconds
+_MOVIE_FPS, _GIF_FPS = 60, 50  # a GIF counts in hundredths of a second, and browsers want at least two
 
 
 class FlagError(UsageError):
@@ -52,8 +55,11 @@ class Flags:
     time_scale: float = 1.0
     frame_delay: int | None = None
     disable_render_loop: bool = False
-    quit_after: int = 0
+    quit_after: int | None = None  # 0: never
+
     screenshot: Path | None = None
+    write_movie: Path | None = None
+    turntable: bool = False
 
     info: bool = False
     json: bool = False
@@ -62,6 +68,11 @@ class Flags:
     quiet: bool = False
     no_header: bool = False
     log_file: Path | None = None
+
+    @property
+    def turntable_seconds(self) -> float:
+        """A movie of a given length is one turn, so that it loops."""
+        return self.quit_after / self.fixed_fps if self.write_movie and self.quit_after and self.fixed_fps else _TURN
 
 
 def parse_flags(arguments: Arguments) -> Flags:
@@ -75,7 +86,17 @@ def parse_flags(arguments: Arguments) -> Flags:
         parser.refuse(unknown)
     if flags.json and not flags.info:
         raise FlagError("--json is the format of --info. Give both.")
+    _add_implied(flags)
     return flags
+
+
+def _add_implied(flags: Flags) -> None:
+    if flags.write_movie is not None:
+        flags.fixed_fps = flags.fixed_fps or (_GIF_FPS if flags.write_movie.suffix.lower() == ".gif" else _MOVIE_FPS)
+        if flags.turntable and flags.quit_after is None:
+            flags.quit_after = _TURN * flags.fixed_fps
+    elif flags.screenshot is not None and flags.quit_after is None:
+        flags.quit_after = 1
 
 
 def _as_words(arguments: Arguments) -> list[str]:
@@ -124,7 +145,7 @@ def _time_scale(text: str) -> float:
         scale = float(text)
     except ValueError:
         scale = math.nan
-    if not 0 <= scale <= 1e6:
+    if not 0 <= scale <= MAX_TIME_SCALE:
         raise argparse.ArgumentTypeError(f"{text!r} is not a number from 0 to a million, such as 0.5")
     return scale
 
@@ -177,13 +198,19 @@ class _Parser(argparse.ArgumentParser):
 
         self._group = self.add_argument_group("frames")
         self._value("--max-fps", "N", _max_fps, "draw at most N frames a second; 0 for no limit")
-        self._value("--fixed-fps", "N", _whole_number(1), "advance 1/N s in each frame, however long it takes")
+        self._value(
+            "--fixed-fps", "N", _whole_number(1, MAX_RATE), "advance 1/N s in each frame, however long it takes"
+        )
         self._value("--time-scale", "F", _time_scale, "make time pass F times as fast")
         self._value("--frame-delay", "MS", _whole_number(0), "sleep this long after each frame")
         self._switch("--disable-render-loop", help="draw only when asked to")
         self._value("--quit-after", "N", _whole_number(0), "quit after N frames; 0 for never")
         self._flag("--quit", action="store_const", dest="quit_after", const=1, help="quit after one frame")
+
+        self._group = self.add_argument_group("pictures and movies")
         self._value("--screenshot", "FILE", _path, "save the first frame and quit; with --quit-after, the last")
+        self._value("--write-movie", "FILE", _path, "save every frame, as .mp4, .gif or numbered .png files")
+        self._switch("--turntable", help="circle the scene; a movie is one turn")
 
         self._group = self.add_argument_group("reports")
         self._switch("--info", help="list the display servers, the adapters, the plan and what works here")

@@ -11,27 +11,29 @@ from typing import TYPE_CHECKING, Self
 
 from ..core.camera import Camera
 from ..core.checks import as_integer
+from ..core.clocks import Clock, FrameTime
 from ..core.errors import UsageError
+from ..core.frame import Frame
 from ..core.input_events import Event, WindowEvent, WindowNotification
+from ..core.polled_input import Input
 from ..core.rid import RID
 from ..core.settings import ProjectSettings, declared
+from ..scene.layers import L, Layer, LayerStack, Level
 from ..servers.display.display_server import DisplayServer
 from ..servers.display.enums import MAIN_WINDOW_ID
-from .clock import Clock, FrameClock
 from .config import Config, configure, first_scene, load_settings
 from .console import console
 from .flags import Arguments, Flags, parse_flags
+from .interrupts import deferred_interrupt
 from .script import imported_script
 from .startup import Startup, walk_plan
-from .viewer import Viewer, WindowView
+from .window_view import WindowView
 
 if TYPE_CHECKING:
     from ..scene.scene import Scene
     from ..servers.rendering.server import RenderingServer
 
 log = logging.getLogger("vitrail")
-
-ProcessCallback = Callable[[float], object]
 
 
 class Main:
@@ -45,8 +47,10 @@ class Main:
     viewport: RID  # of the main window
     camera: RID  # of that viewport
     scenario: RID  # what that viewport shows while it shows no scene; empty at first
-    frame_count: int  # iterations so far
-    auto_accept_quit: bool  # whether a window's close button quits, or closes a sub-window
+    input: Input
+    time: FrameTime
+    frame_count: int  # iterations finished
+    layers: LayerStack
 
     @classmethod
     def setup(
@@ -82,6 +86,7 @@ class Main:
             from ..scene.images import check_image_path
 
             check_image_path(flags.screenshot)
+        overlays = _overlays_for(flags)
         scene = first_scene(flags, settings)
         print_header = not flags.no_header and settings.value(declared.PRINT_HEADER)
 
@@ -96,6 +101,8 @@ class Main:
                 script_setup(main)
             elif scene is None and default_content is not None:
                 default_content(main)
+            for overlay in overlays:
+                main.push_overlay(overlay)
             on_failure.pop_all()
         return main
 
@@ -105,21 +112,19 @@ class Main:
         undo.callback(backend.close)
         self.settings, self.user_args = config.settings, config.flags.user_args
         self.display_server, self.rendering_server = backend.display_server, backend.rendering_server
-        self.frame_count = 0
-        self.auto_accept_quit = True
+        self.input, self.time, self.frame_count = Input(), FrameTime(config.pacing, clock), 0
+        self.layers = LayerStack(self)
         self._flags = config.flags
-        self._clock = FrameClock(config.pacing, clock)
-        self._callbacks: list[ProcessCallback] = []
         self._exit_code: int | None = None
         self._screenshot = config.flags.screenshot
         self._process_id = os.getpid()
-        self._closed = False
+        self._in_frame = self._main_window_drawn = self._has_scenes = self._closed = False
 
-        view = WindowView(self.rendering_server, self.display_server, MAIN_WINDOW_ID)
+        view = WindowView(self.rendering_server, MAIN_WINDOW_ID, self.display_server.window_get_size())
         self.viewport, self.camera, self.scenario = view.viewport, view.camera, view.scenario
         self._views = {MAIN_WINDOW_ID: view}
-        self._has_scenes = False
         undo.callback(self._free_own)
+        undo.callback(self.layers.clear)
         if threading.current_thread() is threading.main_thread():  # the thread that exit handlers run on
             atexit.register(self.close)
             undo.callback(atexit.unregister, self.close)
@@ -148,24 +153,29 @@ class Main:
 
     def show_scene(
         self, scene: "Scene", camera: Camera | None = None, *, window_id: int = 0, play: bool = True, **look: object
-    ) -> None:
+    ) -> Layer:
         """Show a scene in a window, in place of what was there. Dragging orbits it, and scrolling zooms.
 
         Without a camera it is framed. With `play`, its first animation loops. `look` is the keywords of
         `Scene.set_environment`; a scene that has no look yet is lit by the studio, before the clear colour.
+        Returns the layer that does this, which lies below all that you push.
         """
+        from .viewer import Viewer
+
         if not isinstance(scene, self._scene_class()) or scene.freed or scene.server is not self.rendering_server:
             raise UsageError(f"Cannot show {scene!r}. Pass a live scene from this Main's load_scene or create_scene.")
         if not isinstance(camera, Camera | None):
             raise UsageError(f"Cannot show a scene through {camera!r}. Pass a Camera, or None to frame the scene.")
-        self.display_server.window_get_size(window_id)  # refuses an unknown window, before anything changes
+        size = self.display_server.window_get_size(window_id)  # refuses an unknown window, before anything changes
         if look or not scene.has_environment:
             scene.set_environment(**{"background": "clear_color", **look})  # pyright: ignore[reportArgumentType]
         if window_id not in self._views:
-            self._views[window_id] = WindowView(self.rendering_server, self.display_server, window_id)
-        self._views[window_id].show(
-            Viewer(self.rendering_server, scene, camera, 0 if play and scene.animations else None)
-        )
+            self._views[window_id] = WindowView(self.rendering_server, window_id, size)
+        view = self._views[window_id]
+        if view.viewer is not None:
+            self.layers.pop(view.viewer)
+        viewer = Viewer(view, scene, camera, animation=0 if play and scene.animations else None)
+        return self.layers.push(viewer, Level.BACKDROP)
 
     @property
     def current_scene(self) -> "Scene | None":
@@ -173,43 +183,48 @@ class Main:
         viewer = self._views[MAIN_WINDOW_ID].viewer
         return None if viewer is None or viewer.scene.freed else viewer.scene
 
+    # Layers. They may be pushed and popped at any time, and are attached and detached at once.
+
+    def push_layer(self, layer: L) -> L:
+        """Put a layer above the other layers, and below the overlays."""
+        self._require_open()
+        return self.layers.push(layer, Level.LAYER)
+
+    def push_overlay(self, layer: L) -> L:
+        """Put a layer on top, where it stays above every ordinary layer: first with events, and last to draw."""
+        self._require_open()
+        return self.layers.push(layer, Level.OVERLAY)
+
+    def pop_layer(self, layer: Layer) -> None:
+        """Take a layer or an overlay off the stack, wherever it lies."""
+        self.layers.pop(layer)
+
+    pop_overlay = pop_layer
+
     # The frame loop
-
-    def add_process_callback(self, callback: ProcessCallback) -> None:
-        """Call `callback(delta)` before each frame is drawn, with the seconds by which that frame advances."""
-        if not callable(callback):
-            raise UsageError(f"Cannot call {callback!r} in each frame. Pass a function that takes the time step.")
-        self._callbacks.append(callback)
-
-    def remove_process_callback(self, callback: ProcessCallback) -> None:
-        if callback not in self._callbacks:
-            raise UsageError(f"Cannot remove {callback!r}. Pass a function that add_process_callback was given.")
-        self._callbacks.remove(callback)
 
     def iteration(self) -> bool:
         """One frame: take events, advance, draw, and rest until the next is due. False once it is time to quit."""
         self._require_open()
-        delta = self._clock.begin_frame()
-        self._process_events()
-        for view in self._views.values():
-            view.update(delta)
-        for callback in tuple(self._callbacks):
-            callback(delta)
+        if self._in_frame:
+            raise UsageError("Cannot start a frame during a frame. Return from the layer's call, and the loop goes on.")
+        with deferred_interrupt():
+            self._in_frame = True
+            try:
+                self._process_events()
+                self._update()
+                presented = self._draw()
+            finally:
+                self._in_frame = False
+            self.frame_count += 1
 
-        drawn = not self._flags.disable_render_loop and self.display_server.can_any_window_draw()
-        if drawn:
-            self.rendering_server.force_draw()
-        self.frame_count += 1
-        if self._flags.print_fps and (rate := self._clock.count_frame()):
-            log.info("%.1f FPS (%.2f ms a frame)", rate, 1e3 / rate)
-
-        last_frame = self._flags.quit_after or (1 if self._screenshot else 0)
-        if self.frame_count == last_frame and self._exit_code is None:
+        if self._exit_code is None and self.frame_count == self._flags.quit_after:
             self.quit()
         if self._exit_code is not None:
-            self._save_screenshot(drawn=drawn and self.display_server.window_can_draw(MAIN_WINDOW_ID))
+            self._save_screenshot()
             return False
-        self._clock.rest(idle=not drawn)
+        if self.time.end_frame(idle=not presented) and self._flags.print_fps:
+            log.info("%.1f FPS (%.2f ms a frame)", self.time.fps, 1e3 / self.time.fps)
         return True
 
     def run(self) -> int:
@@ -217,29 +232,38 @@ class Main:
         self._require_open()
         while self._exit_code is None:
             self.iteration()
-        self._save_screenshot(drawn=False)  # if `quit` came between frames
+        self._save_screenshot()  # if `quit` came between frames
         return self._exit_code
 
     def quit(self, exit_code: int = 0) -> None:
         """End the loop, once the present frame is finished. Everything stays usable until `close`."""
         self._exit_code = as_integer(exit_code, "The exit code", 0, 255)
 
+    def capture(self) -> Frame:
+        """The main window's picture of the last frame, pixel for pixel. If that frame drew none, it is drawn now."""
+        self._require_open()
+        server = self.rendering_server
+        viewport = server.viewport_find_from_screen_attachment(MAIN_WINDOW_ID)
+        if viewport is not None and self._main_window_drawn:
+            return server.viewport_get_frame(viewport)
+        return server.viewport_render(viewport or self.viewport)
+
     # Closing
 
-    def add_close_callback(self, callback: Callable[[], object]) -> None:
-        """Call `callback()` when this closes, while the servers still work. The newest is called first."""
-        self._require_open()
-        if not callable(callback):
-            raise UsageError(f"Cannot call {callback!r} on closing. Pass a function that takes nothing.")
-        self._undo.callback(callback)
-
     def close(self) -> None:
-        """Free the scenes, the servers and the windows. A second call does nothing, nor does a forked child's."""
-        try:
-            if os.getpid() == self._process_id:
+        """Detach the layers, then free the scenes, the servers and the windows.
+
+        A second call does nothing, nor does a forked child's.
+        """
+        if os.getpid() != self._process_id:
+            return
+        if self._in_frame:
+            raise UsageError("Cannot close a Main during its frame. Call quit(), and close it after the loop.")
+        with deferred_interrupt():
+            try:
                 self._undo.close()
-        finally:
-            self._closed = True
+            finally:
+                self._closed = True
 
     def __enter__(self) -> Self:
         return self
@@ -261,33 +285,60 @@ class Main:
         return Scene
 
     def _process_events(self) -> None:
+        self.input.begin_frame()
         for event in self.display_server.process_events():
-            if event.window_id in self.display_server.get_window_list():  # a callback may have deleted it
-                self._handle(event)
-        for window_id in self._views.keys() - self.display_server.get_window_list():
-            self._views.pop(window_id).free()
+            self.input.feed(event)
+            if event.window_id in self.display_server.get_window_list():  # an earlier event may have closed it
+                self._dispatch(event)
 
-    def _handle(self, event: Event) -> None:
-        if isinstance(event, WindowNotification) and event.what is WindowEvent.CLOSE_REQUEST:
-            if self.auto_accept_quit and event.window_id != MAIN_WINDOW_ID:
-                self.display_server.delete_sub_window(event.window_id)
-            elif self.auto_accept_quit and self._exit_code is None:
-                self.quit()
-        elif event.window_id in self._views:
-            self._views[event.window_id].handle(event)
-
-    def _save_screenshot(self, *, drawn: bool) -> None:
-        path, self._screenshot = self._screenshot, None
-        if path is None:
+    def _dispatch(self, event: Event) -> None:
+        if any(layer.on_event(event) for layer in reversed(self.layers)):
             return
-        from ..scene.images import save_image
+        if isinstance(event, WindowNotification) and event.what is WindowEvent.CLOSE_REQUEST:
+            if event.window_id == MAIN_WINDOW_ID:
+                self.quit(self._exit_code or 0)
+            elif event.window_id in self.display_server.get_window_list():
+                self.display_server.delete_sub_window(event.window_id)
 
-        server = self.rendering_server
-        viewport = server.viewport_find_from_screen_attachment(MAIN_WINDOW_ID) or self.viewport
-        if not drawn:
-            self._views[MAIN_WINDOW_ID].update(0.0)
-        save_image(path, (server.viewport_get_frame if drawn else server.viewport_render)(viewport).color)
-        log.info("Saved %s.", path)
+    def _update(self) -> None:
+        self._drop_closed_views()
+        delta, steps, step = self.time.begin_frame()
+        for _ in range(steps):
+            self.input.begin_step()
+            for layer in self.layers:
+                layer.on_fixed_update(step)
+        self.input.end_steps()
+        for layer in self.layers:
+            layer.on_update(delta)
+
+    def _drop_closed_views(self) -> None:
+        for window_id in self._views.keys() - self.display_server.get_window_list():
+            view = self._views.pop(window_id)
+            if view.viewer is not None:
+                self.layers.pop(view.viewer)
+            view.free()
+
+    def _draw(self) -> bool:
+        """Tell whether a window got a picture. A frame that goes into a file is drawn even if none can."""
+        presenting = not self._flags.disable_render_loop and self.display_server.can_any_window_draw()
+        self._main_window_drawn = self._main_window_drawn and presenting
+        if presenting or self._screenshot or self._flags.write_movie:
+            for layer in self.layers:
+                layer.on_render()
+            if presenting:
+                self.rendering_server.force_draw()
+                self._main_window_drawn = self.display_server.window_can_draw(MAIN_WINDOW_ID)
+            for layer in self.layers:
+                layer.on_post_draw()
+        return presenting
+
+    def _save_screenshot(self) -> None:
+        path, self._screenshot = self._screenshot, None
+        if path is not None:
+            from ..scene.images import save_image
+
+            save_image(path, self.capture().color)
+            log.info("Saved %s.", path)
 
     def _free_own(self) -> None:
         for view in self._views.values():
@@ -296,3 +347,17 @@ class Main:
             from ..scene.scene import free_scenes
 
             free_scenes(self.rendering_server)
+
+
+def _overlays_for(flags: Flags) -> list[Layer]:
+    """They are made before start-up, so that a movie which cannot be written is refused at once."""
+    overlays: list[Layer] = []
+    if flags.turntable:
+        from .viewer import Turntable
+
+        overlays.append(Turntable(flags.turntable_seconds))
+    if flags.write_movie is not None and flags.fixed_fps is not None:
+        from .movies.recorder import MovieRecorder
+
+        overlays.append(MovieRecorder(flags.write_movie, flags.fixed_fps))
+    return overlays

@@ -1,113 +1,134 @@
-"""A scene in a window: framed, playing, and turned by the mouse."""
+"""A scene in a window: framed, playing, and turned by the mouse or by `--turntable`."""
 
+import logging
 import math
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from ..core.arrays import F64
 from ..core.camera import Camera
+from ..core.clocks import Timestep
 from ..core.input_events import Event, InputEventMouseMotion, InputEventMouseWheel
-from ..core.rid import RID
+from ..scene.layers import Layer
 from ..scene.orbit import Orbit
-from ..servers.display.display_server import DisplayServer
+from .window_view import WindowView
 
 if TYPE_CHECKING:
     from ..scene.scene import Scene
-    from ..servers.rendering.server import RenderingServer
+
+log = logging.getLogger("vitrail")
+
+_SIDES_FRAMED = 24  # the framing's margin covers the angles between them
 
 
-class WindowView:
-    """The viewport of a window, with a camera and an empty scenario, so that it shows the clear colour."""
+class Viewer(Layer):
+    """The camera stays still until the user drags or scrolls. Until then, the framing follows the window's shape."""
 
-    def __init__(self, server: "RenderingServer", display: DisplayServer, window_id: int) -> None:
-        self._server, self._display, self.window_id = server, display, window_id
-        size = display.window_get_size(window_id)
-        self.viewport: RID = server.viewport_create()
-        self.camera: RID = server.camera_create()
-        self.scenario: RID = server.scenario_create()
-        self.viewer: Viewer | None = None
-        try:
-            server.viewport_set_size(self.viewport, max(size[0], 1), max(size[1], 1))
-            server.viewport_set_msaa_3d(self.viewport, server.options.msaa)
-            self.show(None)
-        except BaseException:
-            self.free()
-            raise
-
-    def show(self, viewer: "Viewer | None") -> None:
-        server = self._server
-        server.viewport_set_scenario(self.viewport, self.scenario if viewer is None else viewer.scene.scenario)
-        server.viewport_attach_camera(self.viewport, self.camera)
-        server.viewport_attach_to_screen(self.viewport, self.window_id)
-        server.viewport_set_active(self.viewport, True)
-        self.viewer = viewer
-
-    def handle(self, event: Event) -> None:
-        if self.viewer is not None and not self.viewer.scene.freed:
-            self.viewer.handle(event, self._display.window_get_size(self.window_id))
-
-    def update(self, delta: float) -> None:
-        if self.viewer is None:
-            return
-        if self.viewer.scene.freed:
-            self.show(None)
-        elif (camera := self.viewer.update(delta, self._display.window_get_size(self.window_id))) is not None:
-            self._server.camera_set(self.camera, camera)
-
-    def free(self) -> None:
-        for rid in (self.viewport, self.camera, self.scenario):
-            self._server.free_rid(rid)
-
-
-class Viewer:
-    """Chooses the camera and the pose. The camera stays still until the user drags or scrolls."""
-
-    def __init__(self, server: "RenderingServer", scene: "Scene", camera: Camera | None, animation: int | None) -> None:
-        self._server, self.scene = server, scene
-        self._given_camera = camera
-        self._animation = animation
-        self._time = 0.0
+    def __init__(self, view: WindowView, scene: "Scene", camera: Camera | None, *, animation: int | None) -> None:
+        self.scene = scene
+        self._view, self._given_camera, self._animation = view, camera, animation
+        self._time: float | None = None
         self._orbit: Orbit | None = None
         self._framed_for: float | None = None  # the window's aspect
-        self._touched = False
-        self._camera_changed = False
+        self._moved = False
 
-    def handle(self, event: Event, size: tuple[int, int]) -> None:
-        if isinstance(event, InputEventMouseMotion) and event.button_mask and any(event.relative):
-            if (orbit := self._orbit_for(size)) is None:
-                return
-            right, down = (math.pi * pixels / size[1] for pixels in event.relative)  # the height is half a turn
-            orbit.turn(right, down)
-        elif isinstance(event, InputEventMouseWheel) and event.delta[1]:
-            if (orbit := self._orbit_for(size)) is None:
-                return
-            orbit.zoom(event.delta[1])
-        else:
+    def on_attach(self) -> None:
+        self._view.show(self.scene.scenario)
+        self._view.viewer = self
+        if self._given_camera is not None:
+            self._look_through(self._given_camera)
+
+    def on_detach(self) -> None:
+        self.main.rendering_server.viewport_set_scenario(self._view.viewport, self._view.scenario)
+        self._view.viewer = None
+
+    def on_event(self, event: Event) -> bool:
+        if event.window_id != self._view.window_id or self.scene.freed:
+            return False
+        match event:
+            case InputEventMouseMotion(relative=(right, down)) if event.button_mask and (right or down):
+                per_pixel = math.pi / max(self._size[1], 1)  # the window's height is half a turn
+                self._move(right=right * per_pixel, down=down * per_pixel)
+            case InputEventMouseWheel(delta=(_, notches)) if notches:
+                self._move(notches=notches)
+            case _:
+                return False
+        return True
+
+    def on_update(self, timestep: Timestep) -> None:
+        if self.scene.freed:
+            self.main.pop_layer(self)
             return
-        self._touched = self._camera_changed = True
-
-    def update(self, delta: float, size: tuple[int, int]) -> Camera | None:
-        """Pose the scene for this frame, and return the camera if that has changed."""
+        self._time = 0.0 if self._time is None else self._time + timestep
         if self._animation is not None:
             duration = self.scene.animations[self._animation].duration
             self.scene.seek(self._time % duration if duration > 0 else 0.0, animation=self._animation)
-            self._time += delta
-        orbit = self._orbit_for(size)
-        changed, self._camera_changed = self._camera_changed, False
-        if not changed:
-            return None
-        if orbit is None or (self._given_camera is not None and not self._touched):
-            return self._given_camera
-        return orbit.camera
+        self._frame()
 
-    def _orbit_for(self, size: tuple[int, int]) -> Orbit | None:
-        """Until the user takes over, the framing follows the window's shape. An empty scene has none yet."""
-        if min(size) <= 0:
-            return None
-        aspect = size[0] / size[1]
-        if self._orbit is None or (not self._touched and aspect != self._framed_for):
-            bounds = self.scene.bounds
-            if bounds is None:  # there may be instances that are no nodes
-                bounds = self._server.scenario_get_aabb(self.scene.scenario)
-            if bounds is not None:
-                self._orbit = Orbit(self._given_camera or self.scene.frame_camera(aspect), bounds)
-            self._framed_for, self._camera_changed = aspect, True
-        return self._orbit
+    def circle(self, radians: float) -> None:
+        """Turn about the vertical, from far enough away for every side to fit."""
+        if not self._moved and self._given_camera is None and (bounds := self._bounds()) is not None:
+            self._orbit = _orbit_that_fits_all_sides(bounds, self._aspect)
+        self._move(right=radians)
+
+    @property
+    def _size(self) -> tuple[int, int]:
+        return self.main.display_server.window_get_size(self._view.window_id)
+
+    @property
+    def _aspect(self) -> float:
+        width, height = self._size
+        return width / height if width and height else self._framed_for or 1.0
+
+    def _bounds(self) -> F64 | None:
+        bounds = self.scene.bounds  # there may also be instances that are no nodes
+        return self.main.rendering_server.scenario_get_aabb(self.scene.scenario) if bounds is None else bounds
+
+    def _frame(self) -> None:
+        """An empty scene is framed when it gets something to show."""
+        if self._orbit is not None and (self._moved or self._aspect == self._framed_for):
+            return
+        if (bounds := self._bounds()) is not None:
+            self._framed_for = self._aspect
+            self._orbit = Orbit(self._given_camera or self.scene.frame_camera(self._aspect), bounds)
+            if self._given_camera is None:
+                self._look_through(self._orbit.camera)
+
+    def _move(self, right: float = 0.0, down: float = 0.0, notches: float = 0.0) -> None:
+        if self._orbit is None:
+            self._frame()
+        if self._orbit is not None:
+            self._orbit.turn(right, down)
+            self._orbit.zoom(notches)
+            self._moved = True
+            self._look_through(self._orbit.camera)
+
+    def _look_through(self, camera: Camera) -> None:
+        self.main.rendering_server.camera_set(self._view.camera, camera)
+
+
+class Turntable(Layer):
+    """Turns whatever scenes `show_scene` shows."""
+
+    def __init__(self, seconds_per_turn: float) -> None:
+        self._speed = 2 * math.pi / seconds_per_turn
+        self._started = False
+
+    def on_update(self, timestep: Timestep) -> None:
+        viewers = [layer for layer in self.main.layers if isinstance(layer, Viewer) and not layer.scene.freed]
+        if not viewers and not self._started:
+            log.warning("--turntable has nothing to turn. Name a model, or call show_scene.")
+        for viewer in viewers:
+            viewer.circle(self._speed * timestep if self._started else 0.0)
+        self._started = True
+
+
+def _orbit_that_fits_all_sides(bounds: F64, aspect: float) -> Orbit:
+    x, y, z = -Camera.framing(bounds, aspect).transform[:3, 2]
+    angles = np.linspace(0, 2 * np.pi, _SIDES_FRAMED, endpoint=False)
+    headings = complex(x, z) * np.exp(1j * angles)
+    orbits = [Orbit(Camera.framing(bounds, aspect, (to.real, y, to.imag)), bounds) for to in headings]
+    angle, farthest = max(zip(angles, orbits, strict=True), key=lambda side: side[1].distance)
+    farthest.turn(-angle, 0.0)
+    return farthest

@@ -10,6 +10,7 @@ from vitrail.app.main import Main
 from vitrail.app.render import render
 from vitrail.app.startup import Attempt, Startup
 from vitrail.core.camera import Camera
+from vitrail.core.clocks import Timestep
 from vitrail.core.errors import (
     AssetError,
     DeviceError,
@@ -40,6 +41,7 @@ from vitrail.core.input_events import (
 from vitrail.core.settings import ProjectSettings
 from vitrail.platform.contexts import load_rendering_driver
 from vitrail.platform.offscreen.bitmap import BitmapDisplayServer
+from vitrail.scene.layers import Layer
 from vitrail.servers.display.display_server import DisplayServer
 from vitrail.servers.display.enums import (
     CursorShape,
@@ -75,6 +77,7 @@ __all__ = [
     "InputEventMouseMotion",
     "InputEventMouseWheel",
     "Key",
+    "Layer",
     "Main",
     "Modifiers",
     "MouseButton",
@@ -86,6 +89,7 @@ __all__ = [
     "Startup",
     "StartupError",
     "TextEntered",
+    "Timestep",
     "UsageError",
     "VSyncMode",
     "VitrailError",

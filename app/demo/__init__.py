@@ -1,5 +1,5 @@
 """The built-in demo: a chapel with a rose window, made by code through the public interface."""
 
-from .chapel import setup
+from .chapel import Chapel
 
-__all__ = ["setup"]
+__all__ = ["Chapel"]

@@ -4,9 +4,10 @@ import numpy as np
 
 from ...core.arrays import F64
 from ...core.camera import Camera
+from ...core.clocks import Timestep
+from ...scene.layers import Layer
 from ...scene.node import NodeArray
 from ...scene.scene import Scene
-from ..main import Main
 from . import glass
 from .glass import Pane
 from .shapes import Shape, circle, in_space, lathe, placed, plate, pointed_arch, rectangle, sphere, tube
@@ -25,19 +26,27 @@ JEWELS_OF_A_COLOR = 12
 _MIRROR = np.diag((1.0, -1.0, 1.0, 1.0))
 
 
-def setup(main: Main) -> None:
-    scene, server = main.create_scene(), main.rendering_server
-    _add_windows(scene)
-    _add_architecture(scene)
-    _add_floor(scene)
-    _add_lights(scene)
-    main.add_process_callback(Orrery(scene).advance)
+class Chapel(Layer):
+    def on_attach(self) -> None:
+        self._scene = scene = self.main.create_scene()
+        _add_windows(scene)
+        _add_architecture(scene)
+        _add_floor(scene)
+        _add_lights(scene)
+        self._orrery = Orrery(scene)
 
-    sky = server.sky_create(_panorama(), label="chapel")
-    main.add_close_callback(lambda: server.free_rid(sky))
-    camera = Camera.look_at((0, 2.3, 14), (0, 2.85, 0), fov_y=44)
-    main.show_scene(scene, camera, environment=sky, background=(0.0, 0.0, 0.0))
-    server.environment_set_glow(scene.environment, True, intensity=0.6, threshold=0.5)
+        server = self.main.rendering_server
+        self._sky = server.sky_create(_panorama(), label="chapel")
+        camera = Camera.look_at((0, 2.3, 14), (0, 2.85, 0), fov_y=44)
+        self.main.show_scene(scene, camera, environment=self._sky, background=(0.0, 0.0, 0.0))
+        server.environment_set_glow(scene.environment, True, intensity=0.6, threshold=0.5)
+
+    def on_update(self, timestep: Timestep) -> None:
+        self._orrery.advance(timestep)
+
+    def on_detach(self) -> None:
+        self._scene.free()
+        self.main.rendering_server.free_rid(self._sky)
 
 
 class Orrery:

@@ -2,7 +2,7 @@
 
 from typing import TypeVar
 
-from .kinds import Choice, Color, Integer, Kind, Numbered, Point, Registered, Setting, Switch, Text
+from .kinds import Choice, Color, Integer, Kind, Number, Numbered, Point, Registered, Setting, Switch, Text
 
 T = TypeVar("T")
 
@@ -87,6 +87,28 @@ VSYNC_MODE = _declare(
     Numbered("disabled", "enabled", "adaptive", "mailbox"),
     1,
     "How frames keep time with the screen. A mode that the driver lacks becomes 1.",
+)
+
+PHYSICS_TICKS_PER_SECOND = _declare(
+    "physics/common/physics_ticks_per_second", Integer(1, 100_000), 60, "Calls of `on_fixed_update` in a second."
+)
+MAX_PHYSICS_STEPS_PER_FRAME = _declare(
+    "physics/common/max_physics_steps_per_frame",
+    Integer(1, 100_000),
+    8,
+    "The most of those calls in one frame. The rest are dropped, and time slows down.",
+)
+PHYSICS_JITTER_FIX = _declare(
+    "physics/common/physics_jitter_fix",
+    Number(0, 100),
+    0.5,
+    "How many steps the fixed clock may stray from real time, so that like frames get a like number of steps.",
+)
+PHYSICS_INTERPOLATION = _declare(
+    "physics/common/physics_interpolation",
+    Switch(),
+    False,
+    "Your layers draw with the interpolation fraction: turn the jitter fix off, so that it follows real time.",
 )
 
 RENDERING_METHOD = _declare(

@@ -49,6 +49,17 @@ class Integer(NamedTuple):
         return None
 
 
+class Number(NamedTuple):
+    low: float
+    high: float
+
+    def describe(self) -> str:
+        return f"a number from {self.low} to {self.high}"
+
+    def convert(self, value: object) -> float | None:
+        return float(value) if isinstance(value, int | float) and self.low <= value <= self.high else None
+
+
 class Numbered:
     """One of Godot's enumerations, which count from 0."""
 

@@ -1,0 +1,1 @@
+"""`--write-movie`: every frame into a file, as it is drawn."""

@@ -1,0 +1,38 @@
+"""What `Main` puts in a window."""
+
+from typing import TYPE_CHECKING
+
+from ..core.rid import RID
+
+if TYPE_CHECKING:
+    from ..servers.rendering.server import RenderingServer
+    from .viewer import Viewer
+
+
+class WindowView:
+    """A viewport with a camera and an empty scenario, so that it shows the clear colour until it is given more."""
+
+    def __init__(self, server: "RenderingServer", window_id: int, size: tuple[int, int]) -> None:
+        self._server, self.window_id = server, window_id
+        self.viewport: RID = server.viewport_create()
+        self.camera: RID = server.camera_create()
+        self.scenario: RID = server.scenario_create()
+        self.viewer: Viewer | None = None
+        try:
+            server.viewport_set_size(self.viewport, max(size[0], 1), max(size[1], 1))
+            server.viewport_set_msaa_3d(self.viewport, server.options.msaa)
+            self.show(self.scenario)
+        except BaseException:
+            self.free()
+            raise
+
+    def show(self, scenario: RID) -> None:
+        """Take the window back, too, from any viewport that a user has attached to it."""
+        server = self._server
+        server.viewport_set_scenario(self.viewport, scenario)
+        server.viewport_attach_camera(self.viewport, self.camera)
+        server.viewport_attach_to_screen(self.viewport, self.window_id)
+        server.viewport_set_active(self.viewport, True)
+
+    def free(self) -> None:
+        self._server.free_rids([self.viewport, self.camera, self.scenario])
