@@ -12,8 +12,7 @@ from trimesh.visual.material import MultiMaterial, PBRMaterial, SimpleMaterial
 from ...core.errors import UsageError
 from ..images.pillow import to_array
 from ..model import NONE, Image, ImageMap, Material, Mesh, Model, Nodes, Parameter, Surface
-from .polygons.geometry import PLAIN, Geometry, are_sound, linear_colors
-from .polygons.phong import roughness_of
+from .polygons.geometry import PLAIN, Geometry, are_sound, linear_colors, roughness_of
 
 _PBR_MAPS = {
     "base_color_map": "baseColorTexture",

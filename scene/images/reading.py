@@ -6,9 +6,9 @@ from typing import Protocol
 import numpy as np
 
 from ...core.arrays import F32, Array
+from ...core.color import srgb_to_linear
 from ..files import read_file
 from . import exr, radiance, softimage
-from .srgb import to_linear
 
 _BRIGHTEST = float(np.finfo(np.float16).max)
 
@@ -40,7 +40,7 @@ def read_panorama(path: str | os.PathLike[str]) -> F32:
     image = read_image(path)
     color = image[..., :3] if image.shape[2] >= 3 else image[..., :1].repeat(3, axis=2)
     if color.dtype.kind != "f":
-        return to_linear(color)
+        return srgb_to_linear(np.linspace(0, 1, 256**color.itemsize)).astype(np.float32)[color.astype(np.uint16)]
     if color.min() >= 0 and color.max() < np.inf:
         return np.ascontiguousarray(color, np.float32)
     # One such texel would spread over the whole of a filtered sky. Infinity is what overflows a half-float EXR.

@@ -10,8 +10,7 @@ import numpy as np
 
 from ....servers.rendering.device.resources import Sampler
 from ...model import Image, ImageMap, Material, Parameter
-from ..polygons.geometry import PLAIN
-from ..polygons.phong import roughness_of
+from ..polygons.geometry import PLAIN, roughness_of
 from ..polygons.text import NUMBER
 from ..polygons.textures import ALPHA, BLUE, GREEN, RED, Channel, Textures
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ....core.arrays import F32, F64, Array, Bools, Floats, Ints
-from ...images.srgb import to_linear
+from ....core.color import srgb_to_linear
 from ...model import Material, Primitive, Surface
 from .smoothing import BY_ANGLE, FLAT, smooth, unit
 
@@ -110,6 +110,11 @@ def _plain_material(colors: F32 | None) -> Material:
     return _SEE_THROUGH if colors[:, 3].min() < 1 else _COLORED
 
 
+def roughness_of(exponent: float) -> float:
+    """The roughness whose highlight is as wide as a Phong exponent's: alpha = sqrt(2 / (n + 2)) = roughness²."""
+    return (2 / (max(exponent, 0.0) + 2)) ** 0.25
+
+
 def are_sound(positions: Floats) -> Bools:
     """Which positions are numbers that a device can compute with."""
     return (np.abs(positions) <= MAX_COORDINATE).all(axis=-1)
@@ -117,12 +122,11 @@ def are_sound(positions: Floats) -> Bools:
 
 def linear_colors(srgb: Array, white: float | None = None) -> F32:
     """(N, 4) linear RGBA from (N, 3 or 4) sRGB. Unless `white` is given, it is 1 or 255 as the values suggest."""
-    values = np.nan_to_num(srgb.astype(np.float64))
     if white is None:
-        white = 255 if values[:, :3].max(initial=0) >= 2 else 1
-    values = (values / white).clip(0, 1)
+        white = 255 if (srgb[:, :3] >= 2).any() else 1
+    values = np.nan_to_num(srgb / white, nan=1.0).clip(0, 1)
     colors = np.ones((len(values), 4), np.float32)
-    colors[:, :3] = to_linear(values[:, :3])
+    colors[:, :3] = srgb_to_linear(values[:, :3])
     if values[:, 3:].any():  # some scanners leave the alpha at zero throughout
         colors[:, 3] = values[:, 3]
     return colors

@@ -1,0 +1,113 @@
+"""Rewriting an OBJ file into the form that trimesh reads rightly.
+
+Left alone, it skips indented lines, counts negative indices from the file's end, fans out concave polygons where
+their sizes are mixed, and drops lines and smoothing groups.
+"""
+
+import re
+from collections import Counter, defaultdict
+from itertools import pairwise
+from typing import NamedTuple
+
+from ....core.errors import AssetError
+from ..polygons.smoothing import BY_ANGLE, FLAT
+from ..polygons.text import NUMBER, REMEDY, check_lines, line_error, tidy
+from ..source import Source
+
+_KINDS = ("v", "vt", "vn")  # in the order of a corner's indices
+_V, _OTHER = "[1-9][0-9]{0,11}+", "[0-9]{1,12}+"
+_CORNERS = (f"{_V}/{_OTHER}/{_OTHER}", f"{_V}//{_OTHER}", f"{_V}/{_OTHER}/?", f"{_V}/?/?")
+_ALLOWED = "|".join(
+    [
+        f"vn?(?: {NUMBER}){{3,}}+|vt(?: {NUMBER}){{2,}}+",
+        *(f"f(?: {corner}){{3,}}+" for corner in _CORNERS),
+        f"[lp](?: {_V}(?:/{_OTHER})?)++",
+        r"(?!(?:v[tn]?|[flp]|curv|surf)(?: |$)).*",
+    ]
+)
+_ELEMENT = re.compile(r"^([flp]) (.*)", re.MULTILINE)
+
+
+class Run(NamedTuple):
+    """What the faces between two `o`, `usemtl` or `s` statements have in common."""
+
+    object: str = ""
+    material: str = ""
+    smoothing: int = BY_ANGLE
+
+
+class Repaired(NamedTuple):
+    text: str  # all the vertices, then each batch of like faces as an object named by its number
+    batches: list[list[int]]  # the run of each face
+    runs: list[Run]
+    lines: str  # still in the file's order, for messages
+
+
+def repair(source: Source, text: str) -> Repaired:
+    text = tidy(text)
+    if "\\\n" in text:
+        text = re.sub(r"^(?!#)(?:.*\\\n)++.*", _continued, text, flags=re.MULTILINE)
+    text = re.sub(r"\nvn .*(?:[nN][aA][nN]|#IND|inf).*", "\nvn 0 0 0", text)  # written for faces without area
+    text = re.sub(r"^((?:v[tn]?|[flps]) [^#\n]*?) ?#.*", r"\1", text, flags=re.MULTILINE)  # names may contain a #
+    if re.search(r"\n[flp] [^-\n]*+-", text):
+        text = _counted_from_start(text)
+    check_lines(source, text, _ALLOWED, "a vertex like 'v 0.5 0 -1', or a polygon of existing ones like 'f 1 2 3'")
+
+    vertices = "\n" + "\n".join(re.findall(r"^v[tn]? .*", text, re.MULTILINE)) + "\n"
+    if re.search(r"\nv(?: \S++){6}", vertices):  # trimesh drops all colours if one is missing
+        vertices = re.sub(r"(\nv(?: \S++){3})(?: \S++){0,2}(?=\n)", r"\1 nan nan nan", vertices)
+    runs, batches = _sort_faces(text)
+    objects = [f"o {number}\nf " + "\nf ".join(faces) for number, (faces, _) in enumerate(batches)]
+    return Repaired(vertices + "\n".join(objects), [numbers for _, numbers in batches], runs, text)
+
+
+def index_error(source: Source, repaired: Repaired) -> AssetError:
+    """Find the face that trimesh stumbled over."""
+    count = repaired.text.count("\nv ")
+    for line in _ELEMENT.finditer(repaired.lines):
+        if (last := max(int(corner.partition("/")[0]) for corner in line[2].split())) > count:
+            return line_error(source, line, f"names vertex {last}, and the file has {count}")
+    return source.error("", f"its faces do not fit its vertices. {REMEDY}")
+
+
+def _continued(lines: re.Match[str]) -> str:
+    return tidy(lines[0].replace("\\\n", " ")) + "\n" * lines[0].count("\n")
+
+
+def _counted_from_start(text: str) -> str:
+    seen: Counter[str] = Counter()
+
+    def absolute(kind: str, index: str) -> str:
+        return str(seen[kind] + 1 + int(index)) if re.fullmatch(f"-{_V}", index) else index
+
+    def rewrite(line: re.Match[str]) -> str:
+        keyword, *corners = line[0].split()
+        seen[keyword] += 1
+        if keyword in _KINDS:
+            return line[0]
+        return " ".join([keyword, *("/".join(map(absolute, _KINDS, corner.split("/"))) for corner in corners)])
+
+    return re.sub(r"^(?:v[tn]?|[flp]) .*", rewrite, text, flags=re.MULTILINE)
+
+
+def _sort_faces(text: str) -> tuple[list[Run], list[tuple[list[str], list[int]]]]:
+    """The runs, and the batches: faces of one size and form, with the run of each. Lines and points count as faces."""
+    runs, groups = [Run()], {}
+    batches: dict[tuple[int, int, int], tuple[list[str], list[int]]] = defaultdict(lambda: ([], []))
+    for keyword, rest in re.findall(r"^([flpos]|usemtl)(?: (.*))?$", text, re.MULTILINE):
+        if keyword in ("o", "usemtl"):
+            runs.append(runs[-1]._replace(**{"object" if keyword == "o" else "material": rest}))
+        elif keyword == "s":
+            group = groups.setdefault((runs[-1].object, rest), len(groups) + 1)
+            runs.append(runs[-1]._replace(smoothing=FLAT if rest in ("", "0", "off") else group))
+        else:
+            for face in (rest,) if keyword == "f" else _ends(keyword, rest):
+                faces, numbers = batches[face.count(" "), face.count("/"), face.count("//")]
+                faces.append(face)
+                numbers.append(len(runs) - 1)
+    return runs, list(batches.values())
+
+
+def _ends(keyword: str, corners: str) -> list[str]:
+    vertices = [corner.partition("/")[0] for corner in corners.split()]
+    return vertices if keyword == "p" else [" ".join(pair) for pair in pairwise(vertices)]
