@@ -107,13 +107,17 @@ class Document:
         for start, end, replacement in sorted(splices, key=lambda splice: splice[:2]):
             pieces += [self.text[done:start], replacement]
             done = end
-        return "".join([*pieces, self.text[done:], *new_sections])
+        text = "".join([*pieces, self.text[done:]])
+        return text.rstrip("\n") + "\n" + "".join(new_sections) if new_sections else text
 
     def _splice(self, entry: Entry, value: object) -> tuple[int, int, str]:
+        # What follows on the same line moves to the next, or it could be read as more of a bare value.
+        separator = "" if _LINE_END.match(self.text, entry.end) else "\n"
         if value is not None:
-            return entry.value_start, entry.end, to_text(value)
-        has_its_line = entry.start == 0 or self.text[entry.start - 1] == "\n"
-        return entry.start, self._line_end(entry.end) if has_its_line else entry.end, ""
+            return entry.value_start, entry.end, to_text(value) + separator
+        if entry.start == 0 or self.text[entry.start - 1] == "\n":
+            return entry.start, self._line_end(entry.end), ""
+        return entry.start, entry.end, separator
 
     def _line_end(self, offset: int) -> int:
         """Past the end of the line, if only a comment is left on it."""
