@@ -1,0 +1,50 @@
+"""Every example runs. One that defines `setup(main)` is a `--script`; any other is a program of its own."""
+
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from tests.support.car import write_car
+from tests.support.displays import xvfb  # noqa: F401
+from tests.support.processes import ROOT, run, run_vitrail
+
+EXAMPLES = sorted(ROOT.glob("examples/*.py"))
+SCRIPTS = [example for example in EXAMPLES if "\ndef setup(" in example.read_text(encoding="utf-8")]
+TERMINAL = ROOT / "examples" / "terminal_display.py"
+PROGRAMS = [example for example in EXAMPLES if example not in (*SCRIPTS, TERMINAL)]
+
+
+@pytest.fixture(autouse=True)
+def _beside_a_car(tmp_path, monkeypatch):
+    monkeypatch.chdir(write_car(tmp_path / "car.glb").parent)
+
+
+def picture_of(script, *flags):
+    small = ["--headless", "--no-fallback", "--resolution", "192x108", "--fixed-fps", "10"]
+    result = run_vitrail("--script", script, *small, "--quit-after", "3", "--screenshot", "last.png", *flags)
+    assert "WARNING" not in result.stderr
+    return np.asarray(Image.open("last.png").convert("RGB"), int)
+
+
+@pytest.mark.parametrize("script", SCRIPTS, ids=lambda path: path.name)
+def test_a_script_draws_a_picture(script):
+    assert len(np.unique(picture_of(script).reshape(-1, 3), axis=0)) > 20
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("script", SCRIPTS, ids=lambda path: path.name)
+def test_a_script_draws_on_opengl_es(script):
+    assert len(np.unique(picture_of(script, "--rendering-driver", "opengl3_es").reshape(-1, 3), axis=0)) > 20
+
+
+@pytest.mark.parametrize("program", PROGRAMS, ids=lambda path: path.name)
+def test_a_program_runs(program, xvfb):  # noqa: F811
+    run(sys.executable, "-m", "tests.support.briefly", program, env=xvfb.env)
+
+
+def test_the_terminal_display_fills_the_terminal():
+    flags = ["--script", TERMINAL, "--display-driver", "terminal", "--quit", "--quiet"]
+    text = run_vitrail("car.glb", *flags, env={"COLUMNS": 20, "LINES": 9}).stdout
+    assert [line.count("▀") for line in text.splitlines()[:-1]] == [20] * 8
