@@ -44,7 +44,7 @@ def _load_declarations() -> Any:
     """
     package = importlib.util.find_spec("vulkan")
     folders = package and package.submodule_search_locations
-    spec = folders and importlib.machinery.PathFinder.find_spec("vulkan._vulkancache", folders)
+    spec = importlib.machinery.PathFinder.find_spec("vulkan._vulkancache", folders) if folders else None
     if not spec or not spec.loader:
         raise DeviceError("The Python package 'vulkan' is missing or damaged. Run `pip install vulkan==1.3.275.1`.")
     module = importlib.util.module_from_spec(spec)

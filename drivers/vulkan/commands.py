@@ -42,6 +42,9 @@ class Recorder:
         store.queue.poll()
         try:
             for command in commands:
+                if uploads.size + self._staging.size > MAX_STAGED:
+                    self._flush()
+                    store.queue.wait(store.queue.serial - 2)
                 if isinstance(command, WriteBuffer):
                     uploads.write_buffer(command)
                 elif isinstance(command, WriteTexture):
@@ -49,9 +52,6 @@ class Recorder:
                 else:
                     uploads.flush()
                     self._record(command)
-                if uploads.size + self._staging.size > MAX_STAGED and command is not commands[-1]:
-                    self._flush()
-                    store.queue.wait(store.queue.serial - 2)
             self._flush()
         except BaseException:
             self._abandon(commands)

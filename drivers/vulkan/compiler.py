@@ -5,7 +5,7 @@ import importlib.util
 import logging
 from collections.abc import Callable
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from ...core.disk_cache import cached
 from ...core.errors import DeviceError, ShaderError
@@ -71,10 +71,10 @@ def _library() -> _Compiler | None:
         return None
     import cffi
 
-    ffi = cffi.FFI()
+    ffi: Any = cffi.FFI()
     ffi.cdef(_SLANG_DECLARATIONS)
     try:
-        entry_point = ffi.dlopen(str(path)).__getattr__("glslang_compile_1_2")
+        entry_point = ffi.dlopen(str(path)).glslang_compile_1_2
     except (OSError, AttributeError) as error:
         log.debug("Cannot use the shader compiler %s: %s", path, error)
         return None
@@ -114,7 +114,8 @@ def _program() -> _Compiler | None:
                 output = Path(folder, "shader.spv")
                 arguments = [program, "--target-env", "vulkan1.2", "--quiet", "-o", output, "--stdin", "-S", stage[:4]]
                 done = subprocess.run(arguments, input=code, capture_output=True, timeout=_PROGRAM_TIME_LIMIT)
-                return None if done.returncode else output.read_bytes(), done.stdout + done.stderr
+                messages = (done.stdout + done.stderr).replace(b": stdin:", b": 0:")
+                return None if done.returncode else output.read_bytes(), messages
         except (OSError, subprocess.TimeoutExpired) as error:
             raise DeviceError(f"The shader compiler {program} failed: {error}. Reinstall it.") from None
 

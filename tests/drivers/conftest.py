@@ -4,20 +4,10 @@ from contextlib import closing
 
 import pytest
 
-from tests.support.devices import Bench
+from tests.support.devices import DRIVERS, Bench, open_context, treated_as_discrete
 
 
-def open_context(driver):
-    if driver == "vulkan":
-        from vitrail.drivers.vulkan.context import VulkanContext
-
-        return VulkanContext(validation=True)
-    from vitrail.drivers.opengl.context import OpenGLContext
-
-    return OpenGLContext(es=driver == "opengl3_es", validation=True)
-
-
-@pytest.fixture(scope="session", params=["vulkan", "opengl3", "opengl3_es"])
+@pytest.fixture(scope="session", params=[*DRIVERS, "vulkan-discrete", "opengl3_es-discrete"])
 def driver(request):
     return request.param
 
@@ -25,13 +15,17 @@ def driver(request):
 @pytest.fixture
 def context(driver):
     """A context that is the test's own."""
-    with closing(open_context(driver)) as context:
+    with closing(open_context(driver.removesuffix("-discrete"))) as context:
         yield context
 
 
 @pytest.fixture(scope="session")
 def device(driver):
-    with closing(open_context(driver)) as context, closing(context.create_device()) as device:
+    name, _, discrete = driver.partition("-")
+    with treated_as_discrete(name if discrete else None):
+        context = open_context(name)
+        device = context.create_device()
+    with closing(context):
         yield device
 
 

@@ -1,6 +1,9 @@
 """A workbench for tests that drive a `RenderingDevice` directly."""
 
+import contextlib
+
 import numpy as np
+import pytest
 from vitrail.servers.rendering.device.commands import (
     Attachment,
     Draw,
@@ -9,9 +12,11 @@ from vitrail.servers.rendering.device.commands import (
     WriteBuffer,
     WriteTexture,
 )
+from vitrail.servers.rendering.device.interface import AdapterType
 from vitrail.servers.rendering.device.pipeline import Binding, Pipeline, TargetLayout
 from vitrail.servers.rendering.device.resources import NEAREST_CLAMP, Buffer, Format, Sampled, Texture, TextureUsage
 
+DRIVERS = "vulkan", "opengl3", "opengl3_es"
 DRAWN_AND_SAMPLED = TextureUsage.TARGET | TextureUsage.SAMPLED
 
 # One triangle over the whole viewport, halfway in depth; `uv` runs from 0 at the top left to 1 at the bottom right.
@@ -23,6 +28,28 @@ void main() {
 }"""
 TINT = "UNIFORMS(Tint) { vec4 value; } tint;"
 TINT_GROUP = (Binding("Tint", "uniforms"),)
+
+
+def open_context(driver, window_system=None):
+    if driver == "vulkan":
+        from vitrail.drivers.vulkan.context import VulkanContext
+
+        return VulkanContext(window_system, validation=True)
+    from vitrail.drivers.opengl.context import OpenGLContext
+
+    return OpenGLContext(window_system, es=driver == "opengl3_es", validation=True)
+
+
+@contextlib.contextmanager
+def treated_as_discrete(driver):
+    """A device made in this block stages its uploads and read-backs, as on a GPU with memory of its own."""
+    with pytest.MonkeyPatch.context() as patch:
+        if driver == "vulkan":
+            discrete = dict.fromkeys(range(5), AdapterType.DISCRETE)
+            patch.setattr("vitrail.drivers.vulkan.adapter.ADAPTER_TYPES", discrete)
+        elif driver:
+            patch.setattr("vitrail.drivers.opengl.adapter.adapter_type", lambda name: AdapterType.DISCRETE)
+        yield
 
 
 def fragment(expression, declarations="", output="vec4"):

@@ -1,0 +1,83 @@
+"""The two shader compilers, and the cache in front of them."""
+
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from vitrail.drivers.vulkan import compiler
+
+from tests.support.devices import Bench
+from tests.support.opengl import assert_draws
+from tests.support.processes import run_python
+from vitrail import DeviceError, ShaderError
+
+SOURCE = "#version 450\nlayout(location = 0) out vec4 color;\nvoid main() { color = vec4(0.25); }"
+MAGIC = (0x07230203).to_bytes(4, "little")
+
+
+@pytest.fixture(autouse=True)
+def cache(monkeypatch, tmp_path):
+    monkeypatch.setenv("VITRAIL_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setattr(compiler, "_find_compiler", compiler._find_compiler.__wrapped__)
+    return tmp_path / "cache"
+
+
+def compile_it(source=SOURCE, stage="fragment"):
+    return compiler.compile_glsl(source, stage, "sample")
+
+
+def remove_compilers(monkeypatch):
+    monkeypatch.setattr(compiler, "_library", lambda: None)
+    monkeypatch.setenv("PATH", "")
+
+
+def test_a_cached_shader_needs_no_compiler_and_another_names_what_to_install(monkeypatch):
+    spirv = compile_it()
+    remove_compilers(monkeypatch)
+
+    assert spirv.startswith(MAGIC) and compile_it() == spirv
+    for source, stage in [(SOURCE + " ", "fragment"), (SOURCE, "vertex")]:
+        with pytest.raises(DeviceError, match=r"slangpy.*glslang-tools"):
+            compile_it(source, stage)
+
+
+@pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[:-4], lambda data: data[:-1] + b"\xff"])
+def test_a_damaged_cache_file_is_made_again(cache, damage):
+    spirv = compile_it()
+    (file,) = cache.glob("*/*")
+    whole = file.read_bytes()
+    file.write_bytes(damage(whole))
+
+    assert compile_it() == spirv and file.read_bytes() == whole
+
+
+def test_an_unwritable_cache_only_costs_time(cache):
+    cache.write_text("a file where the folder should be")
+    assert compile_it().startswith(MAGIC)
+
+
+def test_threads_that_compile_one_shader_at_once_leave_one_file(cache):
+    with ThreadPoolExecutor(4) as pool:
+        results = set(pool.map(compile_it, [SOURCE] * 8))
+    assert len(results) == len(list(cache.glob("*/*"))) == 1
+
+
+@pytest.mark.skipif(not shutil.which("glslangValidator"), reason="needs glslangValidator")
+def test_without_the_library_the_program_compiles_and_reports_alike(monkeypatch, start):
+    monkeypatch.setattr(compiler, "_library", lambda: None)
+    device = start().create_device()
+
+    assert_draws(device)
+    with pytest.raises(ShaderError, match=r"(?s)fragment shader of 'test'.*ERROR: 0:2:.*missing"):
+        Bench(device).pipeline("void main() {\n    missing;\n}")
+
+
+def test_processes_that_compile_at_once_share_one_cache(cache):
+    code = f"""
+from vitrail.drivers.vulkan.compiler import compile_glsl
+print([compile_glsl({SOURCE!r} + " " * spaces, "fragment", "sample").hex() for spaces in range(20)])"""
+    with ThreadPoolExecutor(3) as pool:
+        printed = {done.stdout for done in pool.map(run_python, [code] * 3)}
+
+    assert len(printed) == 1 and compile_it().hex() in printed.pop()
+    assert len(list(cache.glob("*/*"))) == 20

@@ -1,0 +1,92 @@
+"""Frames in flight. A fence is made to look unsignalled, as on a GPU that lags behind Python."""
+
+import pytest
+from numpy.testing import assert_array_equal
+from vitrail.drivers.vulkan import queue
+from vitrail.drivers.vulkan.api import VK
+from vitrail.servers.rendering.device.commands import Draw, WriteBuffer, WriteTexture
+
+from tests.support.devices import Bench, color_pass, floats, noise, treated_as_discrete
+from vitrail import DeviceError
+
+
+@pytest.fixture(params=[None, "vulkan"], ids=["own", "discrete"])
+def bench(request, start):
+    with treated_as_discrete(request.param):
+        return Bench(start().create_device())
+
+
+@pytest.fixture
+def waits(vk):
+    """The fences that were waited for. Merely asking finds none of them signalled."""
+    waited = []
+
+    def lag(real, device, count, fences, wait_for_all, timeout):
+        if not timeout:
+            return VK.TIMEOUT
+        waited.append(fences[0])
+        return real(device, count, fences, wait_for_all, timeout)
+
+    vk.replace("vkWaitForFences", lag)
+    return waited
+
+
+def frames(bench, count):
+    """Frame N uploads, and then paints column N with the value N."""
+    target, tint, texture = bench.target((count, 1)), bench.tint(0, 0, 0, 0, stream=True), bench.texture((4, 4))
+    draw = Draw(bench.tinting(), ((tint,),), 3)
+    return target, [
+        (
+            WriteBuffer(tint, floats(x, x, x, x)),
+            WriteTexture(texture, noise((4, 4))),
+            color_pass(target, draw._replace(scissor=(x, 0, 1, 1)), clear=None),
+        )
+        for x in range(count)
+    ]
+
+
+def test_python_runs_ahead_of_the_device_up_to_a_bound(bench, waits, vk):
+    target, submissions = frames(bench, 3 * queue.MAX_IN_FLIGHT)
+    for commands in submissions:
+        bench.submit(*commands)
+        assert len(set(waits)) <= max(vk.calls["vkQueueSubmit"] - queue.MAX_IN_FLIGHT, 0)
+
+    assert vk.alive("Fence") == queue.MAX_IN_FLIGHT
+    assert_array_equal(bench.read(target)[0, :, 0], range(len(submissions)))
+
+
+@pytest.mark.usefixtures("waits")
+def test_a_steady_frame_creates_nothing(bench, vk):
+    _, submissions = frames(bench, 4 * queue.MAX_IN_FLIGHT)
+    for index, commands in enumerate(submissions):
+        if index == len(submissions) // 2:
+            vk.calls.clear()
+        bench.submit(*commands)
+
+    assert [name for name in vk.calls if name.startswith(("vkCreate", "vkAllocate", "vkUpdate"))] == []
+
+
+def test_a_resource_in_flight_is_destroyed_only_after_its_submission(bench, waits, vk):
+    texture = bench.texture((2, 2))
+    read = bench.start_read(texture, WriteTexture(texture, noise((2, 2))))
+    bench.free(texture)
+    assert vk.alive("Image") == 1 and not waits and not bench.device.is_read_done(read)
+
+    bench.device.finish_read(read)
+
+    assert vk.alive("Image") == 0
+    assert_array_equal(read.into, noise((2, 2)))
+
+
+def test_a_device_that_hangs_is_an_error_and_is_left_standing(bench, vk, monkeypatch, caplog):
+    monkeypatch.setattr(queue, "WAIT_LIMIT", 0.0)
+    vk.replace("vkWaitForFences", lambda *_: VK.TIMEOUT)
+    with pytest.raises(DeviceError, match="did not finish"):
+        bench.read(bench.target())
+
+    bench.device.close()
+    assert "hangs" in caplog.text and vk.alive("Device") == 1
+
+    monkeypatch.setattr(queue, "WAIT_LIMIT", 60.0)
+    vk.replace("vkWaitForFences", None)
+    bench.device._closed = bench.device._store.queue.hung = False  # so that the fixture can clean up
