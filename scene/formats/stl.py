@@ -19,6 +19,7 @@ _ALLOWED = rf"(?i:vertex(?: {NUMBER}){{3}}|facet.*|outer ?loop|end ?loop|end ?fa
 
 def read(source: Source) -> Model:
     data = read_file(source.path)
+    source.reserve(3 * len(data), "")  # what the arrays made from it come to
     # Binary files may start with "solid" too. But text has no zero byte, and a count or a first triangle has one.
     is_text = b"\0" not in data[: _HEADER_BYTES + _TRIANGLE_BYTES]
     meshes = _read_text(source, data) if is_text else [_read_binary(source, data)]
@@ -33,7 +34,6 @@ def _read_binary(source: Source, data: bytes) -> Mesh:
     if count != room or count == 0:
         cause = f"it counts {count:,} triangles, and the file has room for {room:,}"
         raise source.error("header", f"{cause}. {REMEDY} As text, it must be ASCII or UTF-8.")
-    source.reserve(count * 3 * 48, "triangles")
     # trimesh would guess at the title's encoding, and refuse the line break that some programs add at the end.
     loaded = load_stl_binary(io.BytesIO(bytes(_TITLE_BYTES) + data[_TITLE_BYTES:][: 4 + count * _TRIANGLE_BYTES]))
     colors = _colors(data[:_TITLE_BYTES], loaded["face_attributes"]["stl"])

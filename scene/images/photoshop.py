@@ -42,7 +42,7 @@ def decode(data: bytes, name: str) -> Array:
         header = _HEADER.pack(SIGNATURE, 1, 1, channels * height, width * sample.itemsize, 8, _GREY)
         planes = np.asarray(open_as("Psd", header + data[_HEADER.size :]))
         planes = planes.view(sample.newbyteorder(">")).reshape(channels, height, width)
-        image = np.ascontiguousarray(planes[: colors + 1].transpose(1, 2, 0), sample)
+        image = planes[: colors + 1].transpose(1, 2, 0).astype(sample, order="C")
         if channels > colors and sample.kind == "u" and _is_matted(data):
             _remove_white_matte(image)
         return image

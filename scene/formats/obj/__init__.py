@@ -1,4 +1,4 @@
-"""Wavefront OBJ, through trimesh: a mesh for each object, with a surface for each of its materials."""
+"""Wavefront OBJ, through trimesh: a mesh for each object, or else group, with a surface for each of its materials."""
 
 import io
 from collections import defaultdict
@@ -14,7 +14,7 @@ from ..polygons.text import REMEDY, as_text
 from ..polygons.triangulation import MAX_CORNERS, triangulate
 from ..source import Source
 from .library import Library
-from .repairs import Repaired, index_error, repair
+from .repairs import Repaired, check_indices, repair
 
 
 def read(source: Source) -> Model:
@@ -28,7 +28,7 @@ def read(source: Source) -> Model:
 
     library = Library(source, text)
     parts: dict[tuple[str, str], int] = {}
-    labels = np.array([parts.setdefault((run.object, run.material), len(parts)) for run in repaired.runs])
+    labels = np.array([parts.setdefault((run.object or run.group, run.material), len(parts)) for run in repaired.runs])
     groups, names = np.array([run.smoothing for run in repaired.runs]), list(parts)
 
     surfaces: dict[str, list[Surface]] = defaultdict(list)
@@ -46,14 +46,18 @@ def _decode(source: Source, repaired: Repaired) -> dict[int, list[tuple[Geometry
     try:
         loaded = load_obj(io.StringIO(repaired.text), skip_materials=True, split_objects=True)
     except IndexError:
-        raise index_error(source, repaired) from None
+        check_indices(source, repaired)
+        raise source.error("", f"its faces do not fit its vertices. {REMEDY}") from None
     if "vertices" in loaded:  # with no face, they are a point cloud
         count = len(loaded["vertices"])
         if len(loaded.get("vertex_normals", ())) != count:
             loaded.pop("vertex_normals", None)
         batches = [(loaded | {"faces": np.arange(count)[:, None]}, np.zeros(count, int))]
     else:
-        batches = [(arrays, np.array(repaired.batches[int(name)])) for name, arrays in loaded["geometry"].items()]
+        pairs = [(arrays, repaired.batches[int(name)]) for name, arrays in loaded["geometry"].items()]
+        if not pairs or any(_attribute_count(arrays) < batch.indices_per_corner for arrays, batch in pairs):
+            check_indices(source, repaired)  # trimesh drops all the UVs or normals if one is not there
+        batches = [(arrays, np.array(batch.runs)) for arrays, batch in pairs]
 
     pieces = defaultdict(list)
     for arrays, runs in reversed(batches):  # into the file's order
@@ -71,3 +75,7 @@ def _decode(source: Source, repaired: Repaired) -> dict[int, list[tuple[Geometry
             geometry = Geometry(positions, elements, arrays.get("vertex_normals"), uvs, colors)
             pieces[elements.shape[1]].append((geometry, runs))
     return pieces
+
+
+def _attribute_count(arrays: dict[str, object]) -> int:
+    return 1 + (arrays["visual"] is not None) + ("vertex_normals" in arrays)

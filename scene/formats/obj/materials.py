@@ -140,7 +140,8 @@ def _read_map(definition: Definition, keyword: str, textures: Textures) -> _Map:
     while option := _OPTION.match(text, at):
         options[(option[1] or option[3]).lower()], at = (option[2] or option[4]).lower(), option.end()
     name, *strength = re.split(r"\s-bm\s", text[at:])  # some exporters put this one option last
-    options |= {"bm": value.strip() for value in strength}
+    if strength:
+        options["bm"] = strength[-1].strip()
     image = textures.get(name.strip().strip('"'), definition.path, definition.place(keyword))
 
     def pair(option: str, default: float) -> list[float]:

@@ -9,9 +9,8 @@ from collections import Counter, defaultdict
 from itertools import pairwise
 from typing import NamedTuple
 
-from ....core.errors import AssetError
 from ..polygons.smoothing import BY_ANGLE, FLAT
-from ..polygons.text import NUMBER, REMEDY, check_lines, line_error, tidy
+from ..polygons.text import NUMBER, check_lines, line_error, tidy
 from ..source import Source
 
 _KINDS = ("v", "vt", "vn")  # in the order of a corner's indices
@@ -25,20 +24,33 @@ _ALLOWED = "|".join(
         r"(?!(?:v[tn]?|[flp]|curv|surf)(?: |$)).*",
     ]
 )
+_NAMES = {"o": "object", "g": "group", "usemtl": "material"}
 _ELEMENT = re.compile(r"^([flp]) (.*)", re.MULTILINE)
 
 
 class Run(NamedTuple):
-    """What the faces between two `o`, `usemtl` or `s` statements have in common."""
+    """What the faces between two `o`, `g`, `usemtl` or `s` statements have in common."""
 
     object: str = ""
+    group: str = ""
     material: str = ""
     smoothing: int = BY_ANGLE
 
 
+class Batch(NamedTuple):
+    """Faces of one size and form. Lines and points count as faces."""
+
+    faces: list[str]
+    runs: list[int]  # of each face
+
+    @property
+    def indices_per_corner(self) -> int:
+        return len(re.findall("[0-9]+", self.faces[0].partition(" ")[0]))
+
+
 class Repaired(NamedTuple):
     text: str  # all the vertices, then each batch of like faces as an object named by its number
-    batches: list[list[int]]  # the run of each face
+    batches: list[Batch]
     runs: list[Run]
     lines: str  # still in the file's order, for messages
 
@@ -57,17 +69,21 @@ def repair(source: Source, text: str) -> Repaired:
     if re.search(r"\nv(?: \S++){6}", vertices):  # trimesh drops all colours if one is missing
         vertices = re.sub(r"(\nv(?: \S++){3})(?: \S++){0,2}(?=\n)", r"\1 nan nan nan", vertices)
     runs, batches = _sort_faces(text)
-    objects = [f"o {number}\nf " + "\nf ".join(faces) for number, (faces, _) in enumerate(batches)]
-    return Repaired(vertices + "\n".join(objects), [numbers for _, numbers in batches], runs, text)
+    objects = [f"o {number}\nf " + "\nf ".join(batch.faces) for number, batch in enumerate(batches)]
+    return Repaired(vertices + "\n".join(objects), batches, runs, text)
 
 
-def index_error(source: Source, repaired: Repaired) -> AssetError:
-    """Find the face that trimesh stumbled over."""
-    count = repaired.text.count("\nv ")
+def check_indices(source: Source, repaired: Repaired) -> None:
+    """Refuse the first element that names what the file lacks. It is slow, so it is for after trimesh has stumbled.
+
+    Many files name UVs or normals and have none at all. Those are drawn without.
+    """
+    counts = [repaired.text.count(f"\n{kind} ") for kind in _KINDS]
     for line in _ELEMENT.finditer(repaired.lines):
-        if (last := max(int(corner.partition("/")[0]) for corner in line[2].split())) > count:
-            return line_error(source, line, f"names vertex {last}, and the file has {count}")
-    return source.error("", f"its faces do not fit its vertices. {REMEDY}")
+        for corner in line[2].split():
+            for kind, count, index in zip(_KINDS, counts, corner.split("/"), strict=False):
+                if int(index or 0) > count and (count or kind == "v"):
+                    raise line_error(source, line, f"names '{kind}' number {index}, and the file has {count}")
 
 
 def _continued(lines: re.Match[str]) -> str:
@@ -90,13 +106,12 @@ def _counted_from_start(text: str) -> str:
     return re.sub(r"^(?:v[tn]?|[flp]) .*", rewrite, text, flags=re.MULTILINE)
 
 
-def _sort_faces(text: str) -> tuple[list[Run], list[tuple[list[str], list[int]]]]:
-    """The runs, and the batches: faces of one size and form, with the run of each. Lines and points count as faces."""
+def _sort_faces(text: str) -> tuple[list[Run], list[Batch]]:
     runs, groups = [Run()], {}
-    batches: dict[tuple[int, int, int], tuple[list[str], list[int]]] = defaultdict(lambda: ([], []))
-    for keyword, rest in re.findall(r"^([flpos]|usemtl)(?: (.*))?$", text, re.MULTILINE):
-        if keyword in ("o", "usemtl"):
-            runs.append(runs[-1]._replace(**{"object" if keyword == "o" else "material": rest}))
+    batches: dict[tuple[int, int, int], Batch] = defaultdict(lambda: Batch([], []))
+    for keyword, rest in re.findall(r"^([flpogs]|usemtl)(?: (.*))?$", text, re.MULTILINE):
+        if keyword in _NAMES:
+            runs.append(runs[-1]._replace(**{_NAMES[keyword]: rest}))
         elif keyword == "s":
             group = groups.setdefault((runs[-1].object, rest), len(groups) + 1)
             runs.append(runs[-1]._replace(smoothing=FLAT if rest in ("", "0", "off") else group))

@@ -11,7 +11,7 @@ BY_ANGLE, FLAT = -1, 0
 
 
 def smooth(positions: F64, triangles: Ints, groups: Ints) -> tuple[Ints, F64]:
-    """Gather the 3T corners into fans that share a normal. Returns the fan of each corner, and of each fan its normal."""
+    """Gather the 3T corners into fans that share a normal. Returns each corner's fan, and each fan's normal."""
     points = positions[triangles]
     leaving = unit(np.roll(points, -1, axis=1) - points)  # along the edge that starts at each corner
     faces = unit(np.cross(leaving[:, 0], leaving[:, 1]))

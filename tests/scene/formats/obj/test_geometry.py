@@ -1,0 +1,138 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from tests.support.surfaces import areas, corners, linear, only_surface, read, surfaces
+from vitrail import AssetError
+
+SQUARE = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\n"
+CLEAN = SQUARE + "vt 0 0\nvt 1 0\nvt 1 0.25\nvn 0 0 2\nvn 0 3 4\nf 1/1/1 2/2/1 3/3/2\n"
+
+
+@pytest.fixture
+def obj(tmp_path):
+    return lambda text: read(tmp_path, "model.obj", text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN,
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(" ", "\t"),
+        CLEAN.replace("\n", "  \n\n   "),
+        CLEAN.replace("\n", " # f 1 2 3\n"),
+        CLEAN.replace(" 2/2/1", " \\\n2/2/1"),
+        CLEAN.replace("0.25", "+2.5E-01 0").replace("v 1 1 0", "v 1. 1 .0 1.0"),
+        CLEAN.replace("1/1/1 2/2/1 3/3/2", "-4/-3/-2 -3/-2/-2 -2/-1/-1") + "v 9 9 9\nvt 9 9\nvn 9 9 9\n",
+        CLEAN.rstrip(),
+        CLEAN + "\0\0",
+        b"# \xa9 Caf\xe9, in C:\\models\\\n" + CLEAN.encode(),
+    ],
+)
+def test_every_way_of_writing_a_triangle(obj, text):
+    surface = only_surface(obj(text))
+    assert corners(surface).tolist() == [[[0, 0, 0], [1, 0, 0], [1, 1, 0]]]
+    assert corners(surface, "uvs").tolist() == [[[0, 1], [1, 1], [1, 0.75]]]  # ours start at the top
+    assert_allclose(corners(surface, "normals"), [[[0, 0, 1], [0, 0, 1], [0, 0.6, 0.8]]], rtol=1e-6)
+
+
+def test_faces_of_different_forms_keep_their_own_attributes(obj):
+    surface = only_surface(obj(CLEAN + "f 1//2 3//2 4//2\nf 1/3 2/3 4/3\nf 1 2 3 4\n"))
+    assert_allclose(areas(surface), [[0, 0, 0.5]] * 5)
+    assert_allclose(corners(surface, "normals")[1:3, 0], [[0, 0.6, 0.8], [0, 0, 1]], rtol=1e-6)
+    assert corners(surface, "uvs")[2].tolist() == [[1, 0.75]] * 3
+
+
+def test_uvs_and_normals_that_are_named_but_wholly_absent(obj):
+    surface = only_surface(obj(SQUARE + "f 1/1/1 2/2/2 3/3/3\n"))
+    assert surface.uvs is None
+    assert_allclose(surface.normals, [[0, 0, 1]] * 3)
+
+
+def test_a_concave_polygon_among_triangles_covers_just_its_outline(obj):
+    letter_u = [(0, 0), (3, 0), (3, 3), (2, 3), (2, 1), (1, 1), (1, 3), (0, 3)]
+    surface = only_surface(obj("".join(f"v {x} {y} 0\n" for x, y in letter_u) + "f 1 2 3\nf 1 2 3 4 5 6 7 8\n"))
+    assert areas(surface)[:, 2].min() >= 0
+    assert areas(surface)[:, 2].sum() == 4.5 + 7
+
+
+@pytest.mark.parametrize("keyword", "og")
+def test_objects_or_else_groups_become_nodes(obj, keyword):
+    model = obj(
+        SQUARE + f"f 1 2 3\n{keyword} left door\nf 1 2 3\n{keyword} крыша #2\nf 1 2 3\n{keyword} left door\nf 1 3 4\n"
+    )
+    assert model.nodes.names == ["model", "left door", "крыша #2"]
+    assert [len(corners(surface)) for surface in surfaces(model)] == [1, 2, 1]
+
+
+def test_groups_do_not_split_an_object(obj):
+    assert obj(SQUARE + "o car\ng a\nf 1 2 3\ng b\nf 1 3 4\n").nodes.names == ["car"]
+
+
+@pytest.mark.parametrize(
+    ("before", "between", "fold", "is_smooth"),
+    [
+        ("", "", 20, True),
+        ("", "", 40, False),
+        ("s 1", "", 90, True),
+        ("s 1", "s 2", 20, False),
+        ("s off", "", 20, False),
+    ],
+)
+def test_missing_normals_follow_smoothing_groups_or_else_the_angle(obj, before, between, fold, is_smooth):
+    sin, cos = np.sin(np.radians(fold)), np.cos(np.radians(fold))
+    roof = f"v 0 0 0\nv 0 1 0\nv -1 0 0\nv {cos} 0 {-sin}\n{before}\nf 1 2 3\n{between}\nf 2 1 4\n"
+    surface = only_surface(obj(roof))
+    lean = np.radians(fold / 2 if is_smooth else 0)
+    if surface.normals is None:  # the renderer shades it flat
+        assert not is_smooth
+    else:
+        assert_allclose(corners(surface, "normals")[0, 0], (np.sin(lean), 0, np.cos(lean)), atol=1e-6)
+
+
+@pytest.mark.parametrize("white", [1, 255])
+def test_vertex_colours_are_srgb(obj, white):
+    surface = only_surface(obj(f"v 0 0 0 {white} 0 0\nv 1 0 0 0 {white * 0.4} 0\nv 0 1 0\nf 1 2 3\n"))
+    assert_allclose(corners(surface, "colors"), [[[1, 0, 0, 1], [0, linear(0.4), 0, 1], [1, 1, 1, 1]]], rtol=1e-6)
+
+
+def test_lines_points_and_clouds(obj):
+    lines, points = surfaces(obj(SQUARE + "l 1 2 3\np 4 1\n"))
+    assert corners(lines).tolist() == [[[0, 0, 0], [1, 0, 0]], [[1, 0, 0], [1, 1, 0]]]
+    assert corners(points).tolist() == [[[0, 1, 0]], [[0, 0, 0]]]
+    assert corners(only_surface(obj(SQUARE))).shape == (4, 1, 3)
+
+
+def test_a_distant_model_keeps_its_detail(obj):
+    surface = only_surface(obj("v 6378137.001 0 0\nv 6378137.002 0 0\nv 6378137.001 0.001 0\nf 1 2 3\n"))
+    assert_array_equal(corners(surface)[0, :, 0], [6378137.001, 6378137.002, 6378137.001])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (SQUARE + "f 1 2 5\n", "line 5: 'f 1 2 5' names 'v' number 5, and the file has 4"),
+        (CLEAN + "f 1/1 2/2 3/4\n", "line 11: .* names 'vt' number 4, and the file has 3"),
+        (CLEAN + "f 1/1/1 2/2/1 3/3/3\n", "line 11: .* names 'vn' number 3, and the file has 2"),
+        ("f 1 2 3\n", "line 1: .* the file has 0"),
+        (SQUARE + "f 0 1 2\n", "line 5"),
+        (SQUARE + "f -5 1 2\n", "line 5"),
+        (SQUARE + "f 1 2\n", "line 5"),
+        (SQUARE + "v 0,5 1,0 0\nf 1 2 3\n", "line 5: 'v 0,5 1,0 0' is not a vertex like 'v 0.5 0 -1'"),
+        (SQUARE + "v 1 1\n", "line 5"),
+        (SQUARE + "v nan 0 0\n", "line 5"),
+        (SQUARE + "v 1e99 0 0\n", "too large"),
+        (SQUARE + "cstype bezier\ncurv 0 1 1 2 3 4\n", "line 6"),
+        (SQUARE + "f" + " 1" * 65537, "more than 65,536 corners"),
+        ("", "nothing to draw"),
+        ("<html>Not Found</html>", "nothing to draw"),
+        (CLEAN.encode("utf-16"), "UTF-8"),
+    ],
+    ids=lambda value: ascii(value[-20:]),
+)
+def test_damage_is_named(obj, text, message):
+    with pytest.raises(AssetError, match=f"model.obj.*{message}"):
+        obj(text)

@@ -1,0 +1,60 @@
+"""What holds for OBJ, STL and PLY alike."""
+
+import contextlib
+
+import numpy as np
+import pytest
+from vitrail.scene.formats import read_model, source
+
+from tests.support.damage import damaged_copies
+from tests.support.image_files import noise, png
+from tests.support.mesh_files import PLY_ENCODINGS, binary_stl, ply, text_stl
+from tests.support.surfaces import assert_sound, read
+from vitrail import AssetError
+
+POINTS = [(0, 0, 0), (2, 0, 0), (2, 2, 0), (1, 0.5, 0), (0, 2, 1)]
+OBJ = "mtllib a.mtl\n" + "".join(f"v {x} {y} {z} 1 0.5 0\n" for x, y, z in POINTS)
+OBJ += "vt 0 0\nvt 1 0.5\nvn 0 0 1\no a\nusemtl a\ns 1\nf 1/1/1 2/2/1 3/1/1\nf 1/1 2/2 3/1 4/2 5/1\n"
+OBJ += "g b\ns off\nf -1//1 -2//1 -3//1\nf 1 2 3 4\nl 1 2 3\np 5\n"
+MTL = "newmtl a\nKd 1 0.5 0\nNs 10\nd 0.5\nKe 1 1 1\nmap_Kd -s 2 2 -o 0 1 a.png\nmap_d -imfchan r a.png\n"
+MTL += "map_Pr a.png\nnorm -bm 2 a.png\n"
+ELEMENTS = {
+    "vertex": ("float x, float y, float z, uchar red, uchar green, uchar blue", [(*p, 1, 2, 3) for p in POINTS]),
+    "face": (
+        "list uchar int vertex_indices, list uchar float texcoord, int texnumber",
+        [([0, 1, 2], [0.5] * 6, 0), ([0, 1, 2, 3, 4], [0.25] * 10, 0)],
+    ),
+}
+FILES = {
+    "a.obj": OBJ.encode(),
+    "a.mtl": MTL.encode(),
+    "cloud.obj": b"v 0 0 0\nv 1 0 0\nv 0 1 0\nvn 0 0 1\nvn 0 0 1\nvn 0 0 1\n",
+    "text.stl": text_stl([POINTS[:3], POINTS[2:]]).encode(),
+    "binary.stl": binary_stl([POINTS[:3], POINTS[2:]], b"COLOR=abcd", [31, 0x8000]),
+    **{f"{encoding}.ply": ply(encoding, ["TextureFile a.png"], **ELEMENTS) for encoding in PLY_ENCODINGS},
+}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    for name, content in (FILES | {"a.png": png(noise(3) | np.array([0, 0, 192], np.uint8))}).items():
+        (tmp_path / name).write_bytes(content)
+    return tmp_path
+
+
+@pytest.mark.parametrize("count", [150, pytest.param(3000, marks=pytest.mark.full)])
+@pytest.mark.parametrize("name", FILES)
+def test_a_damaged_file_loads_or_raises_our_error(folder, name, count):
+    model = folder / name.replace(".mtl", ".obj")
+    assert_sound(read_model(model, strict=True))
+    for content in damaged_copies(FILES[name], count):
+        (folder / name).write_bytes(content)
+        with contextlib.suppress(AssetError):
+            assert_sound(read_model(model))
+
+
+@pytest.mark.parametrize("name", sorted(FILES.keys() - {"a.mtl"}))
+def test_decoded_bytes_are_limited(folder, monkeypatch, name):
+    monkeypatch.setattr(source, "MAX_DECODED_BYTES", 100)
+    with pytest.raises(AssetError, match="decodes to more than the limit"):
+        read(folder, name, FILES[name])

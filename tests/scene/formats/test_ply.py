@@ -1,0 +1,115 @@
+import math
+
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from tests.support.image_files import noise, png
+from tests.support.mesh_files import PLY_ENCODINGS, ply
+from tests.support.surfaces import areas, corners, linear, only_surface, read, surfaces
+from vitrail import AssetError
+
+XYZ, INDICES = "float x, float y, float z", "list uchar int vertex_indices"
+POINTS = [(0, 0, 0), (2, 0, 0), (2, 2, 0), (1, 0.5, 0)]
+VERTICES, FACE = (XYZ, POINTS), (INDICES, [([0, 1, 2],)])
+
+
+@pytest.fixture(params=PLY_ENCODINGS)
+def encoding(request):
+    return request.param
+
+
+@pytest.fixture
+def load(tmp_path, encoding):
+    return lambda **elements: read(tmp_path, "scan.ply", ply(encoding, **elements))
+
+
+def test_triangles_mixed_with_concave_quads(load):
+    surface = only_surface(load(vertex=VERTICES, face=(INDICES, [([0, 1, 2],), ([0, 1, 2, 3],), ([0, 1, 3],)])))
+    assert sorted(areas(surface)[:, 2]) == [0.5, 0.5, 1, 2]
+
+
+def test_other_elements_and_properties_are_passed_over(load):
+    vertex = ("double z, uchar quality, double y, double x", [(z, 7, y, x + 6378137.001) for x, y, z in POINTS])
+    face = ("uchar flags, list uint ushort vertex_index, float quality", [(1, [2, 1, 0], 0.5)])
+    surface = only_surface(load(camera=("float focal", [(35,)]), face=face, vertex=vertex))
+    assert corners(surface).tolist() == [[[6378139.001, 2, 0], [6378139.001, 0, 0], [6378137.001, 0, 0]]]
+
+
+@pytest.mark.parametrize(("kind", "white"), [("uchar", 255), ("ushort", 65535), ("float", 1.0)])
+def test_vertex_colours_normals_and_uvs(load, kind, white):
+    color = (white, type(white)(white * 2 / 5), 0, white)
+    properties = f"{XYZ}, float nx, float ny, float nz, float s, float t, "
+    properties += ", ".join(f"{kind} {name}" for name in ("red", "green", "blue", "alpha"))
+    surface = only_surface(load(vertex=(properties, [(*p, 0, 3, 4, 0.5, 0.25, *color) for p in POINTS]), face=FACE))
+    assert_allclose(surface.colors, [[1, linear(0.4), 0, 1]] * 3, rtol=1e-6)
+    assert_allclose(surface.normals, [[0, 0.6, 0.8]] * 3, rtol=1e-6)
+    assert surface.uvs.tolist() == [[0.5, 0.75]] * 3
+
+
+def test_face_colours_do_not_blend(load):
+    face = (f"{INDICES}, uchar red, uchar green, uchar blue", [([0, 1, 3], 255, 0, 0), ([1, 2, 3], 0, 0, 255)])
+    surface = only_surface(load(vertex=VERTICES, face=face))
+    assert corners(surface, "colors").tolist() == [[[1, 0, 0, 1]] * 3, [[0, 0, 1, 1]] * 3]
+
+
+def test_a_cloud_leaves_out_what_a_depth_camera_did_not_see(load):
+    surface = only_surface(load(vertex=(XYZ, [(math.nan,) * 3, *POINTS]), face=(INDICES, [])))
+    assert surface.primitive == "points"
+    assert_array_equal(corners(surface)[:, 0], POINTS)
+
+
+def test_a_cloud_of_one_point(load):
+    assert corners(only_surface(load(vertex=(XYZ, [(1, 2, 3)])))).tolist() == [[[1, 2, 3]]]
+
+
+def test_edges(load):
+    surface = only_surface(load(vertex=VERTICES, edge=("int vertex1, int vertex2", [(1, 2)])))
+    assert corners(surface).tolist() == [[[2, 0, 0], [2, 2, 0]]]
+
+
+def test_meshlabs_textures(tmp_path, load):
+    for channels, name in enumerate(["Left Side.png", "right.png"], 3):
+        (tmp_path / name).write_bytes(png(noise(channels)))
+    rows = [([0, 1, 3], [0, 0, 1, 0, 0, 1], 0), ([1, 2, 3], [0.5] * 6, 1)]
+    face = (f"{INDICES}, list uchar float texcoord, int texnumber", rows)
+    left, right = surfaces(
+        load(comments=["TextureFile Left Side.png", "TextureFile right.png"], vertex=VERTICES, face=face)
+    )
+    assert corners(left, "uvs").tolist() == [[[0, 1], [1, 1], [0, 0]]]
+    assert_array_equal(left.material.parameters["base_color_map"].image.pixels, noise(3))
+    assert_array_equal(right.material.parameters["base_color_map"].image.pixels, noise(4))
+
+
+def test_a_header_from_windows(tmp_path, encoding):
+    header, end, body = ply(encoding, ["café"], vertex=VERTICES, face=FACE).partition(b"end_header\n")
+    body = body.replace(b"\n", b" \r\n\r\n") if encoding == "ascii" else body
+    content = b"\xef\xbb\xbf" + (header + end).replace(b"\n", b"\r\n") + body
+    assert_array_equal(corners(only_surface(read(tmp_path, "SCAN.PLY", content))), [POINTS[:3]])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (b"face 1", b"face 2", "element face: the header counts 2, but the file ends"),
+        (b"vertex 4", b"vertex 999999999999999", "element vertex: the header counts 999,999,999,999,999"),
+        (b"face 1", b"face 0", "header: there is more data"),
+        (b"float y", b"float q", "header: it has no vertices with x, y and z"),
+        (b"float y", b"real y", "line 5: 'property real y'"),
+        (b"element face", b"element tristrips", "strips are not supported"),
+        (b"end_header", b"", "header: it lacks"),
+    ],
+)
+def test_a_wrong_header_is_named(tmp_path, encoding, old, new, message):
+    with pytest.raises(AssetError, match=f"scan.ply.*{message}"):
+        read(tmp_path, "scan.ply", ply(encoding, vertex=VERTICES, face=FACE).replace(old, new))
+
+
+@pytest.mark.parametrize("index", [4, -1])
+def test_a_wrong_index_is_named(load, index):
+    with pytest.raises(AssetError, match=f"element face: it names vertex {index}, and the last is 3"):
+        load(vertex=VERTICES, face=(INDICES, [([0, 1, index],)]))
+
+
+def test_a_decimal_comma_is_named_by_its_line(tmp_path):
+    with pytest.raises(AssetError, match="line 11: '1 0,5 0'"):
+        read(tmp_path, "scan.ply", ply("ascii", vertex=VERTICES).replace(b"0.5", b"0,5"))
