@@ -28,6 +28,7 @@ class Features:
     debug_output: bool
     invalidation: bool
     max_anisotropy: int
+    vertex_bindings: bool
 
 
 def adapter_type(name: str) -> AdapterType:
@@ -40,7 +41,8 @@ def describe(gl: Functions, index: int, *, es: bool) -> tuple[Adapter, Features]
     parts = re.match(r"(OpenGL ES\S* )?(\d+)\.(\d+)\S*\s*(?:\(.*?\)\s*)?(.*)", version)
     is_es, major, minor, driver = parts.groups() if parts else (None, "0", "0", "")
     api = f"OpenGL{' ES' if is_es else ''} {major}.{minor}"
-    recent = bool(is_es) == es and (int(major), int(minor)) >= ((3, 0) if es else (3, 3))
+    number = int(major), int(minor)
+    recent = bool(is_es) == es and number >= ((3, 0) if es else (3, 3))
     extensions = _extensions(gl) if recent else set()
 
     problem = ""
@@ -67,6 +69,7 @@ def describe(gl: Functions, index: int, *, es: bool) -> tuple[Adapter, Features]
         debug_output="GL_KHR_debug" in extensions,
         invalidation=es or "GL_ARB_invalidate_subdata" in extensions,
         max_anisotropy=integer(gl.GetIntegerv, GL.MAX_TEXTURE_MAX_ANISOTROPY) if anisotropic else 1,
+        vertex_bindings=number >= (3, 1) if es else "GL_ARB_vertex_attrib_binding" in extensions,
     )
 
 

@@ -101,6 +101,12 @@ _SIGNATURES = {
     # Core in OpenGL ES 3.0, and extensions of OpenGL 3.3.
     "GetInternalformativ": "void(unsigned, unsigned, unsigned, int, int *)",
     "InvalidateFramebuffer": "void(unsigned, int, unsigned *)",
+    # Core in OpenGL ES 3.1, and an extension of OpenGL 3.3.
+    "BindVertexBuffer": "void(unsigned, unsigned, intptr_t, int)",
+    "VertexAttribBinding": "void(unsigned, unsigned)",
+    "VertexAttribFormat": "void(unsigned, int, unsigned, uint8_t, unsigned)",
+    "VertexAttribIFormat": "void(unsigned, int, unsigned, unsigned)",
+    "VertexBindingDivisor": "void(unsigned, unsigned)",
     # Extensions of both, with a suffix on OpenGL ES.
     "ClipControl": "void(unsigned, unsigned)",
     "ClipControlEXT": "void(unsigned, unsigned)",

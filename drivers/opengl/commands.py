@@ -82,9 +82,9 @@ class PassRunner:
         """The hot loop, which keeps what is bound in local variables."""
         gl = self._gl
         draw_arrays, draw_elements = gl.DrawArraysInstanced, gl.DrawElementsInstanced
-        last_pipeline = last_groups = last_vertices = last_index_buffer = last_scissor = array = None
+        last_pipeline = last_groups = last_index_buffer = last_scissor = array = None
         last_viewport: Rect | tuple[()] | None = ()
-        last_first = mode = 0
+        mode = 0
         state: frozenset[Call] = frozenset()
         slots: tuple[tuple[int, ...], ...] = ()
         layouts = bind_layouts = ()
@@ -113,13 +113,10 @@ class PassRunner:
                         self._bind_group(group, slots[index], blocks, units)
 
             index_buffer = indices.buffer if indices else None
-            if array is None or vertices != last_vertices or index_buffer is not last_index_buffer:
-                last_vertices, last_index_buffer, last_first = vertices, index_buffer, first
+            if array is None or index_buffer is not last_index_buffer or not array.point(vertices, first):
+                last_index_buffer = index_buffer
                 array = self._vertex_arrays.bind(layouts, vertices, index_buffer)
-                array.point(gl, vertices, first)
-            elif first != last_first:
-                last_first = first
-                array.point(gl, vertices, first)
+                array.point(vertices, first)
 
             if viewport != last_viewport:
                 last_viewport = viewport
@@ -145,9 +142,10 @@ class PassRunner:
                 if member is not blocks.get(slot):
                     blocks[slot] = member
                     gl.BindBufferBase(GL.UNIFORM_BUFFER, slot, self._buffers[member])
-            elif isinstance(member, Sampled) and member != units.get(slot):
+            elif isinstance(member, Sampled) and member != (last := units.get(slot)):
                 units[slot] = member
                 texture, sampler = member
                 gl.ActiveTexture(GL.TEXTURE0 + slot)
                 gl.BindTexture(TEXTURE_TARGETS[texture.kind], self._textures[texture])
-                gl.BindSampler(slot, self._samplers[sampler, texture.format])
+                if last is None or sampler != last.sampler or texture.format is not last.texture.format:
+                    gl.BindSampler(slot, self._samplers[sampler, texture.format])

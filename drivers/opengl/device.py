@@ -66,7 +66,7 @@ class OpenGLDevice(RenderingDevice):
         self._samplers = Samplers(gl, features.max_anisotropy)
         self._pipelines = Pipelines(gl, features)
         self._framebuffers = Framebuffers(gl, self._textures)
-        self._vertex_arrays = VertexArrays(gl, self._buffers)
+        self._vertex_arrays = VertexArrays(gl, self._buffers, bindings=features.vertex_bindings)
         self._readback = Readback(gl, self._framebuffers, es=features.es, staged=adapter.type is not AdapterType.CPU)
         self._windows = Windows(gl, window_system, self._textures) if window_system else None
         self._passes = PassRunner(

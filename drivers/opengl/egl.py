@@ -27,7 +27,10 @@ _OPENGL_API = 0x30A2
 _CONTEXT_MINOR_VERSION = 0x30FB
 _CONTEXT_FLAGS = 0x30FC
 _CONTEXT_OPENGL_PROFILE_MASK = 0x30FD
+_ES_RESET_NOTIFICATION = 0x3138
 _PLATFORM_DEVICE = 0x313F
+_RESET_NOTIFICATION = 0x31BD
+_LOSE_CONTEXT_ON_RESET = 0x31BF
 _PLATFORM_SURFACELESS = 0x31DD
 _CORE_PROFILE_BIT = 0x01
 _DEBUG_BIT = 0x01
@@ -194,9 +197,11 @@ class EglContext(NativeContext):
             egl.BindAPI(_OPENGL_ES_API if es else _OPENGL_API)
             and egl.ChooseConfig(display, wanted, config, 1, count)
             and count[0]
-            and (context := egl.CreateContext(display, config[0], ffi.NULL, [*attributes, _NONE]))
         ):
-            return context
+            # Only a context that asks is told of a GPU's reset. Any other draws rubbish, or its process is ended.
+            for notice in ([_ES_RESET_NOTIFICATION if es else _RESET_NOTIFICATION, _LOSE_CONTEXT_ON_RESET], []):
+                if context := egl.CreateContext(display, config[0], ffi.NULL, [*attributes, *notice, _NONE]):
+                    return context
         api = "OpenGL ES 3.0" if es else "OpenGL 3.3 core"
         raise DeviceError(f"The driver is too old for {api}, or does not offer it. {_INSTALL}")
 

@@ -1,7 +1,7 @@
 """Vertex array objects, one for each set of buffers that is drawn from.
 
-Offsets are no part of that set: they change from draw to draw, and the attribute pointers follow them. That also
-stands in for a base instance, which neither OpenGL 3.3 nor OpenGL ES 3.0 has.
+Offsets are no part of that set: they change from draw to draw, and the attributes are moved to follow them. That
+also stands in for a base instance, which neither OpenGL 3.3 nor OpenGL ES 3.0 has.
 """
 
 from collections.abc import Callable
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
-from ...servers.rendering.device.pipeline import VertexAttribute, VertexLayout
+from ...servers.rendering.device.pipeline import VertexLayout
 from ...servers.rendering.device.resources import Buffer
 from . import enums as GL
 from .api import Functions, generate
@@ -24,31 +24,36 @@ Vertices = tuple[tuple[Buffer, int], ...]
 class _Stream:
     """The attributes that come from one buffer."""
 
-    buffer: int
+    buffer: Buffer
+    move: Callable[[int], None]  # points them at an offset
     instance_stride: int  # 0 if they are per vertex
-    pointers: list[tuple[Callable[[int], None], int]]  # a call that lacks only the offset, and the attribute's own
-    offset: int = -1  # where they point now
+    offset: int = -1
 
 
 class VertexArray(NamedTuple):
     name: int
     streams: list[_Stream]
 
-    def point(self, gl: Functions, vertices: Vertices, first_instance: int) -> None:
-        """Move the attributes of this array, which is bound, unless they are in place."""
-        for index, stream in enumerate(self.streams):
-            offset = vertices[index][1] + first_instance * stream.instance_stride
+    def point(self, vertices: Vertices, first_instance: int) -> bool:
+        """Move the attributes of this array, which is bound, or return False if it is for other buffers."""
+        for slot, stream in enumerate(self.streams):
+            buffer, offset = vertices[slot]
+            if buffer is not stream.buffer:
+                return False
+            offset += first_instance * stream.instance_stride
             if offset != stream.offset:
                 stream.offset = offset
-                gl.BindBuffer(GL.ARRAY_BUFFER, stream.buffer)
-                for pointer, within in stream.pointers:
-                    pointer(offset + within)
+                stream.move(offset)
+        return True
 
 
 class VertexArrays:
-    def __init__(self, gl: Functions, buffers: Buffers) -> None:
+    """With `bindings`, one call moves a whole stream. Without, it takes one for each attribute."""
+
+    def __init__(self, gl: Functions, buffers: Buffers, *, bindings: bool) -> None:
         self._gl = gl
         self._buffers = buffers
+        self._describe = self._describe_binding if bindings else self._describe_pointers
         self.cache = ContainerCache[VertexArray](lambda array: gl.DeleteVertexArrays(1, [array.name]))
 
     def bind(self, layouts: tuple[VertexLayout, ...], vertices: Vertices, indices: Buffer | None) -> VertexArray:
@@ -60,22 +65,47 @@ class VertexArrays:
 
         name = generate(self._gl.GenVertexArrays)
         self._gl.BindVertexArray(name)
-        array = VertexArray(name, [self._stream(*pair) for pair in zip(layouts, buffers, strict=True)])
+        array = VertexArray(name, [self._stream(slot, layouts[slot], buffer) for slot, buffer in enumerate(buffers)])
         if indices:
             self._gl.BindBuffer(GL.ELEMENT_ARRAY_BUFFER, self._buffers.names[indices])
             buffers.append(indices)
         self.cache.add(key, array, buffers)
         return array
 
-    def _stream(self, layout: VertexLayout, buffer: Buffer) -> _Stream:
+    def _stream(self, slot: int, layout: VertexLayout, buffer: Buffer) -> _Stream:
         for attribute in layout.attributes:
             self._gl.EnableVertexAttribArray(attribute.location)
-            self._gl.VertexAttribDivisor(attribute.location, layout.per_instance)
-        pointers = [(self._pointer(attribute, layout.stride), attribute.offset) for attribute in layout.attributes]
-        return _Stream(self._buffers.names[buffer], layout.stride if layout.per_instance else 0, pointers)
+        move = self._describe(slot, layout, self._buffers.names[buffer])
+        return _Stream(buffer, move, layout.stride if layout.per_instance else 0)
 
-    def _pointer(self, attribute: VertexAttribute, stride: int) -> Callable[[int], None]:
-        components, scalar, integer = ATTRIBUTE_FORMATS[attribute.format]
-        if integer:
-            return partial(self._gl.VertexAttribIPointer, attribute.location, components, scalar, stride)
-        return partial(self._gl.VertexAttribPointer, attribute.location, components, scalar, scalar != GL.FLOAT, stride)
+    def _describe_binding(self, slot: int, layout: VertexLayout, buffer: int) -> Callable[[int], None]:
+        gl = self._gl
+        for location, format, offset in layout.attributes:
+            components, scalar, integer = ATTRIBUTE_FORMATS[format]
+            if integer:
+                gl.VertexAttribIFormat(location, components, scalar, offset)
+            else:
+                gl.VertexAttribFormat(location, components, scalar, scalar != GL.FLOAT, offset)
+            gl.VertexAttribBinding(location, slot)
+        gl.VertexBindingDivisor(slot, layout.per_instance)
+        bind, stride = gl.BindVertexBuffer, layout.stride
+        return lambda offset: bind(slot, buffer, offset, stride)
+
+    def _describe_pointers(self, _slot: int, layout: VertexLayout, buffer: int) -> Callable[[int], None]:
+        gl = self._gl
+        pointers: list[tuple[Callable[[int], None], int]] = []  # a call that lacks only its offset
+        for location, format, within in layout.attributes:
+            components, scalar, integer = ATTRIBUTE_FORMATS[format]
+            if integer:
+                point = partial(gl.VertexAttribIPointer, location, components, scalar, layout.stride)
+            else:
+                point = partial(gl.VertexAttribPointer, location, components, scalar, scalar != GL.FLOAT, layout.stride)
+            pointers.append((point, within))
+            gl.VertexAttribDivisor(location, layout.per_instance)
+
+        def move(offset: int) -> None:
+            gl.BindBuffer(GL.ARRAY_BUFFER, buffer)
+            for point, within in pointers:
+                point(offset + within)
+
+        return move

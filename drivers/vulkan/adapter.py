@@ -136,11 +136,18 @@ class PhysicalDevice:
         if result == VK.ERROR_FORMAT_NOT_SUPPORTED:
             return ()
         check(result, f"describe the format {format.name}")
+        if format is Format.RG11B10F and not self._blends(format):  # unlike that of the others, this is optional
+            return ()
         if format is Format.R32UI:  # integers have no mean to resolve to
             return (1,)
         limits = self.limits
         drawable = limits.framebufferDepthSampleCounts if format.is_depth else limits.framebufferColorSampleCounts
         return tuple(count for count in (1, 2, 4, 8, 16, 32, 64) if count & found.sampleCounts & drawable)
+
+    def _blends(self, format: Format) -> bool:
+        found = struct("VkFormatProperties")
+        self.instance.vkGetPhysicalDeviceFormatProperties(self.handle, FORMATS[format], found)
+        return bool(found.optimalTilingFeatures & VK.FORMAT_FEATURE_COLOR_ATTACHMENT_BLEND_BIT)
 
     def _portability_features(self) -> Struct:
         """All that a layered driver such as MoltenVK offers; shadow samplers are among what is off by default.

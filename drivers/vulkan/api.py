@@ -26,6 +26,7 @@ INSTALL_DRIVER = _PACKAGES.get(
     "Install libvulkan1 and your GPU's Vulkan driver, or mesa-vulkan-drivers, which also works without a GPU "
     "(these are Debian's and Ubuntu's names).",
 )
+_CORE_IN_1_3 = ("vkCmdBeginRendering", "vkCmdEndRendering", "vkCmdPipelineBarrier2")
 
 
 class OutOfMemoryError(DeviceError):
@@ -147,8 +148,9 @@ class Functions:
     def __getattr__(self, name: str) -> Any:
         if not name.startswith("vk"):
             raise AttributeError(name)
-        # On Vulkan 1.2, what became core in 1.3 has its extension's suffix.
-        address = self._get_address(self.handle, name.encode()) or self._get_address(self.handle, f"{name}KHR".encode())
+        # The extension's name comes first: a 1.2 driver may answer to the core name, and that must not be called.
+        address = name in _CORE_IN_1_3 and self._get_address(self.handle, f"{name}KHR".encode())
+        address = address or self._get_address(self.handle, name.encode())
         if not address:
             raise DeviceError(f"Vulkan is too old here: it lacks {name}. {INSTALL_DRIVER}")
         function = self.__dict__[name] = ffi.cast("PFN_" + name, address)

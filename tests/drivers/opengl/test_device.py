@@ -8,7 +8,7 @@ import pytest
 from vitrail.core.errors import DeviceError, ShaderError
 from vitrail.drivers.opengl import adapter
 from vitrail.drivers.opengl import enums as GL
-from vitrail.drivers.opengl.api import function_at
+from vitrail.drivers.opengl.api import function_at, integer
 from vitrail.drivers.opengl.context import OpenGLContext
 from vitrail.drivers.opengl.device import SUBMISSIONS_IN_FLIGHT
 from vitrail.servers.rendering.device.commands import Attachment, Draw, RenderPass, WriteBuffer, WriteTexture
@@ -216,6 +216,12 @@ def test_a_failed_call_is_an_error_that_leaves_nothing(device, monkeypatch, code
         read(device, color)
     assert texture not in device._textures.names and not device._readback.pending
     assert_draws(device)
+
+
+def test_the_context_asks_to_be_told_of_a_reset(device):
+    reset_notification_strategy, lose_context_on_reset = 0x8256, 0x8252
+    with device._native as gl:
+        assert integer(gl.GetIntegerv, reset_notification_strategy) == lose_context_on_reset
 
 
 def test_a_hung_device_ends_the_wait_for_earlier_submissions(device, monkeypatch):

@@ -3,6 +3,7 @@
 import pytest
 from vitrail.drivers.vulkan import api
 from vitrail.drivers.vulkan.api import VK
+from vitrail.servers.rendering.device.resources import Format
 
 from tests.support.opengl import assert_draws
 from tests.support.processes import run_python
@@ -75,6 +76,25 @@ def test_an_adapter_that_fails_to_start_is_skipped(machine, vk):
 
     assert device.adapter.index == 0
     assert_draws(device)
+
+
+def test_vulkan_1_2_draws_through_the_extensions(vk, start):
+    def make_old(properties):
+        properties.apiVersion = VK.API_VERSION_1_2
+
+    vk.amend("vkGetPhysicalDeviceProperties", make_old)
+    device = start().create_device()
+
+    assert device.adapter.api == "Vulkan 1.2.0"
+    assert_draws(device)
+
+
+def test_a_packed_format_that_cannot_blend_is_not_offered_as_a_target(vk, start):
+    def forbid_blending(properties):
+        properties.optimalTilingFeatures &= ~VK.FORMAT_FEATURE_COLOR_ATTACHMENT_BLEND_BIT
+
+    vk.amend("vkGetPhysicalDeviceFormatProperties", forbid_blending)
+    assert Format.RG11B10F not in start().create_device().capabilities.sample_counts
 
 
 def test_no_driver_names_the_package(start, monkeypatch, tmp_path):
