@@ -14,7 +14,7 @@ MAX_FILE_BYTES = 4 << 30  # the most that a GLB can hold
 _MAX_REFERENCE_LENGTH = 4096
 _MAX_TAIL_PARTS = 8
 
-_FILE_SCHEME = re.compile(r"^file:", re.IGNORECASE)
+_FILE_SCHEME = re.compile(r"^file:(//(?=/))?(/(?=[a-z]:))?", re.IGNORECASE)  # leaves /home/... or C:/...
 _URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)  # a scheme of one letter is a drive
 _ABSOLUTE = re.compile(r"/|[a-z]:/", re.IGNORECASE)
 

@@ -1,0 +1,128 @@
+import numpy as np
+import pytest
+from pyglm import glm
+
+from tests.support.gltf import QUAD, TRIANGLE, Gltf, turn
+from vitrail import UsageError
+
+
+def at(*position):
+    transform = np.eye(4)
+    transform[:3, 3] = position
+    return transform
+
+
+@pytest.fixture
+def car(load):
+    file = Gltf()
+    mesh = file.mesh()
+    file.node(name="wheel", mesh=mesh, translation=[1, 0, 0])
+    file.node(name="body", children=[0, 2], rotation=turn((0, 0, 1), 90), translation=[0, 0, 5])
+    file.node(name="wheel", mesh=mesh, translation=[-1, 0, 0])
+    return load(file)
+
+
+def drawn_at(scene, nodes):
+    return scene.server.instances_get_transforms(nodes.instances)[:, :3, 3]
+
+
+def test_nodes_are_found_by_name_index_and_mask(car):
+    body = car["body"]
+    assert (car["wheel"].index, car["wheel"].parent, body.parent) == (0, body, None)
+    assert list(car.roots) == [body] == list(car.nodes[car.nodes.parents < 0])
+    assert (body.children.indices.tolist(), body.subtree.names) == ([0, 2], ["wheel", "body", "wheel"])
+    assert car.nodes[["body", "wheel"]].indices.tolist() == [1, 0]
+    assert ("body" in car, "boot" in car, len(set(car))) == (True, False, 3)
+
+
+def test_a_wrong_name_or_index_is_refused_with_a_hint(car):
+    with pytest.raises(UsageError, match=r"No node is named 'Wheel'\. Try 'wheel'"):
+        car["Wheel"]
+    with pytest.raises(UsageError, match="Cannot pick from 3 nodes"):
+        car.nodes[3]
+
+
+def test_instances_follow_their_ancestors(car):
+    wheels = car["body"].children
+    np.testing.assert_allclose(drawn_at(car, wheels), [(0, 1, 5), (0, -1, 5)], atol=1e-6)
+    car["body"].position = (10, 0, 0)
+    np.testing.assert_allclose(drawn_at(car, wheels), [(10, 1, 0), (10, -1, 0)], atol=1e-6)
+    wheels.transforms = [at(2, 0, 0), at(0, 3, 0)]
+    np.testing.assert_allclose(drawn_at(car, wheels), [(10, 2, 0), (7, 0, 0)], atol=1e-6)
+
+
+def test_pyglm_places_a_node_as_numpy_does(car):
+    car["body"].transform = glm.translate(glm.vec3(1, 2, 3))
+    car["body"].children.transforms = [glm.translate(glm.vec3(1, 0, 0)), glm.mat4()]
+    np.testing.assert_array_equal(car.nodes.world_transforms, [at(2, 2, 3), at(1, 2, 3), at(1, 2, 3)])
+
+
+def test_an_edit_in_place_fails_instead_of_being_lost(car):
+    with pytest.raises(ValueError, match="read-only"):
+        car["body"].position[0] = 1
+
+
+@pytest.mark.parametrize("transform", [np.eye(3), at(np.nan, 0, 0), at(1, 2, 3).T, np.diag([1e30, 1, 1, 1]), "up"])
+def test_a_wrong_transform_changes_nothing(car, transform):
+    car["wheel"].transform = np.diag([1e30, 1, 1, 1])
+    before = car.nodes.transforms, car.nodes.world_transforms, drawn_at(car, car["body"].children)
+    with pytest.raises(UsageError):
+        car["body"].transform = transform
+    np.testing.assert_equal(
+        (car.nodes.transforms, car.nodes.world_transforms, drawn_at(car, car["body"].children)), before
+    )
+
+
+def test_hiding_a_node_hides_its_subtree_but_keeps_their_switches(car):
+    car["wheel"].visible = False
+    np.testing.assert_allclose(car.bounds, [(-1, -1, 5), (0, 0, 5)], atol=1e-12)
+    car["body"].visible = False
+    assert (car.bounds, car.nodes.visible.tolist()) == (None, [False, False, True])
+    car.nodes.visible = True
+    np.testing.assert_allclose(car.bounds, [(-1, -1, 5), (0, 2, 5)], atol=1e-12)
+
+
+def test_bounds_fit_the_turned_vertices_and_not_their_turned_box(load):
+    file = Gltf()
+    file.node(mesh=file.mesh(), rotation=turn((0, 0, 1), 45))
+    half = np.sqrt(0.5)
+    np.testing.assert_allclose(load(file).bounds, [(-half, 0, 0), (half, half, 0)], atol=1e-12)
+
+
+def test_bounds_follow_morphs_and_then_skins_but_not_the_skinned_nodes_own_place(load):
+    file = Gltf(nodes=[{"translation": [10, 0, 0], "scale": [2, 2, 2]}])
+    mesh = file.mesh(JOINTS_0=[(0,) * 4] * 3, WEIGHTS_0=[(1, 0, 0, 0)] * 3, targets=[{"POSITION": TRIANGLE}])
+    file.node(mesh=mesh, skin=file.skin([0], [at(0, 0, -1)]), translation=[0, 99, 0])
+    scene = load(file)
+    scene.nodes[1].blend_shape_weights = [0.5]
+    np.testing.assert_allclose(scene.bounds, [(10, 0, -2), (13, 3, -2)])
+
+
+def test_copies_are_placed_within_their_node_which_is_not_drawn_itself(load):
+    file = Gltf()
+    copies = file.attributes(TRANSLATION=[(5, 0, 0), (9, 0, 0)], SCALE=[(1, 1, 1), (2, 2, 2)])
+    file.node(mesh=file.mesh(), scale=[10, 1, 1], extensions={"EXT_mesh_gpu_instancing": {"attributes": copies}})
+    np.testing.assert_allclose(load(file).bounds, [(50, 0, 0), (110, 2, 0)])
+
+
+def test_a_mesh_far_from_the_origin_keeps_its_detail(scene):
+    points = QUAD[:3].astype(np.float64) * 1e-3 + 5e6
+    np.testing.assert_allclose(
+        scene.add_mesh(points).bounds, [points.min(axis=0), points.max(axis=0)], atol=1e-8, rtol=0
+    )
+
+
+def test_depth_costs_no_recursion(load):
+    file = Gltf(nodes=[{"translation": [1, 0, 0], "children": [node + 1]} for node in range(20_000)])
+    file.node(mesh=file.mesh())
+    scene = load(file)
+    scene.nodes[0].position = (2, 0, 0)
+    assert scene.bounds[0, 0] == 20_001
+
+
+def test_a_files_camera_stands_at_its_node_without_its_scale(load):
+    file = Gltf(nodes=[{"camera": 0, "translation": [0, 0, 1]}, {"children": [0], "scale": [3, 3, 3]}])
+    file.add("cameras", type="perspective", perspective={"yfov": np.pi / 2, "znear": 1, "zfar": 9})
+    (camera,) = load(file).cameras
+    np.testing.assert_allclose(camera.transform, at(0, 0, 3))
+    assert (camera.fov_y, camera.near, camera.far) == (90, 1, 9)
