@@ -38,6 +38,8 @@ class Viewer(Layer):
         self._view.viewer = self
         if self._given_camera is not None:
             self._look_through(self._given_camera)
+        self._frame()  # for a capture before the first frame
+        self._framed_for = None  # which frames it again, with whatever has been added by then
 
     def on_detach(self) -> None:
         self.main.rendering_server.viewport_set_scenario(self._view.viewport, self._view.scenario)

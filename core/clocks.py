@@ -161,7 +161,7 @@ class FrameTime:
     def end_frame(self, *, idle: bool) -> bool:
         """Sleep until the next frame is due, and tell whether `fps` is new.
 
-        `idle` says that no window was drawn, so that nothing has waited for v-sync.
+        `idle` says that no window can draw, so that nothing has waited for v-sync.
         """
         if self._pacing.frame_delay and not self._pacing.fixed_fps:
             self._clock.sleep(self._pacing.frame_delay)

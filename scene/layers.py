@@ -24,7 +24,7 @@ L = TypeVar("L", bound="Layer")
 
 
 class Layer:
-    """Override the calls that you need. In a frame they come in this order, and all but events go from the bottom up."""
+    """Override the calls that you need. They come in this order, and all but events go from the bottom up."""
 
     main: "Application"  # set just before `on_attach`
     _level: "Level | None" = None  # while it is on a stack
@@ -103,6 +103,7 @@ class LayerStack:
     def clear(self) -> None:
         """Pop from the top down. A layer that raises does not keep the others from being detached."""
         with ExitStack() as rest:
+            rest.callback(lambda: self._layers and self.clear())  # those that an `on_detach` has pushed
             for layer in self._layers:
                 rest.callback(lambda layer=layer: layer in self and self.pop(layer))
 

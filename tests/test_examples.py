@@ -48,3 +48,10 @@ def test_the_terminal_display_fills_the_terminal():
     flags = ["--script", TERMINAL, "--display-driver", "terminal", "--quit", "--quiet"]
     text = run_vitrail("car.glb", *flags, env={"COLUMNS": 20, "LINES": 9}).stdout
     assert [line.count("▀") for line in text.splitlines()[:-1]] == [20] * 8
+
+
+def test_the_layers_example_animates_and_can_be_repeated():
+    script = ROOT / "examples" / "layers.py"
+    third = picture_of(script)
+    np.testing.assert_array_equal(picture_of(script), third)
+    assert (picture_of(script, "--quit-after", "4") != third).mean() > 0.1

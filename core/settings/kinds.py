@@ -107,7 +107,7 @@ class Point:
 
 class Color:
     def describe(self) -> str:
-        return "Color(r, g, b, a) with numbers from 0 to 1, or #rrggbb without quotes"
+        return "Color(r, g, b, a) with numbers from 0 to 1, or #rrggbb"
 
     def convert(self, value: object) -> tuple[float, float, float, float] | None:
         if not isinstance(value, tuple | list) or len(value) not in (3, 4):

@@ -13,7 +13,7 @@ from .document import VERSION_KEY, Document
 from .features import platform_features, split_tags
 from .kinds import Choice, Color, Registered, Setting
 from .spelling import intended_key
-from .value_parser import ValueParser
+from .value_parser import ParseError, ValueParser
 from .values import Constructed, quoted, to_text
 
 log = logging.getLogger("vitrail")
@@ -141,7 +141,9 @@ class ProjectSettings:
         if not self.is_set(setting):
             return setting.default
         written = self.get(setting.key)
-        if (value := setting.kind.convert(written)) is None:
+        if (value := setting.kind.convert(written)) is None and isinstance(written, str):
+            value = setting.kind.convert(_unquoted(written))
+        if value is None:
             raise SettingsError(f"{self.where(setting)} is {to_text(written)[:80]}. Use {setting.kind.describe()}.")
         return value
 
@@ -191,6 +193,16 @@ def _check_key(key: object) -> None:
 def _copy(value: object) -> Any:
     """`value` as a file would give it back."""
     return ValueParser(to_text(value)).value()
+
+
+def _unquoted(text: str) -> object:
+    """The value that a text spells, such as "1280" or "#ff8000"; else None."""
+    parser = ValueParser(text)
+    try:
+        value = parser.value()
+    except ParseError:
+        return None
+    return value if parser.offset == len(text) else None
 
 
 def _storable(key: str, value: object) -> object:

@@ -39,6 +39,14 @@ def test_a_value_is_checked_when_used(load):
         settings.value(declared.VIEWPORT_WIDTH)
 
 
+def test_a_number_or_colour_may_stand_in_quotes():
+    settings = ProjectSettings({WIDTH: "800", declared.CLEAR_COLOR.key: "#ff0033", declared.MAX_FPS.key: "60 fps"})
+    assert settings.value(declared.VIEWPORT_WIDTH) == 800
+    assert settings.value(declared.CLEAR_COLOR) == (1, 0, 0.2, 1)
+    with pytest.raises(SettingsError, match="60 fps"):
+        settings.value(declared.MAX_FPS)
+
+
 @pytest.mark.parametrize(
     "key",
     [

@@ -1,0 +1,110 @@
+"""Movies are read back with Pillow and PyAV."""
+
+import sys
+from pathlib import Path
+
+import av
+import numpy as np
+import pytest
+from PIL import Image, ImageSequence
+
+COLORS = np.array([(200, 30, 30), (30, 200, 30), (30, 200, 30), (30, 30, 200), (128, 128, 128)])
+FLASHING = f"""
+    import signal
+
+    class Flash(vitrail.Layer):
+        def on_update(self, timestep):
+            main, frame = self.main, self.main.frame_count
+            main.rendering_server.set_default_clear_color([part / 255 for part in {COLORS.tolist()}[frame]])
+            if frame == 3:
+                exec("".join(main.user_args))
+
+    def setup(main):
+        main.push_layer(Flash())
+"""
+NAMES = ["a.png", "a.gif", "a.mp4"]
+
+
+@pytest.fixture
+def record(command, script):
+    """Record a frame of each colour. `fourth` is a statement to run in the fourth."""
+    flags = ("--script", script(FLASHING), "--quit-after", "5", "--write-movie")
+    return lambda name, *more, fourth="", status=0: command(*flags, name, *more, "--", fourth, status=status)
+
+
+def frames_of(name):
+    if name.endswith(".mp4"):
+        with av.open(name) as file:
+            return np.array([frame.to_ndarray(format="rgb24") for frame in file.decode(video=0)], int)
+    if name.endswith(".gif"):
+        return np.array([image.convert("RGB") for image in ImageSequence.Iterator(Image.open(name))], int)
+    return np.array([Image.open(file).convert("RGB") for file in sorted(Path().glob("a????????.png"))], int)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_frame_is_kept_with_its_colour(record, name):
+    assert "Wrote 5 frames" in record(name).out
+    np.testing.assert_allclose(frames_of(name), np.tile(COLORS[:, None, None], (1, 24, 32, 1)), atol=3)
+
+
+def test_the_rate_is_that_of_fixed_fps(record):
+    record("a.mp4", "--fixed-fps", "24", "--resolution", "33x17")
+    with av.open("a.mp4") as file:
+        assert [frame.time for frame in file.decode(video=0)] == pytest.approx(np.arange(5) / 24)
+    assert frames_of("a.mp4").shape == (5, 18, 34, 3)
+    record("a.gif", "--fixed-fps", "30")
+    ends = np.cumsum([image.info["duration"] for image in ImageSequence.Iterator(Image.open("a.gif"))])
+    np.testing.assert_allclose(ends, np.arange(1, 6) * 1000 / 30, atol=5)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_ctrl_c_leaves_a_playable_file(record, name):
+    record(name, fourth="signal.raise_signal(signal.SIGINT)", status=130)
+    np.testing.assert_allclose(frames_of(name)[:, 0, 0], COLORS[:4], atol=3)
+
+
+def test_so_does_an_exception(record):
+    with pytest.raises(ZeroDivisionError):
+        record("a.mp4", fourth="1 / 0")
+    assert len(frames_of("a.mp4")) == 3
+
+
+@pytest.mark.parametrize("change", ["window_set_mode('minimized')", "window_set_size((64, 48))"])
+def test_no_frame_is_lost_to_the_window(record, change):
+    record("a.gif", fourth=f"main.display_server.{change}")
+    np.testing.assert_allclose(frames_of("a.gif")[:, 12, 16], COLORS, atol=3)
+
+
+def test_a_shorter_sequence_leaves_no_tail_of_the_earlier_one(record):
+    record("a.png")
+    record("a.png", "--quit-after", "2")
+    assert sorted(file.name for file in Path().glob("*.png")) == ["a00000000.png", "a00000001.png"]
+
+
+@pytest.mark.parametrize(("name", "message"), [("a.avi", ".mp4, .gif, .png"), ("gone/a.gif", "does not exist")])
+def test_a_bad_name_is_refused_before_start_up(record, name, message):
+    output = record(name, status=2)
+    assert (message in output.err, output.out) == (True, "")
+
+
+def test_mp4_names_its_extra(record, monkeypatch):
+    monkeypatch.setitem(sys.modules, "av", None)
+    assert "'video' extra" in record("a.mp4", status=1).err
+
+
+@pytest.mark.parametrize("name", ["a.gif", "a.mp4"])
+def test_a_full_disk_is_reported(record, name):
+    Path(name).symlink_to("/dev/full")
+    assert "No space left" in record(name, status=1).err
+
+
+def test_a_turntable_movie_is_one_turn_with_the_model_always_in_view(start, car):
+    main, positions = start(car, "--turntable", "--write-movie", "a.png", "--fixed-fps", "2"), []
+    running = True
+    while running:
+        running = main.iteration()
+        positions.append(main.rendering_server.camera_get(main.camera).position)
+    around = np.array([complex(x, z) for x, _, z in positions])
+    np.testing.assert_allclose(np.roll(around, -1) / around, np.full(12, np.exp(2j * np.pi / 12)), atol=1e-6)
+    frames = frames_of("a.png")
+    assert np.ptp(frames[:, [0, -1]]) == np.ptp(frames[:, :, [0, -1]]) == 0 < np.ptp(frames, axis=(1, 2, 3)).min()
