@@ -34,8 +34,6 @@ class Declined(Exception):
 
 def start_backend(entry: Entry, config: Config, decline: Callable[[Adapter], bool] = lambda _: False) -> Backend:
     """Start an entry of the plan and prove it with a probe. Whatever goes wrong, all of it is undone."""
-    from ..servers.rendering.server import RenderingServer
-
     log.debug("Trying %s.", entry)
     undo = ExitStack()
     try:
@@ -45,6 +43,8 @@ def start_backend(entry: Entry, config: Config, decline: Callable[[Adapter], boo
         undo.callback(device.close)
         if decline(device.adapter):
             raise Declined(device.adapter.name)
+        from ..servers.rendering.server import RenderingServer
+
         server = RenderingServer(
             device,
             driver=entry.rendering_driver,
