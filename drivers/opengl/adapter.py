@@ -28,6 +28,7 @@ class Features:
     debug_output: bool
     invalidation: bool
     max_anisotropy: int
+    timestamps: bool
     vertex_bindings: bool
 
 
@@ -59,7 +60,7 @@ def describe(gl: Functions, index: int, *, es: bool) -> tuple[Adapter, Features]
         type=adapter_type(name),
         api=api,
         driver=driver or text(gl.GetString(GL.VENDOR)),
-        capabilities=None if problem else _capabilities(gl, es or "GL_ARB_internalformat_query" in extensions),
+        capabilities=None if problem else _capabilities(gl, extensions, es=es),
         problem=problem,
     )
     anisotropic = extensions & {"GL_EXT_texture_filter_anisotropic", "GL_ARB_texture_filter_anisotropic"}
@@ -69,6 +70,7 @@ def describe(gl: Functions, index: int, *, es: bool) -> tuple[Adapter, Features]
         debug_output="GL_KHR_debug" in extensions,
         invalidation=es or "GL_ARB_invalidate_subdata" in extensions,
         max_anisotropy=integer(gl.GetIntegerv, GL.MAX_TEXTURE_MAX_ANISOTROPY) if anisotropic else 1,
+        timestamps=recent and (not es or "GL_EXT_disjoint_timer_query" in extensions) and _timestamp_bits(gl, es) > 0,
         vertex_bindings=number >= (3, 1) if es else "GL_ARB_vertex_attrib_binding" in extensions,
     )
 
@@ -77,14 +79,18 @@ def _extensions(gl: Functions) -> set[str]:
     return {text(gl.GetStringi(GL.EXTENSIONS, index)) for index in range(integer(gl.GetIntegerv, GL.NUM_EXTENSIONS))}
 
 
-def _capabilities(gl: Functions, can_query_formats: bool) -> Capabilities:
+def _timestamp_bits(gl: Functions, es: bool) -> int:
+    return integer(gl.GetQueryivEXT if es else gl.GetQueryiv, GL.TIMESTAMP, GL.QUERY_COUNTER_BITS)
+
+
+def _capabilities(gl: Functions, extensions: set[str], *, es: bool) -> Capabilities:
     def least(*limits: int) -> int:
         return min(integer(gl.GetIntegerv, limit) for limit in limits)
 
     def sample_counts(format: Format) -> tuple[int, ...]:
         if format is Format.R32UI:
             return (1,)
-        if not can_query_formats:
+        if not es and "GL_ARB_internalformat_query" not in extensions:
             return tuple(1 << power for power in range(least(GL.MAX_SAMPLES).bit_length()))
         counts = ffi.new("int[16]")
         gl.GetInternalformativ(GL.RENDERBUFFER, FORMATS[format].internal, GL.SAMPLES, len(counts), counts)
@@ -99,4 +105,5 @@ def _capabilities(gl: Functions, can_query_formats: bool) -> Capabilities:
         max_uniform_size=least(GL.MAX_UNIFORM_BLOCK_SIZE),
         sample_counts={format: sample_counts(format) for format in Format if format is not Format.RGBA8_SRGB},
         compute=False,
+        clip_distances=not es,
     )

@@ -39,6 +39,7 @@ class PassRunner:
         self._pipelines = pipelines.linked
         self._framebuffers = framebuffers
         self._vertex_arrays = vertex_arrays
+        self._clip_distances = 0  # how many are enabled: nothing else touches them, so this outlasts a pass
 
     def run(self, render_pass: RenderPass) -> None:
         gl, framebuffers = self._gl, self._framebuffers
@@ -100,6 +101,8 @@ class PassRunner:
                 for function, arguments in linked.state - state:
                     function(*arguments)
                 mode, state = linked.mode, linked.state
+                if pipeline.clip_distances != self._clip_distances:
+                    self._switch_clipping(pipeline.clip_distances)
                 if pipeline.groups != bind_layouts:
                     bind_layouts, slots, last_groups, bound_groups = pipeline.groups, linked.slots, None, {}
                 if pipeline.vertex_layouts != layouts:
@@ -131,6 +134,11 @@ class PassRunner:
                 draw_elements(mode, count, INDEX_TYPES[indices.item_size], indices.offset, instances)
             else:
                 draw_arrays(mode, 0, count, instances)
+
+    def _switch_clipping(self, wanted: int) -> None:
+        enabled, self._clip_distances = self._clip_distances, wanted
+        for index in range(min(enabled, wanted), max(enabled, wanted)):
+            (self._gl.Enable if index < wanted else self._gl.Disable)(GL.CLIP_DISTANCE0 + index)
 
     def _bind_group(
         self, group: BindGroup, slots: tuple[int, ...], blocks: dict[int, Buffer], units: dict[int, Sampled]

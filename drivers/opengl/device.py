@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 
 from ...core.errors import DeviceError
+from ...core.profiler import Profiler
 from ...servers.rendering.device.commands import (
     Command,
     Dispatch,
@@ -18,6 +19,7 @@ from ...servers.rendering.device.commands import (
 from ...servers.rendering.device.interface import Adapter, AdapterType, RenderingDevice, Resource, VSyncMode
 from ...servers.rendering.device.pipeline import ComputePipeline, Pipeline
 from ...servers.rendering.device.resources import Buffer, Size, Texture
+from ...servers.rendering.device.timer import TimedPass
 from ...servers.rendering.device.window_system import OpenGLWindowSystem
 from . import enums as GL
 from . import fork
@@ -31,6 +33,7 @@ from .native import NativeContext
 from .pipeline import Pipelines
 from .readback import Readback
 from .resources import Buffers, Samplers, Textures
+from .timer import OpenGLTimer
 from .vertex_arrays import VertexArrays
 from .window import Windows
 
@@ -52,10 +55,11 @@ class OpenGLDevice(RenderingDevice):
         assert adapter.capabilities
         self.adapter = adapter
         self.capabilities = adapter.capabilities
+        self.profiler = Profiler()
         self.closed = False
         self._native = native
         self._validation = validation
-        self._in_flight: deque[Fence] = deque()
+        self._in_flight: deque[tuple[Fence, list[TimedPass]]] = deque()
         with native as gl:
             if validation and features.debug_output:
                 enable_debug_output(gl, es=features.es)
@@ -68,6 +72,7 @@ class OpenGLDevice(RenderingDevice):
         self._framebuffers = Framebuffers(gl, self._textures)
         self._vertex_arrays = VertexArrays(gl, self._buffers, bindings=features.vertex_bindings)
         self._readback = Readback(gl, self._framebuffers, es=features.es, staged=adapter.type is not AdapterType.CPU)
+        self._timer = OpenGLTimer(gl, features, self.profiler)
         self._windows = Windows(gl, window_system, self._textures) if window_system else None
         self._passes = PassRunner(
             gl,
@@ -106,17 +111,16 @@ class OpenGLDevice(RenderingDevice):
 
     def submit(self, commands: Sequence[Command]) -> None:
         with self._usable() as gl:
-            if len(self._in_flight) >= SUBMISSIONS_IN_FLIGHT:
-                self._in_flight[0].wait()
-                self._in_flight.popleft().delete()
+            self._wait_until_in_flight(SUBMISSIONS_IN_FLIGHT - 1)
             try:
                 for command in commands:
                     self._run(command)
                     if self._validation:
                         check(gl, f"run {getattr(command, 'label', type(command).__name__)}")
-                self._in_flight.append(Fence(gl))
+                self._in_flight.append((Fence(gl), self._timer.take()))
                 check(gl, "draw a frame")
             except BaseException:
+                self._timer.discard(self._timer.take())
                 for command in commands:
                     if isinstance(command, ReadTexture):
                         self._readback.discard(command)
@@ -134,6 +138,10 @@ class OpenGLDevice(RenderingDevice):
         if read in self._readback.pending:
             with native:
                 self._readback.finish(read)
+
+    def wait_idle(self) -> None:
+        with self._usable():
+            self._wait_until_in_flight(0)
 
     def configure_window(self, window_id: int, size: Size, vsync: VSyncMode) -> VSyncMode:
         self._usable()
@@ -157,9 +165,16 @@ class OpenGLDevice(RenderingDevice):
             self._vertex_arrays.cache.close()
             for resource in [*self._buffers.names, *self._textures.names, *self._pipelines.linked]:
                 self._free(resource)
-            for fence in self._in_flight:
-                fence.wait()
-                fence.delete()
+            self._wait_until_in_flight(0)
+            self._timer.close()
+
+    def _wait_until_in_flight(self, most: int) -> None:
+        while len(self._in_flight) > most:
+            self._in_flight[0][0].wait()
+            fence, timed = self._in_flight.popleft()
+            fence.delete()
+            if timed:
+                self._timer.report(timed)
 
     def _is_ours(self) -> bool:
         return not self.closed and not fork.is_inherited()
@@ -180,7 +195,8 @@ class OpenGLDevice(RenderingDevice):
             case WriteBuffer():
                 self._buffers.write(command)
             case RenderPass():
-                self._passes.run(command)
+                with self._timer.timing(command.label):
+                    self._passes.run(command)
             case WriteTexture():
                 self._textures.write(command)
             case GenerateMipmaps():

@@ -24,7 +24,7 @@ class NativeContext(ABC):
 
 
 class WindowContext(NativeContext):
-    """The main window's context. It stays current between calls, since a window keeps to one thread."""
+    """The main window's context. It stays current between calls, since its device keeps to one thread."""
 
     def __init__(self, window_system: OpenGLWindowSystem) -> None:
         fork.driver_started("window system")

@@ -13,6 +13,7 @@ _FEATURES_IF_PRESENT = (
     "fullDrawIndexUint32",
     "largePoints",
     "samplerAnisotropy",
+    "shaderClipDistance",
     "shaderStorageImageExtendedFormats",
 )
 
@@ -39,7 +40,7 @@ class PhysicalDevice:
                 raise DeviceError(f"It has {api}, and Vitrail needs 1.3. {INSTALL_DRIVER}")
             driver, self.max_allocation = self._driver_and_max_allocation()
             self._extensions = self._choose_extensions(presents=surface is not None)
-            self.queue_family = self._choose_queue_family(surface)
+            self.queue_family, self.timestamp_bits = self._choose_queue_family(surface)
             capabilities = self._capabilities()
         except DeviceError as error:
             problem = str(error)
@@ -99,7 +100,8 @@ class PhysicalDevice:
             raise DeviceError(f"Its driver lacks {' and '.join(missing)}. {INSTALL_DRIVER}")
         return [*needed, _PORTABILITY] if _PORTABILITY in offered else needed
 
-    def _choose_queue_family(self, surface: Handle | None) -> int:
+    def _choose_queue_family(self, surface: Handle | None) -> tuple[int, int]:
+        """Its index, and how many bits its timestamps have."""
         needed = VK.QUEUE_GRAPHICS_BIT | VK.QUEUE_COMPUTE_BIT
         found = listed("VkQueueFamilyProperties", self.instance.vkGetPhysicalDeviceQueueFamilyProperties, self.handle)
         drawing = [index for index, family in enumerate(found) if family.queueFlags & needed == needed]
@@ -107,7 +109,7 @@ class PhysicalDevice:
             raise DeviceError("It has no queue that draws. Use another adapter.")
         for index in drawing:
             if surface is None or self.presents_to(surface, index):
-                return index
+                return index, found[index].timestampValidBits
         raise DeviceError("It cannot draw to this display. Use the adapter that drives the display, or run headless.")
 
     def _capabilities(self) -> Capabilities:
@@ -126,6 +128,7 @@ class PhysicalDevice:
             max_uniform_size=limits.maxUniformBufferRange,
             sample_counts={format: found for format, found in counts.items() if found},
             compute=True,
+            clip_distances=bool(self.features.shaderClipDistance),
         )
 
     def _sample_counts(self, format: Format) -> tuple[int, ...]:

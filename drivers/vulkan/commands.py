@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from ...core.profiler import Profiler
 from ...servers.rendering.device.commands import (
     Command,
     Dispatch,
@@ -22,6 +23,7 @@ from .passes import Passes
 from .resources import VulkanBuffer
 from .staging import Staging
 from .store import Store
+from .timer import VulkanTimer
 from .uploads import Uploads
 from .window import Window
 
@@ -29,12 +31,13 @@ MAX_STAGED = 32 << 20  # bytes; past this a submission is split, so that loading
 
 
 class Recorder:
-    def __init__(self, store: Store, windows: Mapping[int, Window]) -> None:
+    def __init__(self, store: Store, windows: Mapping[int, Window], profiler: Profiler) -> None:
         self._store = store
         self._windows = windows
         self._staging = Staging(store.queue, store.upload_pool)
         self._uploads = Uploads(store, self._staging)
         self._passes = Passes(store)
+        self._timer = VulkanTimer(store, profiler)
         self._reads: dict[ReadTexture, VulkanBuffer] = {}
 
     def submit(self, commands: Sequence[Command]) -> None:
@@ -71,16 +74,20 @@ class Recorder:
         store.read_pool.give_back(self._reads.pop(read))
 
     def destroy(self) -> None:
+        self._store.queue.retire_all()
         self._store.read_pool.give_back(*self._reads.values())
         self._reads.clear()
+        self._timer.destroy()
 
     def _record(self, command: RenderPass | Dispatch | GenerateMipmaps | ReadTexture | Present) -> None:
         if isinstance(command, RenderPass):
-            self._passes.render(command)
+            with self._timer.timing(command.label):
+                self._passes.render(command)
         elif isinstance(command, ReadTexture):
             self._read(command)
         elif isinstance(command, Dispatch):
-            self._passes.dispatch(command)
+            with self._timer.timing(command.pipeline.label):
+                self._passes.dispatch(command)
         elif isinstance(command, GenerateMipmaps):
             self._generate_mipmaps(command.texture)
         else:
@@ -121,6 +128,8 @@ class Recorder:
             if queue.serial != serial:
                 barriers.commit()
         self._staging.release()
+        if timed := self._timer.take():
+            queue.defer(lambda: self._timer.report(timed))
 
     def _abandon(self, commands: Sequence[Command]) -> None:
         store = self._store
@@ -130,3 +139,5 @@ class Recorder:
         self._staging.release()
         unread = [self._reads.pop(read) for read in commands if isinstance(read, ReadTexture) and read in self._reads]
         store.queue.defer(lambda: store.read_pool.give_back(*unread))
+        untimed = self._timer.take()
+        store.queue.defer(lambda: self._timer.discard(untimed))

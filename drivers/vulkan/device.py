@@ -6,6 +6,7 @@ import weakref
 from collections.abc import Sequence
 
 from ...core.errors import DeviceError
+from ...core.profiler import Profiler
 from ...servers.rendering.device.commands import Command, ReadTexture
 from ...servers.rendering.device.interface import RenderingDevice, Resource, VSyncMode
 from ...servers.rendering.device.resources import Size
@@ -31,13 +32,14 @@ class VulkanDevice(RenderingDevice):
             raise DeviceError(physical.adapter.problem)
         self.adapter = physical.adapter
         self.capabilities = physical.adapter.capabilities
+        self.profiler = Profiler()
         self.destroyed = False
         self._closed = False
         self._process = os.getpid()
         self._window_system = window_system
         self._windows: dict[int, Window] = {}
         self._store = Store(physical.start(), physical)
-        self._recorder = Recorder(self._store, self._windows)
+        self._recorder = Recorder(self._store, self._windows, self.profiler)
         # A driver's threads must not be at work while the exiting process takes its libraries down.
         self._settle_at_exit = weakref.finalize(self, _settle, self._store.queue, self._process)
 
@@ -61,6 +63,10 @@ class VulkanDevice(RenderingDevice):
     def finish_read(self, read: ReadTexture) -> None:
         self._require_usable()
         self._recorder.finish_read(read)
+
+    def wait_idle(self) -> None:
+        self._require_usable()
+        self._store.queue.drain()
 
     def configure_window(self, window_id: int, size: Size, vsync: VSyncMode) -> VSyncMode:
         self._require_usable()

@@ -122,11 +122,14 @@ class Queue:
         if not self.hung and (slots := list(self._in_flight)):
             self._vk.vkWaitForFences(self._vk.handle, 1, slots[-1].fence, True, int(WAIT_LIMIT * 1e9))
 
-    def destroy(self) -> None:
+    def retire_all(self) -> None:
         """The device is idle, or lost."""
         self.abandon()
         while self._in_flight:
             self._retire_oldest()
+
+    def destroy(self) -> None:
+        self.retire_all()
         for slot in self._idle:
             self._vk.destroy("Fence", slot.fence[0])
             self._vk.destroy("CommandPool", slot.pool)

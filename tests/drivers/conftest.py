@@ -3,11 +3,12 @@
 from contextlib import closing
 
 import pytest
+from vitrail.servers.rendering.device.render_thread import RenderThread
 
 from tests.support.devices import DRIVERS, Bench, open_context, treated_as_discrete
 
 
-@pytest.fixture(scope="session", params=[*DRIVERS, "vulkan-discrete", "opengl3_es-discrete"])
+@pytest.fixture(scope="session", params=[*DRIVERS, "vulkan-discrete", "opengl3_es-discrete", "opengl3-threaded"])
 def driver(request):
     return request.param
 
@@ -15,17 +16,17 @@ def driver(request):
 @pytest.fixture
 def context(driver):
     """A context that is the test's own."""
-    with closing(open_context(driver.removesuffix("-discrete"))) as context:
+    with closing(open_context(driver.partition("-")[0])) as context:
         yield context
 
 
 @pytest.fixture(scope="session")
 def device(driver):
-    name, _, discrete = driver.partition("-")
-    with treated_as_discrete(name if discrete else None):
+    name, _, manner = driver.partition("-")
+    with treated_as_discrete(name if manner == "discrete" else None):
         context = open_context(name)
-        device = context.create_device()
-    with closing(context):
+        device = RenderThread(context.create_device) if manner == "threaded" else context.create_device()
+    with closing(context), closing(device):
         yield device
 
 

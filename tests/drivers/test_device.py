@@ -124,7 +124,7 @@ def test_a_shader_error_names_the_pipeline_the_mistake_and_its_line(bench):
 def test_a_texture_too_large_for_memory_is_refused_and_work_goes_on(bench):
     limits = bench.device.capabilities
     with pytest.raises(DeviceError, match="memory"):
-        bench.texture((limits.max_texture_size,) * 2, Format.RGBA32F, kind="array", layers=limits.max_texture_layers)
+        bench.target((limits.max_texture_size,) * 2, Format.RGBA32F, kind="array", layers=limits.max_texture_layers)
 
     assert_array_equal(bench.read(bench.texture_of(noise((2, 2)))), noise((2, 2)))
 

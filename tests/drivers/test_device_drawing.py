@@ -9,7 +9,7 @@ from vitrail.servers.rendering.device.commands import Attachment, Draw, Indices,
 from vitrail.servers.rendering.device.pipeline import PREMULTIPLIED_OVER, Binding, Blend, VertexAttribute, VertexLayout
 from vitrail.servers.rendering.device.resources import NEAREST_CLAMP, Format
 
-from tests.support.devices import DRAWN_AND_SAMPLED, TINT, TINT_GROUP, color_pass, floats, fragment
+from tests.support.devices import DRAWN_AND_SAMPLED, FULLSCREEN, TINT, TINT_GROUP, color_pass, floats, fragment
 
 PLACED = """
 layout(location = 0) in vec3 position;
@@ -154,6 +154,18 @@ def test_viewports_and_scissors_count_from_the_top_left_and_last_one_draw(bench)
     expected[0:4, 1:3] += np.dstack([*np.meshgrid([0.25, 0.75], (np.arange(4) + 0.5) / 4), np.ones((4, 2))])
     expected[1:3, 4:7] += whole[1:3, 4:7]
     assert_allclose(seen[..., :3], expected, atol=2e-3)
+
+
+def test_clip_distances_cut_only_the_draws_of_their_pipeline(bench):
+    if not bench.device.capabilities.clip_distances:
+        pytest.skip("OpenGL ES 3.0 has none")
+    cutting = FULLSCREEN[:-1] + "gl_ClipDistance[0] = uv.x - 0.25; gl_ClipDistance[1] = 0.75 - uv.x; }"
+    state = {"colors": (Format.RGBA16F,), "blend": Blend("one", "one", "one", "one")}
+    cut, whole = bench.pipeline(WHITE, cutting, clip_distances=2, **state), bench.pipeline(WHITE, **state)
+
+    seen = bench.draw(*(Draw(pipeline, (), 3) for pipeline in (cut, whole, cut)))
+
+    assert_array_equal(seen[..., 0], [[1, 3, 3, 1]] * 4)
 
 
 def test_a_clear_ignores_the_state_that_earlier_draws_left(bench):

@@ -1,6 +1,7 @@
 """Commands: a frame is a list of these.
 
-An array in a command belongs to the command: its maker leaves it alone from then on. One to upload is C-contiguous.
+An array or a list in a command belongs to the command: its maker leaves it alone from then on, since the render thread
+may read it later. An array to upload is C-contiguous.
 """
 
 from collections.abc import Sequence

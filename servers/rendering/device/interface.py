@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
+from ....core.profiler import Profiler
 from .commands import Command, ReadTexture
 from .pipeline import ComputePipeline, Pipeline
 from .resources import Buffer, Format, Size, Texture
@@ -37,6 +38,7 @@ class Capabilities:
     max_uniform_size: int
     sample_counts: Mapping[Format, tuple[int, ...]]  # ascending from 1, for each format that can be drawn to
     compute: bool
+    clip_distances: bool  # a pipeline may have up to 8
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -58,6 +60,7 @@ class RenderingDevice(ABC):
 
     adapter: Adapter
     capabilities: Capabilities
+    profiler: Profiler  # while it is enabled, the device times its passes
 
     @abstractmethod
     def create(self, resource: Resource) -> None:
@@ -78,6 +81,10 @@ class RenderingDevice(ABC):
     @abstractmethod
     def finish_read(self, read: ReadTexture) -> None:
         """Wait for a submitted read-back, and fill its array."""
+
+    @abstractmethod
+    def wait_idle(self) -> None:
+        """Wait until all that was submitted has been drawn, and its times are with the profiler."""
 
     @abstractmethod
     def configure_window(self, window_id: int, size: Size, vsync: VSyncMode) -> VSyncMode:

@@ -77,6 +77,7 @@ class Pipeline:
     write_color: bool = True
     depth_compare: Compare = "always"
     write_depth: bool = False
+    clip_distances: int = 0  # how many of `gl_ClipDistance` the vertex shader writes, if the device has them
 
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)

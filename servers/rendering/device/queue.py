@@ -5,8 +5,10 @@ from typing import TypeVar
 import numpy as np
 
 from ....core.arrays import Array
+from ....core.errors import DeviceError
 from .commands import Command, ReadTexture, WriteBuffer, WriteTexture
 from .interface import RenderingDevice, Resource
+from .recovery import without
 from .resources import Buffer, Texture
 
 R = TypeVar("R", bound=Resource)
@@ -20,14 +22,22 @@ class CommandQueue:
     def __init__(self, device: RenderingDevice) -> None:
         self.device = device
         self.capabilities = device.capabilities
+        self.profiler = device.profiler
         self.texture_memory = self.buffer_memory = 0
         self._commands: list[Command] = []
         self._waiting_bytes = 0
+        self._refused = False  # the last submission
         self._retired: list[Resource] = []
         self._live: set[Resource] = set()
 
     def create(self, resource: R) -> R:
-        self.device.create(resource)
+        try:
+            self.device.create(resource)
+        except DeviceError:
+            if not self._retired:
+                raise
+            self.submit()  # what was freed may make room
+            self.device.create(resource)
         self._live.add(resource)
         self._count(resource, 1)
         return resource
@@ -54,11 +64,17 @@ class CommandQueue:
 
     def submit(self, *last: Command) -> None:
         """If this fails, the commands stay for the next try, since storage counts on their effects."""
+        if self._refused:  # perhaps for want of the memory that they keep from being freed
+            self._commands = without(self._commands, set(self._retired))
+            self._free_retired()
         if self._commands or last:
-            self.device.submit([*self._commands, *last])
-        self._commands, self._waiting_bytes = [], 0
-        while self._retired:
-            self.device.free(self._retired.pop())
+            try:
+                self.device.submit([*self._commands, *last])
+            except DeviceError:
+                self._refused = True
+                raise
+        self._commands, self._waiting_bytes, self._refused = [], 0, False
+        self._free_retired()
 
     def read(self, texture: Texture) -> Array:
         scalar, channels = texture.format.texel
@@ -72,6 +88,10 @@ class CommandQueue:
         self._retired += self._live
         self._live = set()
         self.submit()
+
+    def _free_retired(self) -> None:
+        while self._retired:
+            self.device.free(self._retired.pop())
 
     def _count(self, resource: Resource, sign: int) -> None:
         if isinstance(resource, Texture):

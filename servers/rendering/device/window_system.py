@@ -1,4 +1,7 @@
-"""What a display server gives a driver, so that it can present straight to the server's windows."""
+"""What a display server gives a driver, so that it can present straight to the server's windows.
+
+With a render thread, the driver makes these calls on that thread.
+"""
 
 from collections.abc import Sequence
 from typing import Protocol
