@@ -17,7 +17,7 @@ def read(source: Source) -> Model:
     buffers = Buffers(root, binary)
     accessors = Accessors(root, buffers)
     extension = root.extension("KHR_materials_variants")
-    variants = [entry.text("name", "") for entry in extension.children("variants")] if extension else []
+    variants = [entry.name for entry in extension.children("variants")] if extension else []
 
     meshes = Meshes(root, accessors, Materials(root, Textures(root, buffers)), len(variants)).read()
     nodes = read_nodes(root, accessors, meshes)

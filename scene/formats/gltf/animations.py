@@ -27,7 +27,7 @@ def read_animations(root: Entry, accessors: Accessors, nodes: Nodes) -> list[Ani
             node = target.one_of("node", indices)
             if target.text("path") != "weights" or node in nodes.weights:
                 tracks.append(_track(channel.one_of("sampler", samplers), target, node, accessors, nodes))
-        animations.append(Animation(entry.text("name", ""), tracks))
+        animations.append(Animation(entry.name, tracks))
     return animations
 
 

@@ -3,6 +3,7 @@
 import logging
 import reprlib
 import sys
+import unicodedata
 from collections.abc import Mapping
 from typing import TypeVar
 
@@ -31,6 +32,11 @@ class Entry:
 
     def __contains__(self, key: str) -> bool:
         return self.members.get(key) is not None
+
+    @property
+    def name(self) -> str:
+        """Accents are composed as keyboards type them, since names that came through macOS have them apart."""
+        return unicodedata.normalize("NFC", self.text("name", ""))
 
     def error(self, cause: str) -> AssetError:
         return self.source.error(self.place, f"{cause}. The file is damaged: export or download it again.")

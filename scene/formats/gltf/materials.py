@@ -35,7 +35,7 @@ class Materials:
             return self._default
         entry = user.one_of("material", self._entries)
         if entry not in self._read:
-            self._read[entry] = Material(entry.text("name", "") or entry.place, self._parameters(entry))
+            self._read[entry] = Material(entry.name or entry.place, self._parameters(entry))
         return self._read[entry]
 
     def _parameters(self, material: Entry) -> dict[str, Parameter]:

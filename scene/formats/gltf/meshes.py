@@ -62,7 +62,7 @@ class Meshes:
                 if surface.joints is None:  # not valid, but it can follow the first joint
                     surface.joints = np.zeros((len(surface.positions), 4), np.uint8)
                     surface.weights = _normalized(np.zeros(surface.joints.shape, np.float32))
-        return Mesh(mesh.text("name", ""), surfaces)
+        return Mesh(mesh.name, surfaces)
 
     def _surface(self, primitive: Entry) -> Surface | None:
         primitive.source.report(self._begun / self._total)

@@ -20,7 +20,7 @@ def read_nodes(root: Entry, accessors: Accessors, meshes: list[Mesh]) -> Nodes:
     entries, mesh_entries = root.children("nodes"), root.children("meshes")
     poses, transforms = _transforms(entries)
     mesh_indices = [entry.one_of("mesh", mesh_entries).index if "mesh" in entry else NONE for entry in entries]
-    names = [entry.text("name", "") for entry in entries]
+    names = [entry.name for entry in entries]
     nodes = Nodes(names, _parents(entries), transforms, np.array(mesh_indices, np.intp), poses)
 
     skins = [_skin(entry, accessors, len(entries)) for entry in root.children("skins")]
@@ -52,9 +52,7 @@ def read_nodes(root: Entry, accessors: Accessors, meshes: list[Mesh]) -> Nodes:
 
 def read_subscenes(root: Entry, node_count: int) -> tuple[list[Subscene], int]:
     entries = root.children("scenes")
-    subscenes = [
-        Subscene(entry.text("name", ""), np.array(entry.indices("nodes", node_count), np.intp)) for entry in entries
-    ]
+    subscenes = [Subscene(entry.name, np.array(entry.indices("nodes", node_count), np.intp)) for entry in entries]
     return subscenes, root.one_of("scene", entries).index if entries and "scene" in root else 0
 
 

@@ -67,7 +67,7 @@ class Textures:
     def _image(self, texture: Entry) -> Image:
         entry = self._choose_image(texture)
         if (origin := self._origin(entry)) not in self._decoded:
-            name = entry.text("name", "") or entry.place
+            name = entry.name or entry.place
             if "bufferView" in entry:
                 self._buffers.view(entry)  # a fault here is the file's own, and no missing texture
             self._decoded[origin] = entry.source.image(name, entry.place, lambda: _decode(self._bytes(entry), name))

@@ -115,3 +115,7 @@ def test_channels_that_move_no_node_are_passed_over(read):
     file = Gltf(nodes=[{}])
     file.animation(*[(node, path, [0], [0]) for node, path in [(None, "scale"), (0, "pointer"), (0, "weights")]])
     assert read(file).animations[0].tracks == []
+
+
+def test_a_name_with_its_accents_apart_is_read_as_it_is_typed(read):
+    assert read(Gltf(nodes=[{"name": "Ra\u0308der"}])).nodes.names == ["R\u00e4der"]
