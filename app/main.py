@@ -16,6 +16,7 @@ from ..core.errors import UsageError
 from ..core.frame import Frame
 from ..core.input_events import Event, WindowEvent, WindowNotification
 from ..core.polled_input import Input
+from ..core.profiler import Profiler
 from ..core.rid import RID
 from ..core.settings import ProjectSettings, declared
 from ..scene.layers import L, Layer, LayerStack, Level
@@ -49,6 +50,7 @@ class Main:
     scenario: RID  # what that viewport shows while it shows no scene; empty at first
     input: Input
     time: FrameTime
+    profiler: Profiler
     frame_count: int  # iterations finished
     layers: LayerStack
 
@@ -83,7 +85,7 @@ class Main:
             print_info(config)
             raise SystemExit(0)  # as after --help
         if flags.screenshot is not None:
-            from ..scene.images import check_image_path
+            from ..core.image_files import check_image_path
 
             check_image_path(flags.screenshot)
         overlays = _overlays_for(flags)
@@ -112,7 +114,9 @@ class Main:
         undo.callback(backend.close)
         self.settings, self.user_args = config.settings, config.flags.user_args
         self.display_server, self.rendering_server = backend.display_server, backend.rendering_server
+        self.display_server.on_started()
         self.input, self.time, self.frame_count = Input(), FrameTime(config.pacing, clock), 0
+        self.profiler = backend.device.profiler
         self.layers = LayerStack(self)
         self._flags = config.flags
         self._exit_code: int | None = None
@@ -208,12 +212,14 @@ class Main:
         self._require_open()
         if self._in_frame:
             raise UsageError("Cannot start a frame during a frame. Return from the layer's call, and the loop goes on.")
-        with deferred_interrupt():
+        with deferred_interrupt(), self.profiler.frame():
             self._in_frame = True
             try:
                 self._process_events()
-                self._update()
-                presented = self._draw()
+                with self.profiler.scope("update"):
+                    self._update()
+                can_draw = self.display_server.can_any_window_draw()
+                self._draw(presenting=can_draw and not self._flags.disable_render_loop)
             finally:
                 self._in_frame = False
             self.frame_count += 1
@@ -223,7 +229,7 @@ class Main:
         if self._exit_code is not None:
             self._save_screenshot()
             return False
-        if self.time.end_frame(idle=not presented) and self._flags.print_fps:
+        if self.time.end_frame(idle=not can_draw) and self._flags.print_fps:
             log.info("%.1f FPS (%.2f ms a frame)", self.time.fps, 1e3 / self.time.fps)
         return True
 
@@ -318,9 +324,8 @@ class Main:
                 self.layers.pop(view.viewer)
             view.free()
 
-    def _draw(self) -> bool:
-        """Tell whether a window got a picture. A frame that goes into a file is drawn even if none can."""
-        presenting = not self._flags.disable_render_loop and self.display_server.can_any_window_draw()
+    def _draw(self, *, presenting: bool) -> None:
+        """A frame that goes into a file is prepared even if no window gets it; `capture` then draws it."""
         self._main_window_drawn = self._main_window_drawn and presenting
         if presenting or self._screenshot or self._flags.write_movie:
             for layer in self.layers:
@@ -330,12 +335,11 @@ class Main:
                 self._main_window_drawn = self.display_server.window_can_draw(MAIN_WINDOW_ID)
             for layer in self.layers:
                 layer.on_post_draw()
-        return presenting
 
     def _save_screenshot(self) -> None:
         path, self._screenshot = self._screenshot, None
         if path is not None:
-            from ..scene.images import save_image
+            from ..core.image_files import save_image
 
             save_image(path, self.capture().color)
             log.info("Saved %s.", path)
@@ -352,6 +356,10 @@ class Main:
 def _overlays_for(flags: Flags) -> list[Layer]:
     """They are made before start-up, so that a movie which cannot be written is refused at once."""
     overlays: list[Layer] = []
+    if flags.gpu_profile or flags.trace is not None:
+        from .profiling import ProfileReport
+
+        overlays.append(ProfileReport(table=flags.gpu_profile, trace=flags.trace, warm_up=flags.quit_after != 1))
     if flags.turntable:
         from .viewer import Turntable
 

@@ -4,9 +4,10 @@ import contextlib
 import hashlib
 import logging
 import os
-import threading
 from collections.abc import Callable, Iterable
 from pathlib import Path
+
+from .atomic import write_atomically
 
 log = logging.getLogger("vitrail")
 
@@ -41,12 +42,8 @@ def _seal(path: Path, content: bytes) -> bytes:
 
 
 def _store(path: Path, content: bytes) -> None:
-    draft = path.with_suffix(f".{os.getpid()}-{threading.get_ident()}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(content)
-        draft.replace(path)
+        write_atomically(path, content)
     except OSError as error:
         log.debug("Cannot write the cache file %s: %s", path, error)
-        with contextlib.suppress(OSError):
-            draft.unlink()

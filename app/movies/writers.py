@@ -10,7 +10,7 @@ import numpy as np
 from PIL import GifImagePlugin, Image
 
 from ...core.extras import import_extra
-from ...scene.images import save_image
+from ...core.image_files import save_image
 
 log = logging.getLogger("vitrail")
 
