@@ -4,11 +4,12 @@ import logging
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from ..core.errors import DeviceError, DisplayError, UsageError, VitrailError
 from ..servers.display.display_server import DisplayServer
-from ..servers.rendering.device.interface import Adapter, RenderingDevice
+from ..servers.rendering.device.interface import Adapter, RenderingContext, RenderingDevice
 from .config import Config
 from .flags import FlagError
 from .plan import Entry
@@ -39,7 +40,7 @@ def start_backend(entry: Entry, config: Config, decline: Callable[[Adapter], boo
     try:
         display = _open_display(entry, config)
         undo.callback(display.close)
-        device = _create_device(display, config.flags.gpu_index)
+        device = _start_device(display, config)
         undo.callback(device.close)
         if decline(device.adapter):
             raise Declined(device.adapter.name)
@@ -76,9 +77,18 @@ def _open_display(entry: Entry, config: Config) -> DisplayServer:
     return registered.create(replace(config.request, rendering_driver=entry.rendering_driver))
 
 
-def _create_device(display: DisplayServer, gpu_index: int | None) -> RenderingDevice:
+def _start_device(display: DisplayServer, config: Config) -> RenderingDevice:
+    create = partial(_create_device, display.rendering_context, config.flags.gpu_index)
+    if not config.render_thread:
+        return create()
+    from ..servers.rendering.device.render_thread import RenderThread
+
+    return RenderThread(create)
+
+
+def _create_device(context: RenderingContext, gpu_index: int | None) -> RenderingDevice:
     try:
-        return display.rendering_context.create_device(gpu_index)
+        return context.create_device(gpu_index)
     except UsageError as error:
         if gpu_index is None:
             raise

@@ -13,7 +13,7 @@ from ..servers.display.enums import SCREEN_PRIMARY, VSyncMode, WindowFlags, Wind
 from ..servers.display.registry import REGISTRY, Entry
 from ..servers.display.request import DisplayRequest
 from ..servers.rendering.options import RenderOptions
-from .flags import Flags
+from .flags import THREAD_MODELS, Flags
 from .plan import Offer, Plan, make_plan, named_display
 
 # The values of `initial_position_type` that matter here. The others centre the window on the primary screen.
@@ -31,6 +31,7 @@ class Config:
     request: DisplayRequest  # each attempt fills in its driver
     options: RenderOptions
     pacing: Pacing
+    render_thread: bool
 
 
 def configure(flags: Flags, settings: ProjectSettings) -> Config:
@@ -48,6 +49,7 @@ def configure(flags: Flags, settings: ProjectSettings) -> Config:
         request=display_request(flags, settings),
         options=render_options(settings),
         pacing=pacing(flags, settings),
+        render_thread=(flags.render_thread or THREAD_MODELS[settings.value(declared.THREAD_MODEL)]) == "separate",
     )
 
 
@@ -95,6 +97,7 @@ def display_request(flags: Flags, settings: ProjectSettings) -> DisplayRequest:
         screen=screen,
         title=value(declared.NAME) or ("Vitrail" if flags.scene is None else f"{flags.scene.name} - Vitrail"),
         gpu_validation=flags.gpu_validation or os.environ.get("VITRAIL_GPU_VALIDATION") == "1",
+        settings=settings,
     )
 
 

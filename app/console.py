@@ -31,7 +31,7 @@ def console(flags: Flags, *, command: bool) -> Iterator[None]:
                     f"--log-file: cannot write {flags.log_file}: {error.strerror}. Choose another place."
                 ) from None
             undo.enter_context(_attached(file, level))
-        wants_news = command or flags.verbose or flags.print_fps
+        wants_news = command or flags.verbose or flags.print_fps or flags.gpu_profile
         if wants_news and not flags.quiet:
             news = logging.StreamHandler(sys.stderr if flags.json else sys.stdout)
             news.addFilter(lambda record: record.levelno < logging.WARNING)

@@ -16,6 +16,8 @@ from ..servers.display.checks import MAX_COORDINATE, MAX_WINDOW_SIDE
 
 Arguments = Iterable[str | os.PathLike[str]]
 
+THREAD_MODELS = "unsafe", "safe", "separate"  # as the setting numbers them
+
 _INT32_MAX = 2**31 - 1
 _TURN = 6  # seconds
 _MOVIE_FPS, _GIF_FPS = 60, 50  # a GIF counts in hundredths of a second, and browsers want at least two
@@ -40,6 +42,7 @@ class Flags:
     gpu_index: int | None = None
     no_fallback: bool = False
     gpu_validation: bool = False
+    render_thread: str | None = None
 
     resolution: tuple[int, int] | None = None
     position: tuple[int, int] | None = None
@@ -64,6 +67,8 @@ class Flags:
     info: bool = False
     json: bool = False
     print_fps: bool = False
+    gpu_profile: bool = False
+    trace: Path | None = None
     verbose: bool = False
     quiet: bool = False
     no_header: bool = False
@@ -185,6 +190,7 @@ class _Parser(argparse.ArgumentParser):
         self._value("--gpu-index", "N", _whole_number(0), "the adapter to use, as --info counts them")
         self._switch("--no-fallback", help="fail if the first choice fails")
         self._switch("--gpu-validation", help="turn on Vulkan's validation layer or OpenGL's debug output")
+        self._flag("--render-thread", choices=THREAD_MODELS, metavar="MODEL", help="safe, or separate for a thread")
 
         self._group = self.add_argument_group("window")
         self._value("--resolution", "WxH", _pair("x", 1, MAX_WINDOW_SIDE, "1280x720"), "its size")
@@ -216,6 +222,8 @@ class _Parser(argparse.ArgumentParser):
         self._switch("--info", help="list the display servers, the adapters, the plan and what works here")
         self._switch("--json", help="print --info as JSON")
         self._switch("--print-fps", help="print the frame rate each second")
+        self._switch("--gpu-profile", help="print each pass's CPU and GPU time at the end")
+        self._value("--trace", "FILE", _path, "save those times at the end, as JSON for Perfetto")
         self._switch("-v", "--verbose", help="tell of each step")
         self._switch("-q", "--quiet", help="print only warnings and errors")
         self._switch("--no-header", help="leave out the banner")

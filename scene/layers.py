@@ -12,6 +12,7 @@ from ..core.errors import UsageError
 from ..core.frame import Frame
 from ..core.input_events import Event
 from ..core.polled_input import Input
+from ..core.profiler import Profiler
 from ..core.rid import RID
 from ..core.settings import ProjectSettings
 from ..servers.display.display_server import DisplayServer
@@ -124,6 +125,7 @@ class Application(Protocol):
     scenario: RID
     input: Input
     time: FrameTime
+    profiler: Profiler
     frame_count: int
     layers: LayerStack
 

@@ -165,6 +165,12 @@ ANISOTROPY = _declare(
     0,
     "The least anisotropic filtering, which keeps textures sharp at grazing angles.",
 )
+THREAD_MODEL = _declare(
+    "rendering/driver/threads/thread_model",
+    Numbered("safe", "safe", "separate"),
+    1,
+    "With 2, the driver runs on a render thread, while the next frame is updated.",
+)
 DEPTH_PREPASS = _declare(
     "rendering/driver/depth_prepass/enable",
     Switch(),

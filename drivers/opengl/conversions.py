@@ -76,6 +76,7 @@ ATTRIBUTE_FORMATS: dict[VertexFormat, AttributeFormat] = {
     "vec3": AttributeFormat(3, GL.FLOAT),
     "vec4": AttributeFormat(4, GL.FLOAT),
     "unorm8x4": AttributeFormat(4, GL.UNSIGNED_BYTE),
+    "uvec4": AttributeFormat(4, GL.UNSIGNED_INT, integer=True),
     "uint16x4": AttributeFormat(4, GL.UNSIGNED_SHORT, integer=True),
     "uint": AttributeFormat(1, GL.UNSIGNED_INT, integer=True),
 }

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Sequence
 from contextlib import closing, suppress
 
-from ...core.errors import DeviceError
+from ...core.errors import DeviceError, ShaderError
 from ...core.profiler import Profiler
 from ...servers.rendering.device.commands import (
     Command,
@@ -100,6 +100,9 @@ class OpenGLDevice(RenderingDevice):
                         raise DeviceError(f"Could not {action}: {_NO_COMPUTE}")
                 if errors := take_errors(gl, action):
                     raise DeviceError(f"Could not {action}: the driver refused it ({errors[0]}). Use a smaller one.")
+            except ShaderError:
+                check(gl, action)  # on a lost device no shader compiles, through no fault of its own
+                raise
             except BaseException:
                 self._free(resource)
                 raise

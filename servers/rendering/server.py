@@ -66,6 +66,12 @@ class RenderingServer(
         """Draw a tiny picture, so that a driver which cannot compile or draw fails now."""
         self._renderer.probe()
 
+    def force_sync(self) -> None:
+        """Wait until all that has been asked for is drawn, and raise what failed on the render thread."""
+        queue = self._storage.queue
+        queue.submit()
+        queue.device.wait_idle()
+
     def close(self) -> None:
         """Free everything, and report the RIDs that their makers did not."""
         if self._open_renderer is None:

@@ -1,6 +1,8 @@
 """Stands between the Vulkan driver and Vulkan, to count calls and to make a software adapter act like another."""
 
+import itertools
 from collections import Counter
+from contextlib import contextmanager
 
 from vitrail.drivers.vulkan.api import Functions
 
@@ -39,6 +41,23 @@ class Interceptor:
             return result
 
         self.replace(name, call)
+
+    @contextmanager
+    def failing(self, name, nth, code):
+        """Make the function's nth call from now return an error code. That call is not counted."""
+        usual, counter = self._replacements.get(name), itertools.count()
+
+        def call(real, *arguments):
+            if next(counter) != nth:
+                return usual(real, *arguments) if usual else real(*arguments)
+            self.calls[name] -= 1
+            return code
+
+        self.replace(name, call)
+        try:
+            yield
+        finally:
+            self.replace(name, usual)
 
     def alive(self, kind):
         return self.calls["vkCreate" + kind] - self.calls["vkDestroy" + kind]

@@ -1,0 +1,59 @@
+"""Getting on after memory has run out."""
+
+from contextlib import closing
+
+import pytest
+from numpy.testing import assert_array_equal
+from vitrail.servers.rendering.device.commands import Draw, WriteBuffer, WriteTexture
+from vitrail.servers.rendering.device.queue import CommandQueue
+from vitrail.servers.rendering.device.resources import Buffer, Format, Texture
+
+from tests.support.devices import Bench, color_pass, floats, noise, open_context
+from vitrail import DeviceError
+
+
+@pytest.fixture
+def queue():
+    with closing(open_context("opengl3")) as context:
+        yield CommandQueue(context.create_device())
+
+
+def refuse_while_alive(device, method, hog):
+    real = getattr(device, method)
+
+    def call(argument):
+        if hog in device._buffers.names:
+            raise DeviceError("It is out of memory.")
+        real(argument)
+
+    setattr(device, method, call)
+
+
+def test_a_resource_that_was_freed_makes_room_although_commands_wait(queue):
+    hog = queue.create(Buffer(label="hog", size=16, usage="uniform"))
+    texture = Texture(label="wanted", size=(2, 2), format=Format.RGBA8)
+    queue.upload(WriteBuffer(hog, floats(1, 1, 1, 1)))
+    refuse_while_alive(queue.device, "create", hog)
+    with pytest.raises(DeviceError):
+        queue.create(texture)
+
+    queue.free(hog)
+    queue.upload(WriteTexture(queue.create(texture), noise((2, 2))))
+
+    assert_array_equal(queue.read(texture), noise((2, 2)))
+
+
+def test_a_refused_frame_lets_go_of_what_is_freed_and_keeps_the_rest(queue):
+    bench = Bench(queue.device)
+    target, pipeline = bench.target((2, 1)), bench.tinting()
+    tints = hog, _ = [queue.create(Buffer(label="tint", size=16, usage="uniform")) for _ in range(2)]
+    for tint in tints:
+        queue.upload(WriteBuffer(tint, floats(5, 5, 5, 5)))
+    queue.add(color_pass(target, *(Draw(pipeline, ((tints[x],),), 3, scissor=(x, 0, 1, 1)) for x in range(2))))
+    refuse_while_alive(queue.device, "submit", hog)
+    with pytest.raises(DeviceError):
+        queue.submit()
+
+    queue.free(hog)
+
+    assert_array_equal(queue.read(target)[0, :, 0], [0, 5])
