@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, nullcontext
 from time import perf_counter
 from typing import Literal, NamedTuple
 
+from .atomic import write_atomically
 from .errors import UsageError
 
 Where = Literal["cpu", "driver", "gpu"]
@@ -98,8 +99,7 @@ class Profiler:
             times = {"ts": round((start - spans[0].start) * 1e6, 3), "dur": round((end - start) * 1e6, 3)}
             events.append({"ph": "X", "pid": 1, "tid": tracks[track], "name": name, "cat": where, **times})
         try:
-            with open(os.fspath(path), "w", encoding="utf-8") as file:
-                json.dump({"traceEvents": events}, file)
+            write_atomically(path, json.dumps({"traceEvents": events}).encode())
         except (OSError, TypeError, ValueError) as error:
             cause = getattr(error, "strerror", None) or error
             raise UsageError(f"Cannot write the trace '{path}': {cause}. Choose another place.") from None
