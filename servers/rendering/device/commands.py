@@ -44,7 +44,7 @@ class Indices(NamedTuple):
 class Draw(NamedTuple):
     pipeline: Pipeline
     groups: tuple[BindGroup, ...]
-    count: int  # of indices, or of vertices if there are none
+    count: int  # of indices, or else of vertices  # pyright: ignore[reportIncompatibleMethodOverride]
     vertices: tuple[tuple[Buffer, int], ...] = ()  # a buffer and a byte offset for each vertex layout
     indices: Indices | None = None
     instances: int = 1
