@@ -126,3 +126,24 @@ class Key(StrEnum):
     KP_ADD = auto()
     KP_ENTER = auto()
     UNKNOWN = auto()
+
+    @staticmethod
+    def from_character(character: str) -> "Key | None":
+        """The key of a US keyboard that types this without Shift. Letters may be in either case."""
+        return _BY_CHARACTER.get(character.lower())
+
+
+_BY_CHARACTER = {
+    **{key.value: key for key in Key if len(key.value) == 1},
+    "'": Key.APOSTROPHE,
+    ",": Key.COMMA,
+    "-": Key.MINUS,
+    ".": Key.PERIOD,
+    "/": Key.SLASH,
+    ";": Key.SEMICOLON,
+    "=": Key.EQUAL,
+    "[": Key.BRACKETLEFT,
+    "\\": Key.BACKSLASH,
+    "]": Key.BRACKETRIGHT,
+    "`": Key.QUOTELEFT,
+}

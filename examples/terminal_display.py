@@ -27,10 +27,14 @@ class TerminalDisplayServer(vitrail.BitmapDisplayServer):
         # A start-up attempt may still fail after this, so the terminal is left alone until the first picture.
         super().__init__(replace(request, size=picture_size()))
         self._shown_shape: tuple[int, ...] | None = None
+        self.cleanup.callback(self._restore_terminal)
 
     def poll_events(self) -> None:
         if (size := picture_size()) != self.window_get_size():
             self.push_event(vitrail.WindowResized(size=size))
+
+    def list_screens(self) -> list[vitrail.Screen]:
+        return [vitrail.Screen(size=picture_size(), refresh_rate=30)]  # v-sync then holds the frame rate to this
 
     def present(self, image: NDArray[np.uint8], window_id: int) -> None:
         if image.shape != self._shown_shape:
@@ -38,11 +42,9 @@ class TerminalDisplayServer(vitrail.BitmapDisplayServer):
             write(HIDE_CURSOR + CLEAR)
         write(HOME + as_half_blocks(image))
 
-    def close(self) -> None:
+    def _restore_terminal(self) -> None:
         if self._shown_shape:
-            self._shown_shape = None
             write(RESET + SHOW_CURSOR)
-        super().close()
 
 
 def picture_size() -> tuple[int, int]:

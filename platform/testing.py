@@ -39,6 +39,7 @@ class DisplayUnderTest(ExitStack):
                 self._record(server)
             self.device = undo.enter_context(closing(server.rendering_context.create_device()))
             server.window_prepare(self.device)
+            server.on_started()
             self.push(undo.pop_all())
 
     def draw(self, window_id: int = 0, seed: int = 0) -> U8:
@@ -54,7 +55,7 @@ class DisplayUnderTest(ExitStack):
         self.device.free(texture)
         return picture
 
-    def wait_until(self, condition: Callable[[], object], what: str, timeout: float = 60) -> None:
+    def wait_until(self, condition: Callable[[], object], what: str, timeout: float = 30) -> None:
         """Process events until the condition holds."""
         deadline = time.monotonic() + timeout
         self.server.process_events()
@@ -128,12 +129,13 @@ class DisplayServerSuite:
             pytest.skip("the server decides on the size")
         server, heard = display.server, list[Size]()
         server.window_set_rect_changed_callback(lambda rect: heard.append(rect[2:]))
-        for size in [(1, 1), (300, 7), *((40 + 13 * step, 200 - 9 * step) for step in range(10)), (203, 101)]:
+        self.assert_draws(display)  # a desktop places it now, so it is still in sight if it ends smaller
+        for size in [(1, 1), (300, 7), *((40 + 13 * step, 200 - 9 * step) for step in range(10)), (131, 71)]:
             server.window_set_size(size)
             server.process_events()
             display.draw()
-        display.wait_until(lambda: heard[-1:] == [(203, 101)], "the last size to be reported")
-        assert server.window_get_size() == (203, 101)
+        display.wait_until(lambda: heard[-1:] == [(131, 71)], "the last size to be reported")
+        assert server.window_get_size() == (131, 71)
         self.assert_draws(display, seed=1)
 
     def test_one_window_of_several_closes_alone(self, display: DisplayUnderTest) -> None:
@@ -179,9 +181,13 @@ class DisplayServerSuite:
             server.mouse_set_mode(mode)
         for shape in reversed(CursorShape):
             server.cursor_set_shape(shape)
-        server.clipboard_set("naïve\n窓")
-        display.wait_until(lambda: server.clipboard_get() == "naïve\n窓", "the clipboard")
         self.assert_draws(display)
+
+        def copies(text: str) -> bool:
+            server.clipboard_set(text)  # Wayland ignores this until the window has the focus
+            return server.clipboard_get() == text
+
+        display.wait_until(lambda: copies("naïve\n窓"), "the clipboard")
 
     def test_it_closes_twice_and_starts_again(self, rendering_driver: str) -> None:
         with self.start(rendering_driver) as first:

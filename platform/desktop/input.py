@@ -17,20 +17,6 @@ from ...core.input_events import (
 
 _MODIFIERS = {Key.SHIFT: Modifiers.SHIFT, Key.CTRL: Modifiers.CTRL, Key.ALT: Modifiers.ALT, Key.META: Modifiers.META}
 _BUTTONS = dict(enumerate(MouseButton))  # GLFW numbers them in the same order, and its modifier bits are ours too
-_PRINTED = {
-    **{key.value: key for key in Key if len(key.value) == 1},
-    "'": Key.APOSTROPHE,
-    ",": Key.COMMA,
-    "-": Key.MINUS,
-    ".": Key.PERIOD,
-    "/": Key.SLASH,
-    ";": Key.SEMICOLON,
-    "=": Key.EQUAL,
-    "[": Key.BRACKETLEFT,
-    "\\": Key.BACKSLASH,
-    "]": Key.BRACKETRIGHT,
-    "`": Key.QUOTELEFT,
-}
 _GLFW_NAMES = {
     Key.BRACKETLEFT: ["LEFT_BRACKET"],
     Key.BRACKETRIGHT: ["RIGHT_BRACKET"],
@@ -89,8 +75,8 @@ class WindowInput:
 
         # A layout that prints no Latin letter on a key leaves it its US name, so that shortcuts still work.
         keycode = physical
-        if physical in _PRINTED.values():
-            keycode = _PRINTED.get((self._glfw.get_key_name(code, scancode) or "").lower(), physical)
+        if self._glfw.KEY_SPACE < code <= self._glfw.KEY_WORLD_2:  # the keys that a layout rearranges
+            keycode = Key.from_character(self._glfw.get_key_name(code, scancode) or "") or physical
         self._push_event(
             InputEventKey(
                 window_id=self._window_id,

@@ -48,8 +48,8 @@ class DesktopDisplayServer(DisplayServer):
                 else OpenGLPresenter(library, self._handle_of, self.opengl_remedy, request.rendering_driver)
             )
             super().__init__(request)
-            undo.push(self._undo)
-            self._undo = undo.pop_all()
+            undo.push(self.cleanup)
+            self.cleanup = undo.pop_all()
 
     def check_desktop(self) -> None:
         """Raise `DisplayError` for what is known to be wrong before GLFW is loaded."""

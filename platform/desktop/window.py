@@ -140,7 +140,8 @@ class DesktopWindow(DisplayWindow):
         glfw = self._glfw
         if mode is not self._pointer[0]:
             glfw.set_input_mode(self.handle, glfw.CURSOR, getattr(glfw, _CURSOR_MODES[mode]))
-            self._input.forget_position()
+            if self._pointer[0] is MouseMode.CAPTURED:  # back from wherever its unbounded motion led
+                self._input.forget_position()
         glfw.set_cursor(self.handle, self._library.cursor(None if mode is MouseMode.CONFINED_HIDDEN else shape))
         self._pointer = mode, shape
 

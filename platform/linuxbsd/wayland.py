@@ -1,29 +1,83 @@
 """Windows on a Wayland compositor."""
 
 import os
-from typing import Any
+from typing import Any, cast
 
 from ...core.errors import DisplayError
-from ...servers.display.enums import Feature, WindowMode
+from ...servers.display.enums import Feature, HandleType, WindowFlags, WindowMode
+from ...servers.rendering.device.resources import Size
 from ..desktop.server import DesktopDisplayServer
 from ..desktop.window import DesktopWindow
-from .wayland_globals import list_globals
+from .wayland_client import list_globals, roundtrip, wait_until_shown
 
 
 class WaylandWindow(DesktopWindow):
-    """Wayland never tells a window that it is minimised, and a frame shown meanwhile would wait for its return.
+    """Makes up for two ways in which Wayland differs.
 
-    So a window that minimised itself counts as such until it is focused again.
+    It never tells a window that it is minimised, and a frame shown meanwhile would wait for its return. So a window
+    that minimised itself counts as such until it is focused again.
+
+    It ends the connection if a maximised window shows a picture of another size than it was given. So whatever
+    changes the size or the border is done while the window is not maximised, and waits for the compositor's answer.
     """
 
+    _unmaximized_size: Size | None = None  # a compositor may leave it to us to remember
+
     def set_mode(self, mode: WindowMode) -> None:
-        if self.visible and self.mode is WindowMode.MINIMIZED and mode is not WindowMode.MINIMIZED:
-            # Nor is there a request to come back: the window has to be mapped anew.
+        if not self.visible or mode is WindowMode.MINIMIZED:
+            if self.visible and self.mode is not mode:
+                # With v-sync, a driver holds each picture back until the one before was shown: after this, never.
+                self._wait_until_shown()
+            super().set_mode(mode)
+            self.mode = mode
+            return
+        if self.mode is WindowMode.MINIMIZED:  # there is no request to come back: the window has to be mapped anew
             self._glfw.hide_window(self.handle)
             self._glfw.show_window(self.handle)
+        if self._is_maximized() != (mode is WindowMode.MAXIMIZED):
+            self._request_mode(WindowMode.WINDOWED)
+        self._request_mode(mode)
+
+    def set_size(self, size: Size) -> None:
+        if self._is_maximized():
+            self._unmaximized_size = size
+        else:
+            super().set_size(size)
+
+    def set_flags(self, flags: WindowFlags) -> None:
+        if self._is_maximized() and WindowFlags.BORDERLESS in flags ^ self.flags:
+            self._request_mode(WindowMode.WINDOWED)
+            super().set_flags(flags)
+            self._request_mode(WindowMode.MAXIMIZED)
+        else:
+            super().set_flags(flags)
+
+    def restore_size(self) -> None:
+        """Not for a callback: GLFW reports the end of being maximised first, and then applies the old size again."""
+        if self._unmaximized_size and not self._is_maximized():
+            size, self._unmaximized_size = self._unmaximized_size, None
+            self.set_size(size)
+
+    def _request_mode(self, mode: WindowMode) -> None:
+        if mode is WindowMode.MAXIMIZED and not self._is_maximized():
+            self._wait_until_shown()  # a border that has just been made counts towards the size only after that
         super().set_mode(mode)
-        if mode is WindowMode.MINIMIZED:
-            self.mode = mode
+        for _ in range(2):  # the compositor answers when it is next idle, which may be after the first
+            roundtrip(self.get_native_handle(HandleType.DISPLAY_HANDLE))
+        self._on_mode_change()
+        self.restore_size()
+        self.size = self._measure()
+
+    def _wait_until_shown(self) -> None:
+        wait_until_shown(*map(self.get_native_handle, (HandleType.DISPLAY_HANDLE, HandleType.WINDOW_HANDLE)))
+
+    def _is_maximized(self) -> bool:
+        return bool(self._glfw.get_window_attrib(self.handle, self._glfw.MAXIMIZED))
+
+    def _on_mode_change(self, *_: Any) -> None:
+        super()._on_mode_change()
+        if self._is_maximized():
+            self._unmaximized_size = self._unmaximized_size or self.size
 
     def _on_focus(self, _handle: Any, focused: int) -> None:
         super()._on_focus(_handle, focused)
@@ -38,6 +92,11 @@ class WaylandDisplayServer(DesktopDisplayServer):
     connection_remedy = "Install libwayland-cursor0, libwayland-egl1 and libxkbcommon0, or use --display-driver x11."
     vulkan_remedy = "Install libvulkan1, with mesa-vulkan-drivers or your GPU maker's driver."
     opengl_remedy = "Install libegl1, with libgl1-mesa-dri or your GPU maker's driver."
+
+    def poll_events(self) -> None:
+        super().poll_events()
+        for window in self.windows.values():
+            cast(WaylandWindow, window).restore_size()
 
     def check_desktop(self) -> None:
         if "WAYLAND_SOCKET" in os.environ:  # an inherited connection, which a look at it would use up

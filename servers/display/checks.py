@@ -47,6 +47,14 @@ def as_scale(value: object) -> float:
     raise UsageError(f"The window scale cannot be {value!r}. Pass a number above 0.")
 
 
+def as_point(value: object, name: str) -> tuple[float, float]:
+    with suppress(TypeError, ValueError, OverflowError):
+        x, y = value  # pyright: ignore[reportGeneralTypeIssues]
+        if math.isfinite(x) and math.isfinite(y):
+            return float(x), float(y)
+    raise UsageError(f"The {name} cannot be {value!r}. Pass two finite numbers.")
+
+
 def as_text(value: object, name: str) -> str:
     if not isinstance(value, str):
         raise UsageError(f"The {name} cannot be {value!r}. Pass a str.")

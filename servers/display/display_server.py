@@ -27,7 +27,7 @@ from .enums import (
     WindowMode,
 )
 from .event_queue import EventQueue
-from .registry import PORTABLE_DRIVERS, REGISTRY, CreateFunction, DriversFunction
+from .registry import ATTEMPT, PORTABLE_DRIVERS, REGISTRY, CreateFunction, DriversFunction
 from .request import DisplayRequest
 from .window import DisplayWindow, Screen
 
@@ -40,11 +40,18 @@ class DisplayServer(ABC):
     expected, its member's name does too: `window_set_mode("fullscreen")`.
     """
 
+    MAIN_WINDOW_ID = MAIN_WINDOW_ID
+    SCREEN_OF_MAIN_WINDOW = SCREEN_OF_MAIN_WINDOW
+    SCREEN_PRIMARY = SCREEN_PRIMARY
+
     name = ""  # the registry fills it in
     features: Set[Feature] = frozenset()
 
     def __init__(self, request: DisplayRequest) -> None:
-        """Open the main window, hidden, and load the rendering driver. If either fails, both are undone."""
+        """Open the main window, hidden, and load the rendering driver. If either fails, both are undone.
+
+        A subclass puts what it opens after this on `cleanup`, which `close` unwinds, as does a failed start.
+        """
         if not isinstance(request, DisplayRequest):
             raise UsageError(f"Cannot make a display server from {request!r}. Pass a DisplayRequest.")
         self.request = request
@@ -63,7 +70,9 @@ class DisplayServer(ABC):
             self.windows[MAIN_WINDOW_ID] = self.open_window(MAIN_WINDOW_ID, request)
             self.rendering_context = self.create_rendering_context()
             undo.callback(self.rendering_context.close)
-            self._undo = undo.pop_all()
+            self.cleanup = undo.pop_all()
+        if attempt := ATTEMPT.get():
+            attempt.callback(lambda: self.cleanup.close())
 
     # What a subclass provides
 
@@ -77,6 +86,9 @@ class DisplayServer(ABC):
 
     def open_window(self, window_id: int, request: DisplayRequest) -> DisplayWindow:
         return DisplayWindow(window_id, request, self.push_event)
+
+    def on_started(self) -> None:  # noqa: B027
+        """Start-up has settled on this server. Until now it could have been dropped, so it had to stay unnoticed."""
 
     def poll_events(self) -> None:  # noqa: B027
         """Pass what has happened since the last call to `push_event`, without waiting."""
@@ -95,7 +107,7 @@ class DisplayServer(ABC):
     def close(self) -> None:
         """Release the driver and the windows, after the device has been closed. A second call does nothing."""
         if os.getpid() == self._process_id:  # what a forked child inherits still belongs to its parent
-            self._undo.close()
+            self.cleanup.close()
 
     # The registry
 
@@ -274,7 +286,7 @@ class DisplayServer(ABC):
     def window_set_size(self, size: Size, window_id: int = 0) -> None:
         """Ask for a size, which is brought within the window's limits."""
         window = self._window(window_id)
-        window.set_size(_limited(checks.as_size(size), window))
+        window.set_size(window.within_limits(checks.as_size(size)))
 
     def window_get_size(self, window_id: int = 0) -> Size:
         return self._window(window_id).size
@@ -422,14 +434,6 @@ class DisplayServer(ABC):
             self.windows.popitem()[1].destroy()  # the newest first: all share the main window's OpenGL objects
 
 
-def _limited(size: Size, window: DisplayWindow) -> Size:
-    width, height = (
-        min(max(side, low), high or checks.MAX_WINDOW_SIDE)
-        for side, low, high in zip(size, window.min_size, window.max_size, strict=True)
-    )
-    return width, height
-
-
 def _set_limits(window: DisplayWindow, min_size: Size, max_size: Size) -> None:
     if any(0 < high < low for low, high in zip(min_size, max_size, strict=True)):
         raise UsageError(
@@ -437,5 +441,5 @@ def _set_limits(window: DisplayWindow, min_size: Size, max_size: Size) -> None:
             "Change the other limit first."
         )
     window.set_size_limits(min_size, max_size)
-    if min(window.size) > 0 and (size := _limited(window.size, window)) != window.size:
+    if min(window.size) > 0 and (size := window.within_limits(window.size)) != window.size:
         window.set_size(size)

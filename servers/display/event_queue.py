@@ -39,6 +39,9 @@ class EventQueue:
                 event = replace(event, position=checks.as_position(event.position))
             case WindowRescaled():
                 event = replace(event, scale=checks.as_scale(event.scale))
+            case InputEvent():  # one NaN would stay in a camera for good
+                points = (name for name in ("position", "relative", "delta") if hasattr(event, name))
+                event = replace(event, **{name: checks.as_point(getattr(event, name), name) for name in points})
         if not isinstance(event, Event) or not isinstance(event.window_id, int):
             raise UsageError(f"Cannot push {event!r}. Pass an event, such as an InputEventKey, for a window's id.")
         self._pending.append(event)

@@ -1,7 +1,8 @@
 """The table of display servers that start-up chooses from, and the plug-ins that installed packages offer."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -20,6 +21,9 @@ PORTABLE_DRIVERS = ("vulkan", "opengl3", "opengl3_es")
 
 CreateFunction = Callable[[DisplayRequest], "DisplayServer"]
 DriversFunction = Callable[[], Sequence[str]]
+
+# What to undo if the running create function fails. One that raises hands back no server that could be closed.
+ATTEMPT: ContextVar[ExitStack | None] = ContextVar("attempt", default=None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,12 +45,17 @@ class Entry:
     def create(self, request: DisplayRequest) -> "DisplayServer":
         from .display_server import DisplayServer
 
-        with self._blamed("start"):
-            server = self.create_function(request)
+        with self._blamed("start"), ExitStack() as undo:
+            outer = ATTEMPT.set(undo)
+            try:
+                server = self.create_function(request)
+            finally:
+                ATTEMPT.reset(outer)
             if not isinstance(server, DisplayServer):
                 raise TypeError(f"its create function returned {server!r}, not a DisplayServer")
             if not hasattr(server, "rendering_context"):
                 raise TypeError(f"{type(server).__name__}.__init__ does not call super().__init__(request)")
+            undo.pop_all()
         server.name = self.name
         return server
 
@@ -56,7 +65,7 @@ class Entry:
             yield
         except VitrailError:
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise DisplayError(
                 f"The display server {self.name!r} failed to {action}: {type(error).__name__}: {error}. "
                 "Repair it, or choose another with --display-driver."
@@ -114,7 +123,7 @@ def _plugin(point: "EntryPoint") -> Entry:
     def get_drivers() -> Sequence[str]:
         try:
             return point.load().get_rendering_drivers()
-        except Exception:
+        except (Exception, SystemExit):
             # Either a plain function, or a broken plug-in, whose attempt will then fail with the cause.
             return PORTABLE_DRIVERS
 

@@ -1,8 +1,9 @@
 """What a create function is asked for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ...core.errors import UsageError
+from ...core.settings import ProjectSettings
 from . import checks
 from .enums import SCREEN_PRIMARY, VSyncMode, WindowFlags, WindowMode
 
@@ -20,6 +21,7 @@ class DisplayRequest:
     screen: int = SCREEN_PRIMARY
     title: str = "Vitrail"
     gpu_validation: bool = False
+    settings: ProjectSettings = field(default_factory=ProjectSettings, repr=False, compare=False)  # for a server's own
 
     def __post_init__(self) -> None:
         if not isinstance(self.screen, int) or self.screen < SCREEN_PRIMARY:

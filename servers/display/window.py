@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ...core.input_events import Event, WindowMoved, WindowResized
 from ..rendering.device.resources import Rect, Size
+from .checks import MAX_WINDOW_SIDE
 from .enums import CursorShape, HandleType, MouseMode, WindowFlags, WindowMode
 from .request import DisplayRequest
 
@@ -50,6 +51,13 @@ class DisplayWindow:
 
     def can_draw(self) -> bool:
         return min(self.size) > 0 and self.mode is not WindowMode.MINIMIZED
+
+    def within_limits(self, size: Size) -> Size:
+        width, height = (
+            min(max(side, low), high or MAX_WINDOW_SIDE)
+            for side, low, high in zip(size, self.min_size, self.max_size, strict=True)
+        )
+        return width, height
 
     def screen_among(self, screens: Sequence[Screen]) -> int:
         """The index of the screen that shows most of this window."""

@@ -139,6 +139,12 @@ def start_weston(*, seat=True, scale=1):
         )
         wait_for(lambda: Path(folder, "weston").exists() or process.poll() is not None, "weston")
         assert process.poll() is None, "Weston did not start."
+        if host:
+            wait_for(lambda: host.grab().std() > 1, "Weston's desktop")
+            # Its pointer follows the host's by steps, from wherever it starts: the edges bring the two together.
+            # It is left in a corner, since Weston draws the cursor into its picture.
+            for corner in (SCREEN_SIZE, (0, 0), SCREEN_SIZE):
+                host.xdotool("mousemove", *corner)
         yield Compositor("wayland", {"DISPLAY": None, "WAYLAND_DISPLAY": "weston", "XDG_RUNTIME_DIR": folder}, host)
 
 

@@ -1,7 +1,7 @@
 import pytest
+from vitrail.platform.testing import DisplayServerSuite
 
 from tests.support.displays import find_picture, weston, xvfb  # noqa: F401
-from vitrail.platform.testing import DisplayServerSuite
 
 
 class DesktopSuite(DisplayServerSuite):

@@ -1,8 +1,12 @@
-import pytest
+from types import SimpleNamespace
+from unittest.mock import Mock
 
-import vitrail
+import pytest
+from vitrail.platform.offscreen import bitmap
 from vitrail.platform.testing import DisplayServerSuite
 from vitrail.servers.display.registry import PORTABLE_DRIVERS, Entry
+
+import vitrail
 
 
 class Discarder(vitrail.BitmapDisplayServer):
@@ -48,3 +52,15 @@ def test_headless_draws_whatever_mode_the_project_starts_in(mode):
 
     with HeadlessDisplayServer(vitrail.DisplayRequest(window_mode=mode)) as server:
         assert server.window_can_draw()
+
+
+@pytest.mark.parametrize(("vsync", "rate", "waited"), [("enabled", 50, 0.06), ("disabled", 50, 0), ("enabled", -1, 0)])
+def test_vsync_holds_frames_to_the_refresh_rate_of_a_screen_that_has_one(monkeypatch, vsync, rate, waited):
+    clock = SimpleNamespace(now=100.0, perf_counter=lambda: clock.now)
+    clock.sleep = lambda seconds: setattr(clock, "now", clock.now + seconds)
+    monkeypatch.setattr(bitmap, "time", clock)
+    with Discarder(vitrail.DisplayRequest(vsync_mode=vsync)) as server:
+        server.list_screens = lambda: [vitrail.Screen(size=(8, 8), refresh_rate=rate)]
+        for _ in range(4):
+            server.window_show_texture(Mock(), Mock(size=(8, 8)))
+    assert clock.now - 100 == pytest.approx(waited)

@@ -1,0 +1,82 @@
+"""Whole applications in real windows."""
+
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import vitrail
+from tests.support.car import write_car
+from tests.support.displays import background, find_picture, wait_for
+from tests.support.mains import PAIRS, pair_flags, pair_name
+from tests.support.processes import run_vitrail
+
+SIZE = ["--resolution", "161x91"]
+
+
+@pytest.fixture(scope="module")
+def car(tmp_path_factory):
+    path = tmp_path_factory.mktemp("car") / "car.glb"
+    write_car(path)
+    return path
+
+
+def show(main, car, **options):
+    main.show_scene(main.load_scene(car), play=False, **options)
+
+
+def wait_to_see(main, desktop, picture):
+    assert len(np.unique(picture.reshape(-1, 4), axis=0)) > 20, "The picture is blank."
+    return wait_for(lambda: main.iteration() and find_picture(desktop.grab(), picture), "the picture", 30)
+
+
+@pytest.mark.parametrize("pair", PAIRS, ids=pair_name)
+def test_a_window_shows_the_headless_picture(xvfb, weston, car, pair):
+    with vitrail.Main.setup(["--headless", *SIZE, *pair_flags(*pair)]) as main:
+        show(main, car)
+        main.iteration()
+        expected = main.capture().color
+    for desktop in (xvfb, weston):
+        flags = ["--display-driver", desktop.display_driver, *SIZE, *pair_flags(*pair)]
+        with desktop.entered(), vitrail.Main.setup(flags) as main:
+            show(main, car)
+            wait_to_see(main, desktop, expected)
+
+
+@pytest.mark.parametrize("driver", ["vulkan", "opengl3"])
+def test_each_window_shows_its_own_view_and_closes_alone(openbox, car, driver):
+    with openbox.entered(), vitrail.Main.setup([*SIZE, "--position", "20,40", "--rendering-driver", driver]) as main:
+        server, scene = main.display_server, main.load_scene(car)
+        main.show_scene(scene, play=False)
+        main.iteration()
+        front = main.capture().color
+        second = server.create_sub_window((90, 120), position=(400, 40))
+        main.show_scene(scene, vitrail.Camera.look_at((0, 9, 0.1), (0, 0, 0)), window_id=second, play=False)
+        main.iteration()
+        viewport = main.rendering_server.viewport_find_from_screen_attachment(second)
+        above = main.rendering_server.viewport_get_frame(viewport).color
+        assert above.shape == (120, 90, 4) and wait_to_see(main, openbox, above)[0] >= 400
+
+        wait_for(lambda: main.iteration() and server.window_is_focused(second), "the focus")
+        openbox.xdotool("key", "alt+F4")
+        wait_for(lambda: main.iteration() and server.get_window_list() == [0], "the second window to close")
+        server.window_set_mode("minimized")
+        wait_for(lambda: main.iteration() and not server.window_can_draw(), "the window to be minimised")
+        server.window_set_mode("windowed")
+        wait_to_see(main, openbox, front)
+
+
+def test_the_command_shows_its_screenshot_until_the_window_is_closed(openbox, car, tmp_path):
+    flags = [car, *SIZE, "--time-scale", 0]
+    run_vitrail(*flags, "--headless", "--screenshot", "shot.png", cwd=tmp_path)
+    expected = np.asarray(Image.open(tmp_path / "shot.png"))
+    with background(sys.executable, "-m", "vitrail", *flags, env=openbox.env, cwd=tmp_path) as process:
+        window = openbox.find_window("car.glb - Vitrail")
+        wait_for(lambda: find_picture(openbox.grab(), expected), "the picture")
+        openbox.xdotool(
+            "mousemove", "--window", window, 80, 40, "mousedown", 1, "mousemove_relative", 30, 0, "mouseup", 1
+        )
+        wait_for(lambda: not find_picture(openbox.grab(), expected), "the camera to turn")
+        openbox.xdotool("key", "alt+F4")
+        assert process.wait(30) == 0

@@ -1,0 +1,181 @@
+"""Windows on real desktops, as other programs see them."""
+
+import threading
+
+import pytest
+from vitrail.servers.display.registry import REGISTRY
+
+import vitrail
+from tests.support.display_servers import hear
+from tests.support.displays import SCREEN_SIZE, find_picture, start_weston
+from vitrail import DisplayError, DisplayRequest, WindowEvent, WindowMode
+
+
+def settle(display, condition, what):
+    """A desktop may wait for a picture before it acts."""
+    server = display.server
+    display.wait_until(lambda: (server.window_can_draw() and display.draw(), condition())[1], what)
+
+
+def test_a_window_appears_with_its_first_picture_where_it_was_asked_to(start, xvfb):
+    display = start(xvfb)
+    hidden = display.server.create_sub_window((40, 30), title="Second", position=(400, 300))
+    assert xvfb.run("xdotool", "search", "--onlyvisible", "--name", "Second", status=1) == ""
+    first, second = display.draw(), display.draw(hidden, seed=1)
+    display.wait_until(lambda: find_picture(xvfb.grab(), second) == (400, 300), "the second window")
+    assert find_picture(xvfb.grab(), first) == (100, 80)
+
+
+def test_without_a_position_it_is_centred_on_the_screen(start, xvfb):
+    display = start(xvfb, position=None)
+    assert display.server.screen_get_size() == SCREEN_SIZE
+    display.wait_until(lambda: find_picture(xvfb.grab(), display.draw()) == (300, 240), "the centre")
+
+
+def test_a_screen_that_is_not_there_is_refused(start, xvfb):
+    with pytest.raises(vitrail.UsageError, match=r"no screen 3.*\[0\]"):
+        start(xvfb, position=None, screen=3)
+
+
+@pytest.mark.parametrize("driver", ["vulkan", "opengl3", "opengl3_es"])
+def test_a_storm_of_resizes_by_the_user_ends_in_the_right_picture(start, xvfb, driver):
+    display = start(xvfb, rendering_driver=driver)
+    window = display.server.window_get_native_handle("window_handle")
+    steps = [
+        word for step in range(40) for word in ("windowsize", window, 1 + 11 * step, 300 - 7 * step, "sleep", 0.005)
+    ]
+    storm = threading.Thread(target=xvfb.xdotool, args=[*steps, "windowsize", window, 333, 77])
+    storm.start()
+    while storm.is_alive():
+        display.server.process_events()
+        display.draw()
+    settle(display, lambda: display.server.window_get_size() == (333, 77), "the last size")
+    display.wait_until(lambda: find_picture(xvfb.grab(), display.draw(seed=1)) == (100, 80), "the picture")
+
+
+@pytest.mark.parametrize("driver", ["vulkan", "opengl3"])
+@pytest.mark.parametrize("desktop", ["openbox", "weston"])
+def test_every_mode_is_entered_and_left(request, start, desktop, driver):
+    desktop = request.getfixturevalue(desktop)
+    getattr(desktop, "host", desktop).xdotool("mousemove", 799, 599)
+    display = start(desktop, rendering_driver=driver)
+    server = display.server
+    settle(display, server.window_is_focused, "the focus")
+    reached = {
+        WindowMode.MAXIMIZED: lambda: server.window_get_size()[0] > 700,
+        WindowMode.FULLSCREEN: lambda: server.window_get_size() == SCREEN_SIZE,
+        WindowMode.MINIMIZED: lambda: not server.window_can_draw(),
+    }
+    for mode, looks_so in reached.items():
+        server.window_set_mode(mode)
+        settle(display, lambda: server.window_get_mode() is mode and looks_so(), mode.name)  # noqa: B023
+        server.window_set_mode("windowed")
+        settle(
+            display,
+            lambda: server.window_get_mode() is WindowMode.WINDOWED and server.window_get_size() == (200, 120),
+            f"the way back from {mode.name}",
+        )
+    display.wait_until(lambda: find_picture(desktop.grab(), display.draw(seed=1)), "the picture")
+
+
+@pytest.mark.parametrize("driver", ["vulkan", "opengl3"])
+def test_wayland_keeps_its_connection_through_any_change_to_a_maximised_window(start, weston, driver):
+    display = start(weston, rendering_driver=driver, window_mode="maximized")
+    server, heard = display.server, []
+    server.window_set_window_event_callback(heard.append)
+    for method, *arguments in [
+        ("window_set_size", (150, 100)),
+        ("window_set_flag", "borderless", True),
+        ("window_set_flag", "borderless", False),
+        ("window_set_min_size", (20, 20)),
+        *(("window_set_mode", mode) for mode in ("fullscreen", "maximized", "minimized", "maximized", "windowed")),
+    ]:
+        getattr(server, method)(*arguments)
+        for _ in range(2):  # the first picture comes before any event, as when a layer makes the call
+            display.draw()
+            server.process_events()
+    assert WindowEvent.CLOSE_REQUEST not in heard  # how GLFW reports a lost connection
+    assert server.window_get_size() == (150, 100)
+
+
+@pytest.mark.parametrize("desktop", ["openbox", "weston"])
+def test_a_window_may_start_in_full_screen(request, start, desktop):
+    display = start(request.getfixturevalue(desktop), window_mode="fullscreen")
+    settle(display, lambda: display.server.window_get_size() == SCREEN_SIZE, "full screen")
+    assert display.server.window_get_mode() is WindowMode.FULLSCREEN
+
+
+def test_the_window_manager_is_told_of_title_flags_and_limits(start, openbox):
+    display = start(openbox, flags="always_on_top")
+    server = display.server
+    server.window_set_title("Plain $(title)")
+    server.window_set_min_size((50, 40))
+    server.window_set_max_size((300, 0))
+    window = server.window_get_native_handle("window_handle")
+    wanted = ['"Plain $(title)"', "_NET_WM_STATE_ABOVE", "minimum size: 50 by 40", "maximum size: 300 by 16384"]
+    display.wait_until(lambda: all(text in openbox.run("xprop", "-id", window) for text in wanted), str(wanted))
+    server.window_set_flag("resize_disabled", True)
+    display.wait_until(lambda: "maximum size: 200 by 120" in openbox.run("xprop", "-id", window), "a fixed size")
+
+
+def test_the_close_button_only_asks(start, openbox):
+    display = start(openbox)
+    server, heard = display.server, []
+    second = server.create_sub_window((60, 50))
+    server.window_set_window_event_callback(heard.append, second)
+    display.draw(second)
+    display.wait_until(lambda: server.window_is_focused(second), "the focus")
+    openbox.xdotool("key", "alt+F4")
+    display.wait_until(lambda: WindowEvent.CLOSE_REQUEST in heard, "the request")
+    assert server.get_window_list() == [0, second]
+
+
+def test_a_move_by_the_user_is_reported(start, xvfb):
+    server = start(xvfb).server
+    server.process_events()
+    xvfb.xdotool("windowmove", server.window_get_native_handle("window_handle"), 31, 47)
+    assert hear(server, vitrail.WindowMoved)[-1].position == server.window_get_position() == (31, 47)
+
+
+def test_two_servers_share_the_library_and_close_in_any_order(start, xvfb):
+    first = start(xvfb, rendering_driver="opengl3")
+    second = start(xvfb, rendering_driver="opengl3_es", position=(400, 80))
+    first.draw()
+    first.close()
+    second.wait_until(lambda: find_picture(xvfb.grab(), second.draw(seed=1)) == (400, 80), "the picture")
+
+
+def test_one_process_cannot_be_on_two_desktops_at_once(start, xvfb, weston):
+    first = start(xvfb)
+    with pytest.raises(DisplayError, match="has windows open on x11"):
+        start(weston)
+    first.close()
+    assert start(weston).server.get_name() == "wayland"
+
+
+def test_other_threads_are_refused(start, xvfb):
+    server, errors = start(xvfb).server, []
+
+    def call():
+        for action in (server.process_events, lambda: REGISTRY.find("x11").create(DisplayRequest())):
+            with pytest.raises(vitrail.VitrailError, match="main thread") as error:
+                action()
+            errors.append(error)
+
+    thread = threading.Thread(target=call)
+    thread.start()
+    thread.join()
+    assert len(errors) == 2
+
+
+def test_a_missing_desktop_is_named(monkeypatch, tmp_path):
+    with pytest.raises(DisplayError, match="DISPLAY is not set"):
+        REGISTRY.find("x11").create(DisplayRequest())
+    monkeypatch.setenv("WAYLAND_DISPLAY", str(tmp_path / "gone"))
+    with pytest.raises(DisplayError, match=r"Cannot reach the Wayland compositor at .*gone"):
+        REGISTRY.find("wayland").create(DisplayRequest())
+
+
+def test_a_compositor_without_a_seat_is_an_error_and_no_crash(start):
+    with start_weston(seat=False) as desktop, pytest.raises(DisplayError, match="no seat"):
+        start(desktop)
