@@ -1,6 +1,7 @@
 """A picture of a model, in one call."""
 
 import os
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ..core.camera import Camera
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
 
 def render(
     path: str | os.PathLike[str],
-    camera: Camera | None = None,
+    camera: Camera | Sequence[Camera] | None = None,
     *,
     rendering_driver: str | None = None,
     rendering_method: str | None = None,

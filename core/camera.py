@@ -8,17 +8,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .arrays import F64
-from .checks import as_floats, as_number, as_transform
+from .checks import as_array, as_floats, as_number, as_size, as_transform
 from .errors import UsageError
 
+MAX_PICTURE_SIDE = 1 << 16
 _TINY = 1e-30
+_CENTERED = (0.0, 0.0)
+_TO_OPENCV = np.diag((1.0, -1.0, -1.0, 1.0))  # and back
 
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
 class Camera:
     """A pose and a lens. It looks down its own -Z, with +Y up, and its width follows the picture's shape.
 
-    Make one with `look_at`, `perspective`, `orthographic` or `framing`.
+    Make one with `look_at`, `perspective`, `orthographic`, `from_intrinsics` or `framing`.
     """
 
     transform: F64  # camera to world, rigid and read-only
@@ -26,6 +29,9 @@ class Camera:
     far: float
     fov_y: float | None = None  # degrees, for a perspective lens
     height: float | None = None  # metres, for an orthographic one
+    aspect: float | None = None  # width over height, if the lens keeps it whatever the picture's shape
+    shift: tuple[float, float] = _CENTERED  # of the picture's centre, right and up, in halves of the picture
+    size: tuple[int, int] | None = None  # the pixels of the sensor that it was calibrated for
 
     def __post_init__(self) -> None:
         if (self.fov_y is None) == (self.height is None):
@@ -36,6 +42,12 @@ class Camera:
             as_number(self.near, "A perspective camera's near", (_TINY, math.inf))
         else:
             checked["height"] = as_number(self.height, "The camera's height", (_TINY, math.inf))
+        if self.aspect is not None:
+            checked["aspect"] = as_number(self.aspect, "The camera's aspect", (_TINY, math.inf))
+        if self.shift is not _CENTERED:
+            checked["shift"] = tuple(as_floats(self.shift, (2,), "The camera's shift", scalar=np.float64).tolist())
+        if self.size is not None:
+            checked["size"] = as_size(self.size, MAX_PICTURE_SIDE, "The camera's size")
         endless = self.height is None and isinstance(self.far, float) and self.far == math.inf
         checked["far"] = math.inf if endless else as_number(self.far, "The camera's far")
         for name, value in checked.items():
@@ -74,6 +86,38 @@ class Camera:
         return cls(transform=transform, fov_y=fov_y, near=near, far=far)
 
     @classmethod
+    def from_intrinsics(
+        cls,
+        K: ArrayLike,
+        world_to_camera: ArrayLike,
+        size: tuple[int, int],
+        near: float = 0.05,
+        far: float = 100,
+    ) -> Self:
+        """A pinhole camera as OpenCV has it: +Z forward, +Y down, and pixel centres at whole numbers."""
+        width, height = as_size(size, MAX_PICTURE_SIDE)
+        (fx, skew, cx), (zero, fy, cy), last = as_floats(K, (3, 3), "K", scalar=np.float64).tolist()
+        if fx <= 0 or fy <= 0 or skew or zero or last != [0, 0, 1]:
+            raise UsageError(
+                f"K is {np.asarray(K).tolist()}. Pass [[fx, 0, cx], [0, fy, cy], [0, 0, 1]] with fx and fy above zero."
+            )
+        pose = as_array(world_to_camera, "world_to_camera")
+        pose = as_transform(
+            np.vstack((pose, (0, 0, 0, 1))) if pose.shape == (3, 4) else pose, "world_to_camera", np.float64
+        )
+        if abs(pose[:3, :3] @ pose[:3, :3].T - np.eye(3)).max() > 1e-2 or np.linalg.det(pose) < 0:
+            raise UsageError("world_to_camera scales or mirrors. Pass a rotation and a translation, as [R | t].")
+        return cls(
+            transform=np.linalg.inv(pose) @ _TO_OPENCV,
+            near=near,
+            far=far,
+            fov_y=math.degrees(2 * math.atan(height / 2 / fy)),
+            aspect=width * fy / (height * fx),
+            shift=((width - 1 - 2 * cx) / width, (2 * cy - height + 1) / height),
+            size=(width, height),
+        )
+
+    @classmethod
     def framing(
         cls, bounds: ArrayLike, aspect: float = 4 / 3, direction: ArrayLike = (-0.5, -0.35, -1), fov_y: float = 45
     ) -> Self:
@@ -84,7 +128,7 @@ class Camera:
         half = (high - low) / 2 if (high != low).any() else np.full(3, 0.5)
         radius = float(np.linalg.norm(half))
         corners = (BOX_CORNERS * half) @ aim.transform[:3, :3]
-        slopes = aim.half_extent(aspect) / 1.1  # leaves a margin
+        slopes = np.array(aim.window(aspect)[1]) / 1.1  # leaves a margin
         distance = max(float((abs(corners[:, :2]) / slopes + corners[:, 2:]).max()), 1.1 * radius)
         transform = aim.transform.copy()
         transform[:3, 3] = (low + high) / 2 + transform[:3, 2] * distance
@@ -94,10 +138,40 @@ class Camera:
     def position(self) -> F64:
         return self.transform[:3, 3]
 
-    def half_extent(self, aspect: float) -> F64:
-        """Half the picture's width and height, in metres at a distance of one metre."""
-        half = math.tan(math.radians(self.fov_y) / 2) if self.fov_y is not None else (self.height or 0) / 2
-        return np.array((half * aspect, half))
+    @property
+    def world_to_camera(self) -> F64:
+        """The pose as OpenCV has it."""
+        return _TO_OPENCV @ np.linalg.inv(self.transform)
+
+    def window(self, aspect: float) -> tuple[tuple[float, float], tuple[float, float]]:
+        """The picture's centre and half its size, right and up, in metres at a distance of one metre."""
+        half_height = math.tan(math.radians(self.fov_y) / 2) if self.fov_y is not None else (self.height or 0) / 2
+        half_width = half_height * (self.aspect or aspect)
+        return (self.shift[0] * half_width, self.shift[1] * half_height), (half_width, half_height)
+
+    def intrinsics(self, size: tuple[int, int] | None = None) -> F64:
+        """OpenCV's K for a picture of this size. An orthographic camera's has pixels per metre for focal lengths."""
+        if size is None and self.size is None:
+            raise UsageError("This camera fits pictures of any size. Pass the size, as (width, height).")
+        width, height = as_size(self.size if size is None else size, MAX_PICTURE_SIDE)
+        (right, up), (half_width, half_height) = self.window(width / height)
+        fx, fy = width / 2 / half_width, height / 2 / half_height
+        return np.array(((fx, 0, (width - 1) / 2 - fx * right), (0, fy, (height - 1) / 2 + fy * up), (0, 0, 1)))
+
+    def project(self, points: ArrayLike, size: tuple[int, int] | None = None) -> tuple[F64, F64]:
+        """The pixels (..., 2) at which world points (..., 3) show, as column and row, and their depths."""
+        local = (_vectors(points, 3, "points") - self.position) @ (self.transform @ _TO_OPENCV)[:3, :3]
+        lens, depths = self.intrinsics(size), local[..., 2]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            flat = local[..., :2] / (depths[..., None] if self.height is None else 1)
+        return flat * lens.diagonal()[:2] + lens[:2, 2], depths
+
+    def unproject(self, pixels: ArrayLike, depths: ArrayLike, size: tuple[int, int] | None = None) -> F64:
+        """The inverse of `project`."""
+        lens, pixels = self.intrinsics(size), _vectors(pixels, 2, "pixels")
+        depth = as_floats(depths, pixels.shape[:-1], "depths", scalar=np.float64)[..., None]
+        flat = (pixels - lens[:2, 2]) / lens.diagonal()[:2] * (depth if self.height is None else 1)
+        return np.concatenate((flat, depth), axis=-1) @ (self.transform @ _TO_OPENCV)[:3, :3].T + self.position
 
 
 BOX_CORNERS = np.array([(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)], np.float64)
@@ -122,6 +196,11 @@ def _rigid(value: ArrayLike) -> F64:
 
 def _vector(value: ArrayLike, name: str) -> F64:
     return as_floats(value, (3,), f"The camera's {name}", scalar=np.float64)
+
+
+def _vectors(value: ArrayLike, width: int, name: str) -> F64:
+    array = as_array(value, name)
+    return as_floats(array, (*array.shape[:-1], width), name, scalar=np.float64)
 
 
 def _unit(vector: F64) -> F64:

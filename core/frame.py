@@ -1,12 +1,138 @@
 """What a render gives back."""
 
-from dataclasses import dataclass
+import operator
+from collections.abc import Iterator, Mapping, Sequence
+from types import MappingProxyType
+from typing import TypeVar
 
-from .arrays import U8
+import numpy as np
+from numpy.typing import NDArray
+
+from .arrays import F32, F64, U8, U32, Array
+from .camera import MAX_PICTURE_SIDE, Camera
+from .checks import as_choice, as_size
+from .errors import UsageError
+
+Scalar = TypeVar("Scalar", bound=np.generic)
+
+MAX_PICTURE_PIXELS = 1 << 29
+OUTPUTS: dict[str, tuple[type[np.generic], tuple[int, ...]]] = {
+    "color": (np.uint8, (4,)),
+    "depth": (np.float32, ()),
+    "normal": (np.float32, (3,)),
+    "id": (np.uint32, ()),
+    "hdr": (np.float32, (4,)),
+}
 
 
-@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+class NotRenderedError(UsageError, AttributeError):
+    pass
+
+
 class Frame:
-    """A picture. Its arrays belong to the caller."""
+    """The outputs of one view, top row first; or of N views, and then each array leads with N.
 
-    color: U8  # (height, width, 4) sRGB with straight alpha, top row first
+    Its arrays belong to the caller.
+    """
+
+    def __init__(self, arrays: Mapping[str, Array], cameras: Sequence[Camera] = ()) -> None:
+        self.arrays = MappingProxyType(dict(arrays))  # by the names of the outputs
+        self.cameras = cameras  # one for each view, if known
+        name, first = next(iter(arrays.items()))
+        *leading, height, width = first.shape[: first.ndim - len(OUTPUTS[name][1])]
+        self.size = width, height
+        self.count: int | None = leading[0] if leading else None  # N
+
+    def __repr__(self) -> str:
+        views = "" if self.count is None else f"{self.count} views of "
+        return f"Frame({views}{self.size[0]}x{self.size[1]}: {', '.join(self.arrays)})"
+
+    def __reduce__(self) -> tuple[type["Frame"], tuple[dict[str, Array], Sequence[Camera]]]:
+        return Frame, (dict(self.arrays), self.cameras)
+
+    def __getitem__(self, view: int) -> "Frame":
+        """One of N views, sharing this frame's memory."""
+        view = range(self._views())[operator.index(view)]
+        return Frame({name: array[view] for name, array in self.arrays.items()}, self.cameras[view : view + 1])
+
+    def __iter__(self) -> Iterator["Frame"]:
+        return (self[view] for view in range(self._views()))
+
+    @property
+    def color(self) -> U8:
+        """(H, W, 4) sRGB with straight alpha."""
+        return self._output("color", np.uint8)
+
+    @property
+    def depth(self) -> F32:
+        """(H, W) metres along the view axis, through each pixel's centre; 0 where nothing is hit."""
+        return self._output("depth", np.float32)
+
+    @property
+    def normal(self) -> F32:
+        """(H, W, 3) unit vectors in the world, before any normal map; 0 where nothing is hit."""
+        return self._output("normal", np.float32)
+
+    @property
+    def id(self) -> U32:
+        """(H, W) ids of the objects; 0 where nothing is hit."""
+        return self._output("id", np.uint32)
+
+    @property
+    def hdr(self) -> F32:
+        """(H, W, 4) linear light times exposure, premultiplied, before glow, tone mapping and a background colour."""
+        return self._output("hdr", np.float32)
+
+    @property
+    def camera(self) -> Camera:
+        if len(self.cameras) != 1:
+            raise NotRenderedError(f"{self!r} has {len(self.cameras)} cameras. Use frame.cameras, or frame[i].camera.")
+        return self.cameras[0]
+
+    def point_cloud(self) -> F64:
+        """(M, 3) world points of the pixels that hit something, in the order of `frame.color[frame.depth != 0]`."""
+        if self.count is not None:
+            return np.concatenate([np.zeros((0, 3)), *(view.point_cloud() for view in self)])
+        rows, columns = np.nonzero(self.depth)
+        return self.camera.unproject(np.column_stack((columns, rows)), self.depth[rows, columns], self.size)
+
+    def _views(self) -> int:
+        if self.count is None:
+            raise UsageError(f"{self!r} holds one view, not a list. Index one of its arrays, such as frame.color.")
+        return self.count
+
+    def _output(self, name: str, scalar: type[Scalar]) -> NDArray[Scalar]:
+        if name not in self.arrays:
+            raise NotRenderedError(f'{self!r} has no {name}. Add "{name}" to the outputs of the render.')
+        return np.asarray(self.arrays[name], scalar)
+
+
+def as_picture_size(value: object) -> tuple[int, int]:
+    width, height = as_size(value, MAX_PICTURE_SIDE)
+    if width * height > MAX_PICTURE_PIXELS:
+        raise UsageError(
+            f"size is {width:,} by {height:,}, past the limit of {MAX_PICTURE_PIXELS:,} pixels. Use fewer."
+        )
+    return width, height
+
+
+def blank_frame(
+    size: tuple[int, int], count: int | None, outputs: object, out: object, cameras: Sequence[Camera]
+) -> Frame:
+    """A frame for a render to fill, with the caller's arrays where `out` has them."""
+    if not isinstance(outputs, list | tuple | set | frozenset) or not outputs:
+        raise UsageError(f"outputs is {outputs!r}. Pass a list of names from {', '.join(OUTPUTS)}.")
+    names, given = [as_choice(name, OUTPUTS, "An output") for name in outputs], {} if out is None else out
+    if not isinstance(given, Mapping) or not given.keys() <= set(names):
+        raise UsageError(f"out must map names among the outputs ({', '.join(names)}) to arrays. Pass such a dict.")
+    arrays: dict[str, Array] = {}
+    for name in names:
+        scalar, channels = OUTPUTS[name]
+        shape = (*(() if count is None else (count,)), size[1], size[0], *channels)
+        array = given[name] if name in given else np.empty(shape, scalar)
+        if not (
+            isinstance(array, np.ndarray) and (array.shape, array.dtype) == (shape, scalar) and array.flags.writeable
+        ):
+            raise UsageError(f"out[{name!r}] does not fit. Pass a writeable {np.dtype(scalar)} array of shape {shape}.")
+        arrays[name] = array
+    return Frame(arrays, cameras)

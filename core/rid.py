@@ -155,7 +155,9 @@ class Table:
 
     def _refusal(self, rid: RID, place: str = "") -> UsageError:
         if rid.kind is not self.kind:
-            return UsageError(f"{rid!r}{place} is no {self.kind} RID. Pass one that a {self.kind} create call returned.")
+            return UsageError(
+                f"{rid!r}{place} is no {self.kind} RID. Pass one that a {self.kind} create call returned."
+            )
         return UsageError(
             f"{rid!r}{place} was freed, or belongs to another RenderingServer. Use a live {self.kind} of this one."
         )

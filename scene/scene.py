@@ -1,14 +1,14 @@
 """A scene: nodes in a scenario of their own, which can be posed, added to and drawn."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Literal, NamedTuple, Self, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.arrays import F64, Ints
+from ..core.arrays import F64, Array, Ints
 from ..core.camera import Camera
 from ..core.checks import as_bool, as_choice, as_integer, as_number, as_transform, as_transforms
 from ..core.errors import AssetError, UsageError
@@ -16,19 +16,19 @@ from ..core.frame import Frame
 from ..core.rid import RID, RIDLike, as_rid
 from ..servers.rendering.server import RenderingServer
 from ..servers.rendering.storage.geometry import Primitive
-from .animation import AnimationInfo, Clip
+from .animation import AnimationInfo
+from .files import PathLike, as_path
 from .formats import read_model
 from .graph import Graph
 from .model import NONE, Light, LightKind, Material, Mesh, Model
 from .node import Node, NodeArray, row_of
-from .playback import Playback
-from .stage import PathLike, Stage, as_path, forget_panoramas
+from .placed_model import PlacedModel
+from .stage import Stage, forget_panoramas, picture_size
 from .tangents import add_tangents
 from .user_mesh import as_material, as_surface
 
 Background = Literal["transparent", "environment", "clear_color"] | ArrayLike
 Tonemap = Literal["linear", "reinhard", "aces", "agx", "neutral"]
-OUTPUTS = ("color",)
 
 logger = logging.getLogger("vitrail")
 
@@ -62,11 +62,9 @@ class Scene:
         server.scenario_set_environment(self._graph.scenario, self._environment)
         self._stage, self._siblings = _stages.setdefault(server, (Stage(server), set()))
         self._siblings.add(self)
-        self._playback = Playback(self._graph)
         self._name = "scene"
-        self._variants: list[str] = []
-        self._subscenes: list[tuple[str, Ints]] = []
-        self._file_roots: Ints = np.zeros(0, np.intp)
+        self._files: list[PlacedModel] = []
+        self._loaded: PlacedModel | None = None  # the first of them, unless the scene began empty
         self._look: _Look | None = None  # from `set_environment`
         self._applied = _Look()
         self._bounds: tuple[int, F64 | None] = (0, None)
@@ -93,21 +91,26 @@ class Scene:
         """The half of `load` that needs the server."""
         self = cls(server)
         try:
-            rows = self._add_file(model, NONE, scene)
+            self._loaded = self._add_file(model, NONE, scene)
         except BaseException:
             self.free()
             raise
         self._name = model.name
-        self._subscenes = [(subscene.name, subscene.roots) for subscene in model.subscenes]
-        self._file_roots = rows[model.nodes.parents == NONE]
         return self
+
+    def replace_model(self, model: Model) -> None:
+        """For hot reload: take a newer version of the model that `from_model` was given, or else change nothing."""
+        self._graph.alive()
+        assert self._loaded is not None
+        with _blamed_on_file(f"Cannot load '{model.path}'"):
+            self._loaded.replace(model)
 
     def free(self) -> None:
         """Give everything back to the server. Calling it again does nothing."""
         if self.freed:
             return
         self._siblings.remove(self)
-        self._playback = Playback(self._graph)
+        self._files, self._loaded = [], None
         self._graph.free()
         if not self._siblings:
             del _stages[self._server]
@@ -190,39 +193,42 @@ class Scene:
     @property
     def animations(self) -> tuple[AnimationInfo, ...]:
         """The name and duration of each. Those of added files follow the loaded file's."""
-        return tuple(clip.info for clip in self._playback.clips)
+        return tuple(clip.info for file in self._files for clip in file.playback.clips)
 
     def seek(self, time: float, animation: int | str = 0) -> None:
         """Take the pose of an animation at a time in seconds. Outside its keys, it holds the nearest one."""
         self._graph.alive()
         time = as_number(time, "time")
-        clip = self._playback.clips[self._pick(animation, [info.name for info in self.animations], "animation")]
+        clips = [(file.playback, index) for file in self._files for index in range(len(file.playback.clips))]
+        playback, index = clips[self._pick(animation, [info.name for info in self.animations], "animation")]
         with _blamed_on_file(f"Cannot play '{self._name}' at {time:g} s"):
-            self._playback.seek(clip, time)
+            playback.seek(index, time)
 
     def reset_pose(self) -> None:
         """Put all that `seek` has moved back as the files store it."""
         self._graph.alive()
-        self._playback.reset()
+        for file in self._files:
+            file.playback.reset()
 
     @property
     def scenes(self) -> tuple[str, ...]:
         """The names of the loaded file's scenes."""
-        return tuple(name for name, _ in self._subscenes)
+        return () if self._loaded is None else self._loaded.subscene_names
 
     def select_scene(self, scene: int | str) -> None:
-        _, roots = self._subscenes[self._pick(scene, self.scenes, "scene")]
-        self._graph.alive().assign(self._graph.tree.active, self._file_roots, np.isin(self._file_roots, roots))
+        self._graph.alive()
+        index = self._pick(scene, self.scenes, "scene")
+        self._files[0].select_subscene(index)
 
     @property
     def variants(self) -> tuple[str, ...]:
         """The names of the material variants."""
-        return tuple(self._variants)
+        return tuple(dict.fromkeys(name for file in self._files for name in file.variants))
 
     def select_variant(self, variant: int | str | None) -> None:
         """None gives each surface its own material back."""
-        name = None if variant is None else self._variants[self._pick(variant, self._variants, "variant")]
-        self._graph.alive().select_variant(name)
+        graph, names = self._graph.alive(), self.variants
+        graph.select_variant(None if variant is None else names[self._pick(variant, names, "variant")])
 
     # Adding. Each call takes a `parent` (a node or a name), and a `transform` relative to that.
 
@@ -348,9 +354,9 @@ class Scene:
 
     def render(
         self,
-        camera: Camera | None = None,
+        camera: Camera | Sequence[Camera] | None = None,
         *,
-        size: tuple[int, int] = (640, 480),
+        size: tuple[int, int] | None = None,
         outputs: Sequence[str] = ("color",),
         environment: PathLike | RID | None = "studio",
         background: Background = "transparent",
@@ -360,25 +366,24 @@ class Scene:
         shadows: bool = False,
         environment_rotation: float = 0.0,
         environment_strength: float = 1.0,
+        out: Mapping[str, Array] | None = None,
     ) -> Frame:
-        """Draw the scene and read the picture back. Without a camera, the scene is framed.
+        """Draw the scene and read the outputs back. Without a camera, it is framed; with N, the arrays lead with N.
 
+        `size` is by default that of a camera from intrinsics, or else (640, 480). `out` holds arrays to fill.
         `environment` is "studio", a panorama's file, a sky of the server, or None; it is turned about +Y by
         `environment_rotation` degrees. `background` is "transparent", "environment" or an sRGB colour. With
         `shadows`, the scene's lights and the environment's main light cast them.
         """
-        scenario, (width, height) = self.scenario, self._stage.check_size(size)
-        _check_outputs(outputs)
+        scenario, (width, height) = self.scenario, picture_size(size, camera)
         if camera is None:
             if self.bounds is None and self._server.scenario_get_aabb(scenario) is None:
                 logger.warning("'%s' has no visible mesh, so its picture shows only the background.", self._name)
             camera = self.frame_camera(width / height)
-        elif not isinstance(camera, Camera):
-            raise UsageError(f"camera is of type {type(camera).__name__}. Pass one Camera, or None to frame the scene.")
         sky, shadows = self._sky(environment), as_bool(shadows, "shadows")
         self._apply(_Look(sky, background, tonemap, exposure, shadows, environment_rotation, environment_strength))
         try:
-            return self._stage.draw(scenario, camera, (width, height), msaa)
+            return self._stage.draw(scenario, camera, (width, height), msaa, outputs, out)
         finally:
             if self._look is not None:
                 self._apply(self._look)
@@ -417,21 +422,12 @@ class Scene:
         self._graph.refresh(rows)
         return Node(self._graph, len(self._graph.tree) - len(rows))
 
-    def _add_file(self, model: Model, parent: int, scene: int | str | None) -> Ints:
+    def _add_file(self, model: Model, parent: int, scene: int | str | None) -> PlacedModel:
         names = [subscene.name for subscene in model.subscenes]
-        chosen = model.default_subscene if scene is None else self._pick(scene, names, "scene", model.name)
-        start = len(self._graph.tree)
+        chosen = None if scene is None else self._pick(scene, names, "scene", model.name)
         with _blamed_on_file(f"Cannot load '{model.path or model.name}'"):
-            rows = self._graph.add_model(model, parent)
-            if model.subscenes:
-                self._graph.tree.active[rows[model.nodes.parents == NONE]] = False
-                self._graph.tree.active[rows[model.subscenes[chosen].roots]] = True
-            self._graph.refresh(rows)
-        self._playback.clips += [Clip(animation, model.nodes, start) for animation in model.animations]
-        self._variants += [name for name in model.variants if name not in self._variants]
-        if self._graph.variant in model.variants:
-            self._graph.select_variant(self._graph.variant)
-        return rows
+            self._files.append(PlacedModel(self._graph, model, parent, chosen))
+        return self._files[-1]
 
     def _pick(self, choice: object, names: Sequence[str], kind: str, owner: str | None = None) -> int:
         """The index of what a user named or numbered."""
@@ -445,13 +441,6 @@ class Scene:
 def _read(path: PathLike, strict: bool, root: PathLike | None) -> Model:
     folder = None if root is None else as_path(root, "root")
     return read_model(as_path(path, "path"), strict=as_bool(strict, "strict"), root=folder)
-
-
-def _check_outputs(outputs: object) -> None:
-    if not isinstance(outputs, tuple | list | set | frozenset) or not outputs:
-        raise UsageError(f"outputs is {outputs!r}. Pass a tuple of names, such as {OUTPUTS}.")
-    for output in outputs:
-        as_choice(output, OUTPUTS, "An output")
 
 
 @contextmanager

@@ -2,29 +2,26 @@
 
 import functools
 import os
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from ..core.arrays import F32
+from ..core.arrays import F32, Array
 from ..core.camera import Camera
-from ..core.checks import as_size
 from ..core.errors import AssetError, UsageError
-from ..core.frame import Frame
+from ..core.frame import Frame, as_picture_size
 from ..core.rid import RID
 from ..servers.rendering.server import RenderingServer
+from .files import PathLike, as_path, file_stamp
 from .images import read_panorama
 from .studio import studio_panorama
 
-PathLike = str | os.PathLike[str]
-
+DEFAULT_SIZE = (640, 480)
 MAX_IDLE_SKIES = 8
 
 
-def as_path(value: object, name: str) -> Path:
-    if not isinstance(value, str | os.PathLike) or not isinstance(os.fspath(value), str):
-        raise UsageError(f"{name} is of type {type(value).__name__}. Pass a file's path, as text or as a Path.")
-    return Path(value)
+def picture_size(size: object, cameras: object) -> tuple[int, int]:
+    first = cameras[0] if size is None and isinstance(cameras, Sequence) and len(cameras) else cameras
+    return as_picture_size((isinstance(first, Camera) and first.size) or DEFAULT_SIZE if size is None else size)
 
 
 class Stage:
@@ -32,7 +29,6 @@ class Stage:
         self._server = server
         self._skies: dict[object, RID] = {}  # the most recently used last
         self._viewport: RID | None = None
-        self._camera: RID | None = None
 
     def sky(self, environment: PathLike | RID | None, in_use: Iterable[RID | None]) -> RID | None:
         """A panorama is read again only if its file has changed, or if many others were used since."""
@@ -47,22 +43,23 @@ class Stage:
                 self._server.free_rid(self._skies.pop(idle))
         return self._skies[key]
 
-    def check_size(self, size: object) -> tuple[int, int]:
-        return as_size(size, self._server.capabilities.max_texture_size)
-
-    def draw(self, scenario: RID, camera: Camera, size: tuple[int, int], msaa: int) -> Frame:
+    def draw(
+        self,
+        scenario: RID,
+        cameras: Camera | Sequence[Camera],
+        size: tuple[int, int],
+        msaa: int,
+        outputs: Sequence[str],
+        out: Mapping[str, Array] | None,
+    ) -> Frame:
         server = self._server
-        if self._viewport is None or self._camera is None:
-            self._viewport, self._camera = server.viewport_create(), server.camera_create()
-            server.viewport_attach_camera(self._viewport, self._camera)
-        server.viewport_set_msaa_3d(self._viewport, msaa)
-        server.viewport_set_size(self._viewport, *size)
-        server.viewport_set_scenario(self._viewport, scenario)
-        server.camera_set(self._camera, camera)
-        return server.viewport_render(self._viewport)
+        self._viewport = viewport = self._viewport or server.viewport_create()
+        server.viewport_set_msaa_3d(viewport, msaa)
+        server.viewport_set_scenario(viewport, scenario)
+        return server.viewport_render(viewport, cameras, size=size, outputs=outputs, out=out)
 
     def free(self) -> None:
-        for rid in filter(None, (self._viewport, self._camera, *self._skies.values())):
+        for rid in filter(None, (self._viewport, *self._skies.values())):
             self._server.free_rid(rid)
 
     def _create_sky(self, path: Path | None) -> RID:
@@ -87,7 +84,4 @@ forget_panoramas = _panorama.cache_clear
 
 
 def _identity(path: Path) -> object:
-    with suppress(OSError, ValueError):  # reading it will say what is wrong
-        status = path.stat()
-        return path.absolute(), status.st_ino, status.st_size, status.st_mtime_ns
-    return path
+    return path.absolute(), file_stamp(path)

@@ -79,8 +79,8 @@ class RenderingServer(
         if leaked := self.get_rid_counts():
             counts = ", ".join(f"{count} {kind}" for kind, count in leaked.items())
             log.warning("RIDs leaked at exit: %s. Free them with free_rid.", counts)
-        queue, self._open_renderer = self._storage.queue, None
-        queue.close()
+        renderer, self._open_renderer = self._open_renderer, None
+        renderer.close()
 
     def free_rid(self, rid: RIDLike) -> None:
         self.free_rids([as_rid(rid)])
@@ -107,7 +107,7 @@ class RenderingServer(
     def scenario_get_aabb(self, scenario: RIDLike) -> F64 | None:
         """The lowest and highest corner of a box around all that is visible; loose for skins and blend shapes."""
         self._storage.scenarios.row(scenario)
-        bounds = self._renderer.draw_list(as_rid(scenario)).bounds()
+        bounds = self._renderer.draw_list((as_rid(scenario),)).bounds()
         return None if bounds is None else bounds.copy()
 
     def set_default_clear_color(self, color: ArrayLike) -> None:

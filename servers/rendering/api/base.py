@@ -27,5 +27,3 @@ def reference(rid: RIDLike | None, table: Table) -> int:
 
 def name_of(label: object, rid_kind: str) -> str:
     return str(label) or f"unnamed {rid_kind}"
-
-

@@ -17,7 +17,9 @@ from .base import Calls, reference
 class CameraCalls(Calls):
     def camera_create(self, camera: Camera | None = None) -> RID:
         """Make a camera for viewports; by default a perspective one at the origin."""
-        return self._storage.cameras.add(CameraState(Camera.perspective(np.eye(4)) if camera is None else _checked(camera)))
+        return self._storage.cameras.add(
+            CameraState(Camera.perspective(np.eye(4)) if camera is None else _checked(camera))
+        )
 
     def camera_set(self, camera: RIDLike, value: Camera) -> None:
         """Set the pose and the lens together."""

@@ -105,7 +105,8 @@ class EnvironmentCalls(Calls):
     ) -> None:
         """Spread a share of the exposed light that exceeds `threshold` over its surroundings."""
         glow = Glow(
-            as_number(intensity, "The glow's intensity", POSITIVE), as_number(threshold, "The glow's threshold", POSITIVE)
+            as_number(intensity, "The glow's intensity", POSITIVE),
+            as_number(threshold, "The glow's threshold", POSITIVE),
         )
         self._storage.environments[environment].glow = glow if as_bool(enabled, "enabled") else None
 

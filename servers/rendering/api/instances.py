@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ....core.arrays import F64, Floats, Ints
+from ....core.arrays import F64, U32, Floats, Ints
 from ....core.checks import (
     as_array,
     as_bools,
@@ -95,6 +95,19 @@ class InstanceCalls(Calls):
         each = one_or_each(masks, rows.shape, "masks")
         self._storage.instances.layers[rows] = as_integers(each, rows.shape, "masks", 0, ALL_LAYERS)
         self._touch(rows)
+
+    def instance_set_id(self, instance: RIDLike, id: int) -> None:
+        """Choose what the `id` output shows, such as a class label. At first, it is unique among live instances."""
+        self.instances_set_ids(_one(instance), id)
+
+    def instances_set_ids(self, instances: ArrayLike, ids: ArrayLike) -> None:
+        rows = self._storage.instances.rows(instances)
+        self._storage.instances.id[rows] = as_integers(
+            one_or_each(ids, rows.shape, "ids"), rows.shape, "ids", 0, 2**32 - 1
+        )
+
+    def instances_get_ids(self, instances: ArrayLike) -> U32:
+        return self._storage.instances.ids(self._storage.instances.rows(instances)).astype(np.uint32)
 
     def instance_geometry_set_cast_shadows_setting(self, instance: RIDLike, setting: ShadowCasting) -> None:
         self.instances_set_cast_shadows_setting(_one(instance), setting)

@@ -1,15 +1,20 @@
 """Viewports."""
 
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
-import numpy as np
+from numpy.typing import ArrayLike
 
+from ....core.arrays import Array
+from ....core.camera import Camera
+from ....core.camera_poses import as_cameras
 from ....core.checks import as_bool, as_integer, as_size
 from ....core.errors import UsageError
-from ....core.frame import Frame
+from ....core.frame import Frame, as_picture_size, blank_frame
 from ....core.rid import RID, RIDLike
 from ..device.interface import RenderingDevice
 from ..device.resources import Size, Texture
+from ..read_back import PendingFrame
 from ..storage.viewports import Viewport
 from .base import Calls, reference
 
@@ -72,20 +77,58 @@ class ViewportCalls(Calls):
         rows = (row for row, viewport in viewports.by_row.items() if viewport.window_id == window_id)
         return next((RID(viewports.rids[row]) for row in rows), None)
 
-    def viewport_render(self, viewport: RIDLike) -> Frame:
-        """Draw a viewport now, active or not, and read its picture back."""
-        stored = self._follow_window(self._storage.viewports[viewport])
-        if stored.size is None:
+    def viewport_render(
+        self,
+        viewport: RIDLike,
+        cameras: Camera | Sequence[Camera] | ArrayLike | None = None,
+        *,
+        scenarios: ArrayLike | None = None,
+        size: Size | None = None,
+        outputs: Sequence[str] = ("color",),
+        out: Mapping[str, Array] | None = None,
+    ) -> Frame:
+        """Draw a viewport now, active or not, and read the outputs back.
+
+        `cameras` stands in for the viewport's own: one, a list, or (N, 4, 4) poses for the viewport's camera. With
+        a list or poses, the arrays lead with N, and `scenarios` may name one for each view. `size` may be past the
+        device's limit. `out` holds arrays to fill, by the names of outputs.
+        """
+        return self.viewport_request_frame(
+            viewport, cameras, scenarios=scenarios, size=size, outputs=outputs, out=out
+        ).result()
+
+    def viewport_request_frame(
+        self,
+        viewport: RIDLike,
+        cameras: Camera | Sequence[Camera] | ArrayLike | None = None,
+        *,
+        scenarios: ArrayLike | None = None,
+        size: Size | None = None,
+        outputs: Sequence[str] = ("color",),
+        out: Mapping[str, Array] | None = None,
+    ) -> PendingFrame:
+        """Start `viewport_render`, and return without waiting for the device."""
+        storage, stored = self._storage, self._follow_window(self._storage.viewports[viewport])
+        size = stored.size if size is None else as_picture_size(size)
+        if size is None:
             raise UsageError(f"{viewport!r} has no size. Call viewport_set_size or viewport_attach_to_screen first.")
-        self._renderer.draw([stored])
-        return self.viewport_get_frame(viewport)
+        own = storage.cameras.get(stored.camera)
+        views = None if cameras is None else as_cameras(cameras, own and own.camera)
+        count = None if cameras is None or isinstance(cameras, Camera) else len(views or ())
+        worlds = None if scenarios is None else storage.scenarios.rids[storage.scenarios.rows(scenarios)]
+        if worlds is not None and len(worlds) != count:
+            raise UsageError(
+                f"There are {len(worlds)} scenarios for {count or 'no list of'} cameras. Pass one for each."
+            )
+        frame = blank_frame(size, count, outputs, out, views or ([own.camera] if own else []))
+        return self._renderer.request(stored, frame, views, worlds)
 
     def viewport_get_frame(self, viewport: RIDLike) -> Frame:
         """Read back what a viewport last drew."""
         picture = self._renderer.picture(self._storage.viewports[viewport])
         if picture is None:
             raise UsageError(f"{viewport!r} has not been drawn. Make it active for a frame, or call viewport_render.")
-        return Frame(color=np.asarray(self._storage.queue.read(picture), np.uint8))
+        return Frame({"color": self._storage.queue.read(picture)})
 
     def force_draw(self, swap_buffers: bool = True) -> None:
         """Draw every active viewport and, with `swap_buffers`, show those that have a window."""
@@ -100,7 +143,9 @@ class ViewportCalls(Calls):
                 self._windows.window_show_texture(queue.device, picture, viewport.window_id or 0)
 
     def _is_minimized(self, viewport: Viewport) -> bool:
-        return bool(self._windows and viewport.window_id is not None and not self._windows.window_can_draw(viewport.window_id))
+        return bool(
+            self._windows and viewport.window_id is not None and not self._windows.window_can_draw(viewport.window_id)
+        )
 
     def _follow_window(self, viewport: Viewport) -> Viewport:
         if self._windows is None or viewport.window_id is None:

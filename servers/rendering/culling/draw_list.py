@@ -1,4 +1,4 @@
-"""A scenario as flat arrays, kept in step with the storage, and culled without Python per object."""
+"""Scenarios as flat arrays, kept in step with the storage, and culled without Python per object."""
 
 import numpy as np
 
@@ -16,21 +16,26 @@ _IDENTITY = np.eye(4, dtype=np.float32)
 class DrawList:
     """It is valid for one structure of the storage. Arrays have a row for each item (see `batches.py`)."""
 
-    def __init__(self, storage: Storage, scenario: int) -> None:
+    def __init__(self, storage: Storage, scenarios: tuple[int, ...]) -> None:
         self.storage = storage
         instances = storage.instances
-        members = np.flatnonzero(instances.scenario == scenario) if scenario else np.zeros(0, np.int64)
+        members = np.flatnonzero(np.isin(instances.scenario, scenarios))
         self.lights = members[storage.lights.alive(instances.base[members])]  # rows of instances
-        self.batches, self.batch, self.instance, self.material, self._copies, self._skins = gather_items(storage, members)
+        self.batches, self.batch, self.instance, self.material, self._copies, self._skins = gather_items(
+            storage, members
+        )
 
         count = len(self.batch)
         self.first_blended = count - int(self.having("BLEND")[self.batch].sum())
         self.transmissive = self.having("TRANSMISSION")  # by batch, as are the next three
         self.cut_out = self.having("MASK") | self.having("BLEND") | self.transmissive
-        self.triangles = np.array([b.surface.count // 3 * (b.surface.kind.topology == "triangles") for b in self.batches], np.int64)
+        self.triangles = np.array(
+            [b.surface.count // 3 * (b.surface.kind.topology == "triangles") for b in self.batches], np.int64
+        )
         corners = np.array([batch.surface.bounds for batch in self.batches], np.float32).reshape(-1, 2, 3) / 2
         self._rest_boxes = np.stack((corners[:, 1] + corners[:, 0], corners[:, 1] - corners[:, 0]), axis=1)
         self._shape_reach = np.array([batch.surface.shape_reach for batch in self.batches], np.float32).reshape(-1, 3)
+        self.has_sheen = bool(self.having("SHEEN").any())
         self.deforms = bool(self._skins) or any(batch.surface.shapes for batch in self.batches)
 
         self.world = np.empty((count, 4, 4), np.float32)
@@ -41,7 +46,7 @@ class DrawList:
         self.stamp = np.zeros(count, np.int64)  # the time of its last change
         self._reach = _reach(self.box)
         self._origins = np.empty((3, count), np.float32)  # a loose sphere for each item, laid out for the first test
-        self._radii = np.empty(count, np.float32)
+        self.radii = np.empty(count, np.float32)
         self._clock = -1
         self.version = 0  # the time of the last change to any item
         self._bounds: tuple[int, F64 | None] = (-1, None)
@@ -55,8 +60,14 @@ class DrawList:
         if since == storage.clock:
             return
         changed = instances.stamp.take(self.instance) > since
-        copies = [row for row, items in self._copies.items() if storage.multimeshes.stamp[row] > since or changed[items[:, 0]].any()]
-        skins = [row for row, items in self._skins.items() if storage.skeletons.stamp[row] > since or changed[items].any()]
+        copies = [
+            row
+            for row, items in self._copies.items()
+            if storage.multimeshes.stamp[row] > since or changed[items[:, 0]].any()
+        ]
+        skins = [
+            row for row, items in self._skins.items() if storage.skeletons.stamp[row] > since or changed[items].any()
+        ]
         for row in skins:
             changed[self._skins[row]] = True
         for row in copies:
@@ -83,14 +94,25 @@ class DrawList:
             return np.flatnonzero(wanted)
         # The loose spheres settle nearly every item. Only those that cross a plane have their boxes tested.
         inside = (np.einsum("pa,an->pn", planes[:, :3], self._origins) + planes[:, 3:]).min(axis=0)
-        wanted &= inside >= -self._radii
-        unsure = np.flatnonzero(wanted & (inside < self._radii))
+        wanted &= inside >= -self.radii
+        unsure = np.flatnonzero(wanted & (inside < self.radii))
         if len(unsure):
             local, box = planes @ self.world.take(unsure, axis=0), self.box.take(unsure, axis=0)
             normals = local[..., :3]
             furthest = normals @ box[:, 0, :, None] + abs(normals) @ box[:, 1, :, None]
             wanted[unsure] = (furthest[..., 0] + local[..., 3]).min(axis=1) >= 0
         return np.flatnonzero(wanted)
+
+    def cull_views(self, planes: F32 | None, scenarios: Ints, mask: int) -> tuple[Ints, Ints]:
+        """Pairs of an item and a view that may see it, in order. Each view has its own planes and scenario."""
+        own = self.storage.instances.scenario.take(self.instance)[:, None] == scenarios
+        items, views = np.nonzero(own & (self.seen_on & mask != 0)[:, None])
+        if planes is None:
+            return items, views
+        planes = planes.take(views, axis=0)
+        inside = (np.einsum("npa,an->np", planes[..., :3], self._origins[:, items]) + planes[..., 3]).min(axis=1)
+        seen = inside >= -self.radii[items]
+        return items[seen], views[seen]
 
     def world_boxes(self, items: Ints) -> tuple[F32, F32]:
         """The centres and half sizes of boxes along the world's axes."""
@@ -145,7 +167,7 @@ class DrawList:
         world = self.world[items]
         self._origins[:, items] = world[:, :3, 3].T
         flat = world.reshape(-1, 16)
-        self._radii[items] = np.sqrt(np.einsum("nk,nk,k->n", flat, flat, _LINEAR_PART)) * self._reach[items]
+        self.radii[items] = np.sqrt(np.einsum("nk,nk,k->n", flat, flat, _LINEAR_PART)) * self._reach[items]
 
 
 _LINEAR_PART = np.pad(np.ones((3, 3), np.float32), (0, 1)).ravel()

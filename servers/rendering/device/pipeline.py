@@ -19,7 +19,7 @@ from .resources import Compare, Format
 
 Topology = Literal["points", "lines", "triangles"]
 BlendFactor = Literal["zero", "one", "src_alpha", "one_minus_src_alpha", "dst_color", "dst_alpha"]
-VertexFormat = Literal["float", "vec2", "vec3", "vec4", "unorm8x4", "uint16x4", "uint"]  # the last two reach integers
+VertexFormat = Literal["float", "vec2", "vec3", "vec4", "unorm8x4", "uint16x4", "uint", "uvec4"]  # the last 3: integers
 
 
 class Binding(NamedTuple):

@@ -55,6 +55,10 @@ class CommandQueue:
     def add(self, command: Command) -> None:
         self._commands.append(command)
 
+    def withdraw(self, command: Command) -> None:
+        """Take a command back, if it has not been sent."""
+        self._commands = [other for other in self._commands if other is not command]
+
     def upload(self, command: WriteBuffer | WriteTexture) -> None:
         """Add a lasting resource's contents, which must not pile up in a program that loads much and draws seldom."""
         if self._waiting_bytes > _MAX_WAITING_BYTES:

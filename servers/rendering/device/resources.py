@@ -13,6 +13,7 @@ import numpy as np
 Size = tuple[int, int]  # width, height
 Rect = tuple[int, int, int, int]  # left, top, width, height
 Compare = Literal["never", "less", "less_equal", "equal", "not_equal", "greater_equal", "greater", "always"]
+BufferUsage = Literal["vertex", "index", "uniform"]
 Filter = Literal["nearest", "linear"]
 Wrap = Literal["repeat", "mirror", "clamp"]
 
@@ -72,7 +73,7 @@ class TextureUsage(IntFlag):
 class Buffer:
     label: str
     size: int
-    usage: Literal["vertex", "index", "uniform"]
+    usage: BufferUsage
     stream: bool = False  # each write starts at 0 and leaves the rest undefined, so a driver may rename the memory
 
 

@@ -14,7 +14,9 @@ from ....core.arrays import F32, F64, Floats
 from ....core.disk_cache import cached
 
 _VERSION = b"1"
-LEVELS = 5  # roughness 0, 1/4 ... 1, as `sky.glsl` expects. The last lobe is a cosine, so it is the irradiance too.
+LEVELS = (
+    5  # roughness 0, 1/4 ... 1, as `indirect.glsl` expects. The last lobe is a cosine, so it is the irradiance too.
+)
 _CUBE_SIZE = 256
 _ROWS = (128, 64, 48, 32)  # of the panorama that each rough level is convolved on
 _MAIN_LIGHT_COSINE = np.cos(np.radians(25))

@@ -46,7 +46,9 @@ def checked_value(name: str, value: object, textures: Table) -> Value:
         return as_choice(value, ALPHA_MODES, what)
     if value is None:
         return None
-    source = value if isinstance(value, TextureMap) else TextureMap(as_rid(value, f"texture RID or TextureMap for {name}"))
+    source = (
+        value if isinstance(value, TextureMap) else TextureMap(as_rid(value, f"texture RID or TextureMap for {name}"))
+    )
     textures.row(source.texture)
     return replace(
         source,

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-_FOLDER = Path(__file__).parent
+_FOLDER = Path(__file__).parent / "glsl"
 _INCLUDE = re.compile(r'^#include "(.+)"$', re.MULTILINE)
 
 
@@ -15,13 +15,11 @@ def read_source(name: str) -> str:
 
 
 def compose(name: str, defines: Iterable[str] = (), **generated: str) -> str:
-    """A file under its defines, with each `#include` expanded once. `#include "x"` finds `generated["x"]` first."""
-    seen: set[str] = set()
+    """A file under its defines, with each `#include` counted once. `#include "x"` finds `generated["x"]` first."""
 
     def expand(name: str) -> str:
-        if name in seen:
-            return ""
-        seen.add(name)
-        return _INCLUDE.sub(lambda match: expand(match[1]), generated[name] if name in generated else read_source(name))
+        text = _INCLUDE.sub(lambda match: expand(match[1]), generated[name] if name in generated else read_source(name))
+        guard = "INCLUDED_" + name.replace(".", "_")  # the first `#include` may stand under an `#if` that is false
+        return f"#ifndef {guard}\n#define {guard}\n{text}\n#endif"
 
-    return "".join(f"#define {define}\n" for define in defines) + expand(name)
+    return "".join(f"#define {define}\n" for define in defines) + expand(name) + "\n"

@@ -44,6 +44,8 @@ class BufferPool:
         for buffer, page in reversed(self._pages.items()):  # the newest is the likeliest to have room
             if (offset := page.take(size)) is not None:
                 return Span(buffer, offset, size)
-        buffer = self._queue.create(Buffer(label=f"mesh {self._usage} page", size=max(size, _PAGE_SIZE), usage=self._usage))
+        buffer = self._queue.create(
+            Buffer(label=f"mesh {self._usage} page", size=max(size, _PAGE_SIZE), usage=self._usage)
+        )
         self._pages[buffer] = Ranges(buffer.size)
         return self._take(size)

@@ -4,7 +4,7 @@ import numpy as np
 
 from ....core.arrays import F32, Ints
 from ....core.ranges import Ranges
-from ....core.rid import Kind, Table
+from ....core.rid import Kind, Table, rows_of
 from ..device.queue import CommandQueue
 from ..device.resources import Format, Texture
 from ..device.tables import table_size, table_width, table_writes
@@ -16,6 +16,9 @@ class Skeletons(Table):
         self.start = self.column("start", np.int64, 0)  # in the table, where a bone is three rows of its matrix
         self.bones = self.column("bones", np.int64, 0)
         self.stamp = self.column("stamp", np.int64, 0)
+
+    def starts_of(self, skeletons: Ints) -> Ints:
+        return self.start[rows_of(skeletons)]
 
 
 class Deformations:

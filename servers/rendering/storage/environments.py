@@ -60,7 +60,7 @@ class AmbientOcclusion(NamedTuple):
     intensity: float
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True)
 class Environment:
     background: NamedBackground | RGBA = "clear_color"
     sky: int = 0

@@ -101,7 +101,9 @@ def pack_geometry(
 
 
 @functools.cache
-def _vertex_kind(topology: Topology, widths: tuple[tuple[str, int], ...], morphed: tuple[str, ...], shapes: int) -> VertexKind:
+def _vertex_kind(
+    topology: Topology, widths: tuple[tuple[str, int], ...], morphed: tuple[str, ...], shapes: int
+) -> VertexKind:
     attributes, defines, stride = [], [topology.upper()], 0
     for location, (name, width) in enumerate(widths, FIRST_VERTEX_LOCATION):
         attributes.append(VertexAttribute(location, "uint16x4" if "JOINTS" in name else _FLOAT_FORMATS[width], stride))
@@ -140,7 +142,9 @@ def _assemble(primitive: Primitive, indices: ArrayLike | None, vertices: int) ->
 def _unit_colors(colors: ArrayLike) -> Array:
     array = as_array(colors, "colors")
     if array.dtype == np.uint8:
-        raise UsageError("colors holds uint8, whose scale and colour space are unknown. Pass linear floats from 0 to 1.")
+        raise UsageError(
+            "colors holds uint8, whose scale and colour space are unknown. Pass linear floats from 0 to 1."
+        )
     return array
 
 

@@ -17,7 +17,7 @@ MAX_CASCADES = 4
 
 
 class LightKind(IntEnum):
-    """`lights.glsl` knows these values."""
+    """`direct.glsl` knows these values."""
 
     OMNI = 0
     SPOT = 1
@@ -67,6 +67,9 @@ class Lights(Table):
         self.shadow_splits = self.column("shadow_splits", np.int32, MAX_CASCADES)
         self.shadow_max_distance = self.column("shadow_max_distance", np.float32, math.inf)
 
+    def sun_shadow_columns(self) -> tuple[NDArray[np.generic], ...]:
+        return self.cull_mask, self.shadow_bias, self.shadow_splits, self.shadow_max_distance
+
     def parameter(self, name: str, kinds: NDArray[np.int32]) -> NDArray[np.generic]:
         """The column of a parameter, which lights of all these kinds must have."""
         for kind in map(LightKind, np.flatnonzero(np.bincount(kinds)).tolist()):
@@ -89,4 +92,6 @@ class Lights(Table):
         if column.dtype == np.int32:
             return as_integers(given, given.shape, what, int(low), int(high))
         endless = (given == math.inf) & (name in _MAY_BE_ENDLESS)
-        return np.where(endless, np.float32(math.inf), as_floats(np.where(endless, 1, given), given.shape, what, (low, high)))
+        return np.where(
+            endless, np.float32(math.inf), as_floats(np.where(endless, 1, given), given.shape, what, (low, high))
+        )

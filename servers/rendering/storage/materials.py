@@ -32,7 +32,7 @@ class Material:
 class Materials(Owner[Material]):
     def __init__(self, queue: CommandQueue, textures: Owner[Image], anisotropy: int) -> None:
         super().__init__(Kind.MATERIAL)
-        self.factors = self.column("factors", np.float32, np.zeros(6))  # those that travel with each instance
+        self.factors = self.column("factors", np.float32, np.zeros(8))  # as `passes/runs.py` streams them
         self.edits = 0  # counts them, for what caches a material's outline
         self._queue, self._textures, self._anisotropy = queue, textures, anisotropy
         self._stale: set[int] = set()
@@ -50,7 +50,7 @@ class Materials(Owner[Material]):
     def edit(self, row: int, values: dict[str, Value]) -> None:
         material = self.by_row[row]
         material.values.update(values)
-        self.factors[row] = [number for name in PER_INSTANCE for number in numbers(material.values, name)]
+        self.factors[row, :6] = [number for name in PER_INSTANCE for number in numbers(material.values, name)]
         self.edits += 1
         if material.shading and not values.keys() <= set(PER_INSTANCE):
             self._stale.add(row)
@@ -82,8 +82,11 @@ class Materials(Owner[Material]):
     def _shade(self, material: Material) -> Shading:
         plan = plan_shading(material.values, self._queue.capabilities.max_texture_units - ENGINE_TEXTURE_UNITS)
         if plan.dropped:
-            self._warn(material, f"has more maps than this device has texture units, so {', '.join(plan.dropped)} "
-                       "will be left out. Use fewer maps, or another driver.")
+            self._warn(
+                material,
+                f"has more maps than this device has texture units, so {', '.join(plan.dropped)} "
+                "will be left out. Use fewer maps, or another driver.",
+            )
         resources: dict[str, Buffer | Sampled] = {
             name: self._sampled(material, source, srgb) for name, (source, srgb) in plan.textures.items()
         }

@@ -52,7 +52,9 @@ class Image:
             height, width = self.pixels.shape[:2]
             format = Format.RGBA16F if self.pixels.itemsize > 1 else Format.RGBA8_SRGB if srgb else Format.RGBA8
             mips = max(width, height).bit_length()
-            self._textures[srgb] = queue.create(Texture(label=self.label, size=(width, height), format=format, mips=mips))
+            self._textures[srgb] = queue.create(
+                Texture(label=self.label, size=(width, height), format=format, mips=mips)
+            )
             self._upload(queue, srgb)
         return self._textures[srgb]
 

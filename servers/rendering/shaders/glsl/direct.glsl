@@ -1,0 +1,87 @@
+// The light that comes straight from lights.
+#include "brdf.glsl"
+#include "shadows.glsl"
+
+bool is_on_layers(int layers) {
+#ifdef LIGHT_MASKS
+    return (layers & int(v_factors.z)) != 0;
+#else
+    return true;
+#endif
+}
+
+#ifdef SUNS
+UNIFORMS(Suns) {
+    vec4 directions[8]; // towards the light, and its layers; those with shadows come first
+    vec3 colors[8];
+} suns;
+
+vec3 from_suns(Surface s, Shading at, float under_sheen) {
+    vec3 sum = vec3(0.0);
+    for (int sun = 0; sun < SUNS; sun++) {
+        float lit = float(is_on_layers(int(suns.directions[sun].w)));
+#ifdef SHADOWED_SUNS
+        if (sun < SHADOWED_SUNS) lit *= sun_shadow(sun, at);
+#endif
+        sum += reflect_light(s, at, suns.directions[sun].xyz, under_sheen) * suns.colors[sun] * lit;
+    }
+    return sum;
+}
+#endif
+
+#ifdef LOCAL_LIGHTS
+#include "light_cells.glsl"
+TEXTURE(usampler2D, cell_table);
+
+const int AMBIENT_SPHERE = 2, AMBIENT_BOX = 3, DIRECTIONAL = 4;
+
+mat3 light_axes(int light) {
+    return mat3(light_field(light, AXES).xyz, light_field(light, AXES + 1).xyz, light_field(light, AXES + 2).xyz);
+}
+
+vec3 from_light(int light, Surface s, Shading at, vec3 position, float under_sheen, inout vec3 ambient) {
+    vec4 place = light_field(light, PLACE), color = light_field(light, COLOR);
+    int kind = int(color.w) & 7;
+    if (!is_on_layers(int(color.w) >> 3)) return vec3(0.0);
+    vec3 to_light = place.xyz - position;
+#ifdef AMBIENT_LIGHTS
+    if (kind == AMBIENT_SPHERE || kind == AMBIENT_BOX) {
+        vec3 inside = to_light * light_axes(light);
+        if ((kind == AMBIENT_BOX ? max3(abs(inside)) : dot(inside, inside)) <= 1.0) ambient += color.rgb;
+        return vec3(0.0);
+    }
+#endif
+#ifdef TABLED_SUNS
+    if (kind == DIRECTIONAL) to_light = light_field(light, AXES + 2).xyz;
+#endif
+    float distance2 = max(dot(to_light, to_light), 1e-12), closeness = inversesqrt(distance2);
+    vec3 l = to_light * closeness;
+    float lit = max(1.0 - square(distance2 * place.w), 0.0) * square(closeness);
+#ifdef SPOT_LIGHTS
+    lit *= square(saturate(dot(vec4(l, 1.0), light_field(light, CONE))));
+#endif
+#ifdef LOCAL_MAP_SIZE
+    vec4 lens = light_field(light, LENS);
+    if (lens.y != 0.0 && lit > 0.0) lit *= local_shadow(lens, light_axes(light), to_light, at.geometric_normal);
+#endif
+    return reflect_light(s, at, l, under_sheen) * color.rgb * lit;
+}
+
+vec3 from_cell(Surface s, Shading at, float under_sheen, inout vec3 ambient) {
+    int view = FRAGMENT_VIEW;
+    ivec3 cell = ivec3((gl_FragCoord.xy - vec2(0.0, float(view) * views.size.y)) / cells.size, 0);
+#ifdef CLUSTERS
+    cell.z = int(sqrt(saturate((view_depth() - cells.nearest) * cells.per_depth)) * float(cells.counts.z));
+#endif
+    int start = cell_start(view, min(cell, cells.counts - 1));
+    int header = int(texelFetch(cell_table, table_place(start), 0).x);
+    vec3 sum = vec3(0.0), position = at.position + EYE(view).offset;
+    for (int word = header & 0xFFFF; word < header >> 16; word++) {
+        uint bits = texelFetch(cell_table, table_place(start + 1 + word), 0).x;
+        for (; bits != 0u; bits &= bits - 1u) {
+            sum += from_light(32 * word + lowest_bit(bits), s, at, position, under_sheen, ambient);
+        }
+    }
+    return sum;
+}
+#endif

@@ -1,0 +1,29 @@
+// See `passes/environment.py`.
+#include "common.glsl"
+
+UNIFORMS(Environment) {
+    vec4 background; // linear, with straight alpha
+    vec3 ambient;
+    float exposure;
+    mat3 to_sky;
+    vec3 sky_main_direction;
+    float sky_energy;
+    vec3 sky_main_irradiance;
+    float glow_intensity;
+    vec3 fog_color;
+    float fog_density;
+    float fog_height, fog_height_falloff, fog_sky_affect;
+    float glow_threshold;
+    float occlusion_radius, occlusion_intensity;
+} environment;
+
+// The share of a point's light that fog replaces, seen from an eye at this height.
+float fog_cover(float eye_height, vec3 position) {
+    float start = eye_height - environment.fog_height, end = start + position.y;
+    float low = max(min(start, end), 0.0), high = max(max(start, end), 0.0);
+    float share_above = low > 0.0 ? 1.0 : saturate(high / max(abs(position.y), 1e-20));
+    float thinning = environment.fog_height_falloff * (high - low);
+    float mean_above = exp(-environment.fog_height_falloff * low)
+                     * (thinning < 1e-2 ? 1.0 - 0.5 * thinning : (1.0 - exp(-thinning)) / thinning);
+    return 1.0 - exp(-environment.fog_density * length(position) * mix(1.0, mean_above, share_above));
+}

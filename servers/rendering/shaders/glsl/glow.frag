@@ -1,0 +1,26 @@
+// One step down or up a pyramid of blurs, with Bjorge's dual filter (2015).
+#include "environment.glsl"
+
+TEXTURE(sampler2D, source);
+UNIFORMS(Step) { vec2 pixel; } target;
+layout(location = 0) out vec4 out_color;
+
+vec3 tap(float x, float y) {
+    vec3 light = min(texture(source, (gl_FragCoord.xy + vec2(x, y)) * target.pixel).rgb, HALF_MAX);
+#ifdef THRESHOLD
+    light *= saturate(1.0 - environment.glow_threshold / max(max3(light), 1e-9));
+#endif
+    return light;
+}
+
+vec3 corners(float reach) { return tap(-reach, -reach) + tap(reach, -reach) + tap(-reach, reach) + tap(reach, reach); }
+
+void main() {
+#ifdef UP
+    const float WIDER = 0.65; // the share of the blurrier levels; blending leaves the rest to this one
+    vec3 sides = tap(-2.0, 0.0) + tap(2.0, 0.0) + tap(0.0, -2.0) + tap(0.0, 2.0);
+    out_color = WIDER * vec4((2.0 * corners(1.0) + sides) / 12.0, 1.0);
+#else
+    out_color = vec4((4.0 * tap(0.0, 0.0) + corners(0.5)) / 8.0, 1.0);
+#endif
+}

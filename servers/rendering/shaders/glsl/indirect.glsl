@@ -1,0 +1,108 @@
+// The light that comes from all around: sky, ambient light, and what is seen through the surface.
+#include "environment.glsl"
+#include "brdf.glsl"
+#include "shadows.glsl"
+
+TEXTURE(sampler2D, brdf_table);
+
+// See `lighting/brdf_table.py`.
+vec3 lobe_albedos(float n_v, float roughness) {
+    return textureLod(brdf_table, (vec2(sqrt(n_v), roughness) * 31.0 + 0.5) / 32.0, 0.0).rgb;
+}
+
+// What the specular lobe returns of even light, after any number of bounces (Fdez-Aguera 2019).
+vec3 specular_albedo(vec3 f0, float weight, vec2 lobe, float roughness, float n_v) {
+    vec3 fresnel = mix(f0, max(vec3(1.0 - roughness), f0), pow5(1.0 - n_v));
+    vec3 first_bounce = weight * (fresnel * lobe.x + lobe.y);
+    vec3 mean_fresnel = weight * mix(f0, vec3(1.0), 1.0 / 21.0);
+    return first_bounce / (1.0 - mean_fresnel * (1.0 - lobe.x - lobe.y));
+}
+
+struct Surroundings {
+    vec3 ambient;
+    float shade; // how much of the sky's main light is blocked
+};
+
+#ifdef SKY
+TEXTURE(samplerCube, sky);
+#endif
+
+// The mean light in a lobe about a direction. At a roughness of 1, that is the irradiance over pi.
+vec3 incoming(Surroundings around, vec3 direction, float roughness) {
+    vec3 light = vec3(0.0);
+#ifdef SKY
+    light = textureLod(sky, environment.to_sky * direction, 4.0 * roughness).rgb * environment.sky_energy;
+#endif
+#ifdef SKY_SHADOW
+    // A narrow lobe sees the main light alone, or not at all. A cosine lobe has a known share of it.
+    float cosine = dot(direction, environment.sky_main_direction);
+    vec3 narrow = light * smoothstep(0.85 - roughness, 0.92, cosine) * 0.9;
+    vec3 wide = min(environment.sky_main_irradiance * max(cosine, 0.0) / PI, light);
+    light -= around.shade * mix(narrow, wide, roughness);
+#endif
+    return light + around.ambient;
+}
+
+#ifdef TRANSMISSION
+TEXTURE(sampler2D, refraction);
+
+vec3 refracted(Surface s, Shading at, float ior) {
+    // The Khronos viewer's blur, as a share of the picture's height, so that every size shows the same.
+    float level = 10.0 * s.roughness * blur_by_ior(ior) + log2(float(textureSize(refraction, 0).y) / 1024.0);
+    vec2 uv = in_whole(project(0, at.position + inner_path(s, at, ior)));
+    return textureLod(refraction, uv, s.roughness > 0.0 ? level : 0.0).rgb;
+}
+
+vec3 transmitted(Surface s, Shading at) {
+    vec3 light = refracted(s, at, s.ior);
+#ifdef DISPERSION
+    float spread = (s.ior - 1.0) * 0.025 * s.dispersion;
+    light.rb = vec2(refracted(s, at, s.ior - spread).r, refracted(s, at, s.ior + spread).b);
+#endif
+    return light / max(environment.exposure, 1e-20) * exp(-s.absorption * length(inner_path(s, at, s.ior)));
+}
+#endif
+
+#ifdef SCREEN_OCCLUSION
+TEXTURE(sampler2D, screen_occlusion);
+#endif
+
+vec3 from_surroundings(Surface s, Shading at, vec3 ambient, float under_sheen) {
+    Surroundings around = Surroundings(ambient, 0.0);
+#ifdef SKY_SHADOW
+    around.shade = 1.0 - sun_shadow(SKY_SHADOW, at);
+#endif
+    vec3 mirror = s.normal;
+#ifdef ANISOTROPY
+    // A stretched lobe reflects roughly as a plain one whose normal is bent across the grain.
+    vec3 across = cross(at.geometric_normal, s.anisotropy_direction);
+    vec3 bent = cross(cross(across, at.to_eye), across);
+    mirror = unit(mix(bent, s.normal, square(square(1.0 - s.anisotropy * (1.0 - s.roughness)))));
+#endif
+    vec3 reflected = incoming(around, reflect(-at.to_eye, mirror), s.roughness);
+    vec3 body = incoming(around, s.normal, 1.0);
+#ifdef TRANSMISSION
+    body = mix(body, transmitted(s, at), s.transmission);
+#endif
+    body *= s.albedo;
+
+    vec2 lobe = lobe_albedos(at.n_v, s.roughness).xy;
+    vec3 dielectric = mix(body, reflected, specular_albedo(s.reflectance, s.specular, lobe, s.roughness, at.n_v));
+    vec3 metal = reflected * specular_albedo(min(s.albedo, 1.0), 1.0, lobe, s.roughness, at.n_v);
+#ifdef IRIDESCENCE
+    dielectric = mix(dielectric, body * (1.0 - max3(at.film_dielectric)) + reflected * at.film_dielectric, s.iridescence);
+    metal = mix(metal, reflected * at.film_metal, s.iridescence);
+#endif
+    vec3 light = mix(dielectric, metal, s.metallic);
+#ifdef SHEEN
+    vec3 sheen = incoming(around, reflect(-at.to_eye, s.normal), 1.0) * lobe_albedos(at.n_v, s.sheen_roughness).z;
+    light = light * under_sheen + s.sheen_color * sheen;
+#endif
+#ifdef CLEARCOAT
+    light = mix(light, incoming(around, reflect(-at.to_eye, s.clearcoat_normal), s.clearcoat_roughness), at.coat);
+#endif
+#if defined(SCREEN_OCCLUSION) && !defined(BLEND) && !defined(TRANSMISSION)
+    light *= textureLod(screen_occlusion, in_whole(gl_FragCoord.xy / views.size), 0.0).r;
+#endif
+    return light * s.occlusion;
+}

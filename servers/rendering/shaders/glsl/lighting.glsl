@@ -1,0 +1,27 @@
+// All the light that leaves a surface towards the eye.
+#include "environment.glsl"
+#include "direct.glsl"
+#if defined(SURROUNDINGS) || defined(AMBIENT_LIGHTS) || defined(SHEEN) || defined(TRANSMISSION)
+#define INDIRECT
+#include "indirect.glsl"
+#endif
+
+vec3 shade(Surface s, vec3 geometric_normal) {
+    s.albedo = max(s.albedo, 0.0); // MSAA may read a vertex colour outside its triangle
+    Shading at = begin_shading(s, geometric_normal);
+    vec3 light = s.emission * (1.0 - at.coat), ambient = environment.ambient;
+    float under_sheen = 1.0;
+#ifdef SHEEN
+    under_sheen -= max3(s.sheen_color) * lobe_albedos(at.n_v, s.sheen_roughness).z;
+#endif
+#ifdef SUNS
+    light += from_suns(s, at, under_sheen);
+#endif
+#ifdef LOCAL_LIGHTS
+    light += from_cell(s, at, under_sheen, ambient);
+#endif
+#ifdef INDIRECT
+    light += from_surroundings(s, at, ambient, under_sheen);
+#endif
+    return light;
+}

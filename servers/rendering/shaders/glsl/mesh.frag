@@ -1,0 +1,58 @@
+// Writes whichever of colour, depth, normal and id a pass asks for; for a shadow map, none.
+#define BETWEEN in
+#include "varyings.glsl"
+#include "outputs.glsl"
+#ifdef READS_GEOMETRY
+#include "fragment.glsl"
+#endif
+#ifdef READS_MATERIAL
+#include "surface.glsl"
+#include "standard_surface.glsl"
+#endif
+#if defined(OUT_COLOR) && !defined(UNLIT) && (defined(TRIANGLES) || defined(NORMAL_AT))
+#define LIT
+#include "lighting.glsl"
+#endif
+
+void main() {
+#ifdef READS_GEOMETRY
+    vec3 normal = geometric_normal();
+#endif
+
+#ifdef READS_MATERIAL
+    Surface s = plain_surface(normal);
+    surface(s);
+#if defined(MASK) || (defined(BLEND) && !defined(OUT_COLOR))
+    if (s.alpha < s.alpha_cutoff) discard;
+#endif
+#if defined(CASTS_SHADOW) && defined(TRANSMISSION)
+    if (s.transmission * (1.0 - s.metallic) > 0.5) discard;
+#endif
+#endif
+
+#ifdef OUT_COLOR
+#ifdef LIT
+    vec3 light = shade(s, normal);
+#else
+    vec3 light = s.albedo + s.emission;
+#endif
+#ifdef FOG
+    light = mix(light, environment.fog_color, fog_cover(EYE(FRAGMENT_VIEW).height, v_position));
+#endif
+#ifdef BLEND
+    write_color(light, saturate(s.alpha));
+#else
+    write_color(light, 1.0);
+#endif
+#endif
+
+#ifdef OUT_DEPTH
+    out_depth = view_depth();
+#endif
+#ifdef OUT_NORMAL
+    out_normal = vec4(normal, 0.0);
+#endif
+#ifdef OUT_ID
+    out_id = v_id;
+#endif
+}

@@ -1,0 +1,62 @@
+// Places a mesh's vertices, for every pass that draws meshes.
+#define BETWEEN out
+#include "common.glsl"
+#include "views.glsl"
+#include "varyings.glsl"
+#include "vertex.glsl"
+
+invariant gl_Position; // so that a depth pre-pass and the pass after it agree
+
+void main() {
+    Vertex vertex = read_vertex();
+    mat3x4 model = read_model();
+    vec3 position = vec4(vertex.position, 1.0) * model;
+    int view = int(i_factors.w);
+    vec4 clip = vec4(position, 1.0) * EYE(view).clip;
+#ifdef CLIP_TO_VIEW
+    gl_ClipDistance[0] = clip.w - clip.y;
+    gl_ClipDistance[1] = clip.w + clip.y;
+#endif
+    EMIT_POSITION(into_column(clip, view));
+#ifdef POINTS
+    gl_PointSize = 1.0;
+#endif
+
+#ifdef READS_GEOMETRY
+    v_position = position;
+    // The cofactors are the inverse transpose, but for the determinant, of which only the sign matters.
+    mat3 rows = mat3(model);
+    mat3 cofactors = mat3(cross(rows[1], rows[2]), cross(rows[2], rows[0]), cross(rows[0], rows[1]));
+    float handedness = dot(rows[0], cofactors[0]) < 0.0 ? -1.0 : 1.0;
+#ifdef NORMAL_AT
+    v_normal = unit(vertex.normal * cofactors) * handedness;
+#endif
+#endif
+
+#ifdef READS_MATERIAL
+    v_color = i_color * vertex.color;
+    v_factors = i_factors.xyz;
+#ifdef HAS_TANGENTS
+    v_tangent = vec4(unit(vertex.tangent.xyz * rows), vertex.tangent.w * handedness);
+#endif
+#ifdef READS_UV0
+    v_uv0 = vertex.uv0;
+#endif
+#ifdef READS_UV1
+    v_uv1 = vertex.uv1;
+#endif
+#ifdef READS_UV2
+    v_uv2 = vertex.uv2;
+#endif
+#ifdef READS_UV3
+    v_uv3 = vertex.uv3;
+#endif
+#ifdef VOLUME
+    v_scale = sqrt(rows[0] * rows[0] + rows[1] * rows[1] + rows[2] * rows[2]);
+#endif
+#endif
+
+#ifdef OUT_ID
+    v_id = i_numbers.w;
+#endif
+}

@@ -1,0 +1,24 @@
+// The attachments of a pass over the scene. Each OUT_ define is a location.
+#ifdef OUT_COLOR
+#include "environment.glsl"
+#include "tonemap.glsl"
+layout(location = OUT_COLOR) out vec4 out_color;
+
+void write_color(vec3 light, float alpha) {
+    light = clamp(light * environment.exposure, 0.0, HALF_MAX);
+#ifdef DISPLAY_READY
+    out_color = vec4(encode_srgb(tonemap(light)), 1.0);
+#else
+    out_color = vec4(light * alpha, alpha);
+#endif
+}
+#endif
+#ifdef OUT_DEPTH
+layout(location = OUT_DEPTH) out float out_depth;
+#endif
+#ifdef OUT_NORMAL
+layout(location = OUT_NORMAL) out vec4 out_normal;
+#endif
+#ifdef OUT_ID
+layout(location = OUT_ID) out uint out_id;
+#endif

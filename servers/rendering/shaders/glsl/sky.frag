@@ -1,0 +1,30 @@
+// The panorama as a backdrop.
+#include "views.glsl"
+#include "outputs.glsl"
+
+TEXTURE(sampler2D, panorama);
+
+vec3 ray_through(int view, vec2 pixel) { return normalize(unproject(view, pixel, 1.0) - unproject(view, pixel, 0.0)); }
+
+void main() {
+    int view = FRAGMENT_VIEW;
+    vec2 pixel = gl_FragCoord.xy - vec2(0.0, float(view) * views.size.y);
+    vec3 ray = ray_through(view, pixel), direction = environment.to_sky * ray;
+    vec2 uv = vec2(0.5 + atan(direction.z, direction.x + 1e-12) / (2.0 * PI), atan(length(direction.xz), direction.y) / PI);
+    // Derivatives of uv jump at the seam and the poles, so the level comes from the angle that a pixel spans.
+    float texels = distance(ray, ray_through(view, pixel + vec2(0.0, 1.0))) * float(textureSize(panorama, 0).y) / PI;
+    vec3 light = textureLod(panorama, uv, log2(max(texels, 1.0))).rgb * environment.sky_energy;
+#ifdef FOG
+    light = mix(light, environment.fog_color, environment.fog_sky_affect * fog_cover(EYE(view).height, 1e6 * ray));
+#endif
+    write_color(light, 1.0);
+#ifdef OUT_DEPTH
+    out_depth = 0.0;
+#endif
+#ifdef OUT_NORMAL
+    out_normal = vec4(0.0);
+#endif
+#ifdef OUT_ID
+    out_id = 0u;
+#endif
+}

@@ -1,0 +1,47 @@
+// What `mesh.vert` hands to `mesh.frag`. Each defines BETWEEN as its own side: `out` or `in`.
+
+#if defined(OUT_COLOR) || defined(CUT_OUT)
+#define READS_MATERIAL
+#endif
+#if defined(READS_MATERIAL) || defined(OUT_DEPTH) || defined(OUT_NORMAL)
+#define READS_GEOMETRY
+#endif
+
+#ifdef READS_GEOMETRY
+VARYING(0) BETWEEN vec3 v_position;
+#ifdef NORMAL_AT
+VARYING(1) BETWEEN vec3 v_normal;
+#endif
+#endif
+
+#ifdef READS_MATERIAL
+#if defined(READS_TANGENTS) && defined(TANGENT_AT)
+#define HAS_TANGENTS
+VARYING(2) BETWEEN vec4 v_tangent;
+#endif
+#ifdef COLOR_AT
+VARYING(3) BETWEEN vec4 v_color;
+#else
+VARYING(3) flat BETWEEN vec4 v_color;
+#endif
+VARYING(4) flat BETWEEN vec3 v_factors; // metallic, roughness, layers
+#ifdef READS_UV0
+VARYING(5) BETWEEN vec2 v_uv0;
+#endif
+#ifdef READS_UV1
+VARYING(6) BETWEEN vec2 v_uv1;
+#endif
+#ifdef READS_UV2
+VARYING(7) BETWEEN vec2 v_uv2;
+#endif
+#ifdef READS_UV3
+VARYING(8) BETWEEN vec2 v_uv3;
+#endif
+#ifdef VOLUME
+VARYING(9) flat BETWEEN vec3 v_scale;
+#endif
+#endif
+
+#ifdef OUT_ID
+VARYING(10) flat BETWEEN uint v_id;
+#endif

@@ -1,0 +1,56 @@
+// Where a pass looks from. Positions have the world's axes, and their origin at the eye.
+// With MANY_VIEWS, the target is a column of pictures, one for each eye.
+
+struct Eye {
+    mat4 clip; // transposed: `position * clip`
+    mat3 rays; // from (x, y, 1) in clip space to a ray: its direction, or its origin if ORTHOGRAPHIC
+    vec3 back;
+    float height; // above the world's origin
+    vec3 offset;  // from the first eye, about which lights are placed
+};
+
+UNIFORMS(Views) {
+    vec2 size; // of one picture, in pixels
+    float count;
+    vec4 part; // the corner and size of this tile, as shares of a picture too large to draw at once
+#ifdef MANY_VIEWS
+    Eye eyes[MANY_VIEWS];
+#else
+    Eye eyes[1];
+#endif
+} views;
+
+#ifdef MANY_VIEWS
+#define EYE(view) views.eyes[view]
+#define FRAGMENT_VIEW int(gl_FragCoord.y / views.size.y)
+#else
+#define EYE(view) views.eyes[0]
+#define FRAGMENT_VIEW 0
+#endif
+
+// From a picture's own clip space to the target's.
+vec4 into_column(vec4 clip, int view) {
+#ifdef MANY_VIEWS
+    clip.y = (clip.y + clip.w * (float(2 * view + 1) - views.count)) / views.count;
+#endif
+    return clip;
+}
+
+// The point that a picture shows at `pixel`, if it lies at `depth` along the view axis.
+vec3 unproject(int view, vec2 pixel, float depth) {
+    vec3 ray = EYE(view).rays * vec3(2.0 * pixel / views.size - 1.0, 1.0);
+#ifdef ORTHOGRAPHIC
+    return ray - depth * EYE(view).back;
+#else
+    return ray * depth;
+#endif
+}
+
+// Texture coordinates in an image of the whole picture, from those in this tile.
+vec2 in_whole(vec2 uv) { return views.part.xy + uv * views.part.zw; }
+
+// The inverse of `unproject`: texture coordinates in the picture.
+vec2 project(int view, vec3 position) {
+    vec4 clip = vec4(position, 1.0) * EYE(view).clip;
+    return clip.xy / max(clip.w, 1e-20) * 0.5 + 0.5;
+}
