@@ -10,17 +10,21 @@ from vitrail.app.main import Main
 from vitrail.app.render import render
 from vitrail.app.startup import Attempt, Startup
 from vitrail.core.camera import Camera
+from vitrail.core.camera_poses import CameraPoses
 from vitrail.core.clocks import Timestep
 from vitrail.core.errors import (
     AssetError,
     DeviceError,
     DisplayError,
+    LoadCancelled,
+    LoadTimeout,
     SettingsError,
     ShaderError,
     StartupError,
     UsageError,
     VitrailError,
 )
+from vitrail.core.frame import Frame
 from vitrail.core.input_codes import Key, Modifiers, MouseButton
 from vitrail.core.input_events import (
     Event,
@@ -38,9 +42,14 @@ from vitrail.core.input_events import (
     WindowRescaled,
     WindowResized,
 )
+from vitrail.core.rid import RID
 from vitrail.core.settings import ProjectSettings
 from vitrail.platform.contexts import load_rendering_driver
 from vitrail.platform.offscreen.bitmap import BitmapDisplayServer
+from vitrail.scene.assets.asset import Asset, LoadState
+from vitrail.scene.assets.format import AssetFormat
+from vitrail.scene.assets.loader import AssetLoader
+from vitrail.scene.assets.request import LoadRequest
 from vitrail.scene.layers import Layer
 from vitrail.servers.display.display_server import DisplayServer
 from vitrail.servers.display.enums import (
@@ -54,12 +63,23 @@ from vitrail.servers.display.enums import (
 )
 from vitrail.servers.display.request import DisplayRequest
 from vitrail.servers.display.window import DisplayWindow, Screen
+from vitrail.servers.rendering.device.resources import Sampler
+from vitrail.servers.rendering.materials.parameters import TextureMap
+from vitrail.servers.rendering.read_back import PendingFrame
+from vitrail.servers.rendering.server import RenderingInfo, RenderingServer
+from vitrail.servers.rendering.storage.geometry import BlendShape
 
 __all__ = [
+    "RID",
+    "Asset",
     "AssetError",
+    "AssetFormat",
+    "AssetLoader",
     "Attempt",
     "BitmapDisplayServer",
+    "BlendShape",
     "Camera",
+    "CameraPoses",
     "CursorShape",
     "DeviceError",
     "DisplayError",
@@ -69,6 +89,7 @@ __all__ = [
     "Event",
     "Feature",
     "FilesDropped",
+    "Frame",
     "HandleType",
     "InputEvent",
     "InputEventKey",
@@ -78,17 +99,26 @@ __all__ = [
     "InputEventMouseWheel",
     "Key",
     "Layer",
+    "LoadCancelled",
+    "LoadRequest",
+    "LoadState",
+    "LoadTimeout",
     "Main",
     "Modifiers",
     "MouseButton",
     "MouseMode",
+    "PendingFrame",
     "ProjectSettings",
+    "RenderingInfo",
+    "RenderingServer",
+    "Sampler",
     "Screen",
     "SettingsError",
     "ShaderError",
     "Startup",
     "StartupError",
     "TextEntered",
+    "TextureMap",
     "Timestep",
     "UsageError",
     "VSyncMode",

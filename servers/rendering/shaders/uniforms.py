@@ -25,7 +25,7 @@ class _Member(NamedTuple):
 
 class UniformBlock:
     def __init__(self, members: str) -> None:
-        """`members` is the text between the block's braces."""
+        """`members` is the text between the block's braces, with one name to a declaration."""
         self._members: dict[str, _Member] = {}
         end = 0
         for kind, name, length in _MEMBER.findall(re.sub(r"//.*", "", members)):

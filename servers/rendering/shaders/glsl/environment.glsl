@@ -12,9 +12,12 @@ UNIFORMS(Environment) {
     float glow_intensity;
     vec3 fog_color;
     float fog_density;
-    float fog_height, fog_height_falloff, fog_sky_affect;
+    float fog_height;
+    float fog_height_falloff;
+    float fog_sky_affect;
     float glow_threshold;
-    float occlusion_radius, occlusion_intensity;
+    float occlusion_radius;
+    float occlusion_intensity;
 } environment;
 
 // The share of a point's light that fog replaces, seen from an eye at this height.

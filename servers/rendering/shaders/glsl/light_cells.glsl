@@ -17,7 +17,8 @@ UNIFORMS(Cells) {
     ivec3 counts; // columns, rows and slices of one view
     int words;    // of 32 lights each
     float size;   // in pixels
-    float nearest, per_depth; // slices are even in the root of (depth - nearest) * per_depth
+    float nearest;
+    float per_depth; // slices are even in the root of (depth - nearest) * per_depth
 } cells;
 
 // A cell is a header, with its first word that is not empty and the one after its last, then a bit for each light.
