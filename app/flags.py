@@ -34,6 +34,7 @@ class Flags:
     scene: Path | None = None
     path: Path | None = None
     script: Path | None = None
+    hot_reload: bool = False
     user_args: tuple[str, ...] = ()
 
     display_driver: str | None = None
@@ -172,6 +173,7 @@ class _Parser(argparse.ArgumentParser):
             prog="vitrail",
             usage="%(prog)s [SCENE] [flags] [-- arguments for your script]",
             description="Show a model, run a script, or show the demo. Flags beat project.cfg.",
+            epilog="To draw many models into files, see `vitrail batch --help`.",
             allow_abbrev=False,
             argument_default=argparse.SUPPRESS,
         )
@@ -181,6 +183,7 @@ class _Parser(argparse.ArgumentParser):
         self._group.add_argument("scene", nargs="?", default=None, type=_path, metavar="SCENE", help="a model file")
         self._value("--script", "FILE", _path, "import this file before start-up, and call its setup(main) after")
         self._value("--path", "DIR", _path, "the folder that holds project.cfg")
+        self._switch("--hot-reload", help="load SCENE and main.assets again whenever their files are saved")
 
         self._group = self.add_argument_group("drivers")
         self._value("--display-driver", "NAME", str, "x11, wayland, windows, macos, headless, or one of your own")

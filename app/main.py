@@ -31,6 +31,7 @@ from .startup import Startup, walk_plan
 from .window_view import WindowView
 
 if TYPE_CHECKING:
+    from ..scene.assets.loader import AssetLoader
     from ..scene.scene import Scene
     from ..servers.rendering.server import RenderingServer
 
@@ -98,7 +99,8 @@ class Main:
             if print_header:
                 log.info("%s", main.startup)
             if scene is not None:
-                main.show_scene(main.load_scene(scene))
+                first = main.assets.load(scene).wait_for_loaded() if flags.hot_reload else main.load_scene(scene)
+                main.show_scene(first)
             if script_setup is not None:
                 script_setup(main)
             elif scene is None and default_content is not None:
@@ -121,7 +123,8 @@ class Main:
         self._flags = config.flags
         self._exit_code: int | None = None
         self._screenshot = config.flags.screenshot
-        self._process_id = os.getpid()
+        self._process_id, self._thread = os.getpid(), threading.current_thread()
+        self._assets: AssetLoader | None = None
         self._in_frame = self._main_window_drawn = self._has_scenes = self._closed = False
 
         view = WindowView(self.rendering_server, MAIN_WINDOW_ID, self.display_server.window_get_size())
@@ -154,6 +157,19 @@ class Main:
     def create_scene(self) -> "Scene":
         """An empty scene, to which meshes, lights and files can be added."""
         return self._scene_class()(self.rendering_server)
+
+    @property
+    def assets(self) -> "AssetLoader":
+        """Loads models, textures and files of your own in the background."""
+        self._require_open()
+        if self._assets is None:
+            from ..scene.assets.builtin import builtin_formats
+            from ..scene.assets.loader import AssetLoader
+
+            threads = self.settings.value(declared.LOADER_THREADS)
+            self._assets = AssetLoader(builtin_formats(self.rendering_server), threads, self._thread)
+            self._assets.hot_reload, self._has_scenes = self._flags.hot_reload, True
+        return self._assets
 
     def show_scene(
         self, scene: "Scene", camera: Camera | None = None, *, window_id: int = 0, play: bool = True, **look: object
@@ -308,6 +324,8 @@ class Main:
 
     def _update(self) -> None:
         self._drop_closed_views()
+        if self._assets is not None:
+            self._assets.poll()
         delta, steps, step = self.time.begin_frame()
         for _ in range(steps):
             self.input.begin_step()
@@ -345,6 +363,8 @@ class Main:
             log.info("Saved %s.", path)
 
     def _free_own(self) -> None:
+        if self._assets is not None:
+            self._assets.close()
         for view in self._views.values():
             view.free()
         if self._has_scenes:

@@ -63,7 +63,7 @@ class Viewer(Layer):
             self.main.pop_layer(self)
             return
         self._time = 0.0 if self._time is None else self._time + timestep
-        if self._animation is not None:
+        if self._animation is not None and self.scene.animations:  # a reload may have taken them
             duration = self.scene.animations[self._animation].duration
             self.scene.seek(self._time % duration if duration > 0 else 0.0, animation=self._animation)
         self._frame()

@@ -25,6 +25,14 @@ class AssetError(VitrailError):
     """A model or image is missing, damaged or unsupported."""
 
 
+class LoadCancelled(VitrailError):
+    """A background load was given up."""
+
+
+class LoadTimeout(VitrailError, TimeoutError):
+    """A wait ended before its background load did. The load goes on."""
+
+
 class ShaderError(VitrailError):
     """A shader did not compile or link."""
 

@@ -23,12 +23,12 @@ class Pose(NamedTuple):
 
 
 class Clip:
-    """An animation of the `nodes` of a model, whose first node is row `start` of a hierarchy."""
+    """An animation of the `nodes` of a model, which are these `rows` of a hierarchy."""
 
-    def __init__(self, animation: Animation, nodes: Nodes, start: int) -> None:
+    def __init__(self, animation: Animation, nodes: Nodes, rows: Ints) -> None:
         duration = max((float(track.times[-1]) for track in animation.tracks), default=0.0)
         self.info = AnimationInfo(animation.name, max(duration, 0.0))
-        self.start = start
+        self._rows = rows
         self._tracks = animation.tracks
         self._nodes = nodes
 
@@ -36,19 +36,19 @@ class Clip:
         weights, poses = [], self._rest.copy()
         for bank in self._banks:
             if bank.property == "weights":
-                weights.append((bank.nodes + self.start, bank.sample(time)))
+                weights.append((self._rows[bank.nodes], bank.sample(time)))
             else:
                 poses[np.searchsorted(self._moved, bank.nodes), trs.PARTS[bank.property]] = bank.sample(time)
-        return Pose(self._moved + self.start, trs.compose(poses), weights)
+        return Pose(self._rows[self._moved], trs.compose(poses), weights)
 
     @cached_property
     def stored_pose(self) -> Pose:
         """What the file stores for all that this clip changes."""
         morphed = [bank.nodes for bank in self._banks if bank.property == "weights"]
         weights = [
-            (rows + self.start, np.array([self._nodes.weights[row] for row in rows.tolist()])) for rows in morphed
+            (self._rows[some], np.array([self._nodes.weights[node] for node in some.tolist()])) for some in morphed
         ]
-        return Pose(self._moved + self.start, self._nodes.transforms[self._moved], weights)
+        return Pose(self._rows[self._moved], self._nodes.transforms[self._moved], weights)
 
     @cached_property
     def _moved(self) -> Ints:

@@ -8,7 +8,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from urllib.parse import unquote
 
-from ..core.errors import AssetError
+from ..core.errors import AssetError, UsageError
+
+PathLike = str | os.PathLike[str]
 
 MAX_FILE_BYTES = 4 << 30  # the most that a GLB can hold
 _MAX_REFERENCE_LENGTH = 4096
@@ -17,6 +19,21 @@ _MAX_TAIL_PARTS = 8
 _FILE_SCHEME = re.compile(r"^file:(//(?=/))?(/(?=[a-z]:))?", re.IGNORECASE)  # leaves /home/... or C:/...
 _URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)  # a scheme of one letter is a drive
 _ABSOLUTE = re.compile(r"/|[a-z]:/", re.IGNORECASE)
+
+
+def as_path(value: object, name: str) -> Path:
+    if not isinstance(value, str | os.PathLike) or not isinstance(os.fspath(value), str):
+        raise UsageError(f"{name} is of type {type(value).__name__}. Pass a file's path, as text or as a Path.")
+    return Path(value)
+
+
+def file_stamp(path: Path) -> tuple[int, ...] | None:
+    """What differs once a file has been written or replaced; None while there is none."""
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def read_file(path: str | os.PathLike[str]) -> bytes:

@@ -1,5 +1,6 @@
 """A hierarchy and the instances that follow it. Every change reaches the server at once, in plural calls."""
 
+import copy
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -13,22 +14,23 @@ from ..core.rid import RID, RIDArray
 from ..servers.rendering.server import RenderingServer
 from .bounds import union
 from .hierarchy import Hierarchy, grown
-from .model import NONE, Lens, Light, Material, Model, Skin
-from .resources import Geometry, Resources, Upload
-from .skinning import Skeletons
+from .model import NONE, Lens, Light, Material, Model, Nodes, Skin
+from .resources import Geometry, Owned, Resources, Upload
+from .skinning import Rig, Skeletons
 
 _ROW = np.dtype(
     [
-        ("geometry", np.intp),
+        ("geometry", np.int64),  # its mesh's RID, or NONE
         ("instance", np.int64),  # of the mesh; 0 for none
         ("light_instance", np.int64),
-        ("skin", np.intp),
+        ("skin", np.int64),  # its skeleton's RID, or NONE
+        ("original", np.intp),  # the row that it is a copy of, or NONE
         ("origin", np.float64, 3),  # of the instance, within the node
         ("first_weight", np.intp),
         ("weight_count", np.intp),
     ]
 )
-_BARE = np.array((NONE, 0, 0, NONE, (0, 0, 0), 0, 0), _ROW)
+_BARE = np.array((NONE, 0, 0, NONE, NONE, (0, 0, 0), 0, 0), _ROW)
 
 
 class Graph:
@@ -38,14 +40,14 @@ class Graph:
         self.scenario = self.resources.own(server.scenario_create())
         self.tree = Hierarchy()
         self.rows = np.zeros(0, _ROW)
-        self.geometries: list[Geometry] = []
+        self.geometries: dict[int, Geometry] = {}
         self.lights: dict[int, tuple[Light, RID]] = {}
         self.lenses: dict[int, Lens] = {}
         self._multimeshes: dict[int, F64] = {}
         self.variant: str | None = None
         self.freed = False
         self.revision = 0  # rises whenever bounds may have changed
-        self._skeletons = Skeletons(server)
+        self._skeletons = Skeletons(server, {})
         self._weights = np.zeros(0, np.float32)
         self._weights_used = 0
         self._shadows = False
@@ -61,66 +63,75 @@ class Graph:
         return self
 
     @contextmanager
-    def adding(self) -> Iterator[None]:
-        """Whatever is added within is taken back if an exception leaves it."""
-        count, geometries, skins, weights = (
-            len(self.tree),
-            len(self.geometries),
-            len(self._skeletons),
-            self._weights_used,
-        )
+    def adding(self) -> Iterator[Owned]:
+        """Whatever is added within is taken back if an exception leaves it. If none does, the list has its RIDs."""
+        count, weights = len(self.tree), self._weights_used
         try:
-            with self.resources.all_or_nothing():
-                yield
+            with self.resources.all_or_nothing() as owned:
+                yield owned
         except BaseException:
-            for row in range(count, len(self.tree)):
-                for sparse in (self.lights, self.lenses, self._multimeshes):
-                    sparse.pop(row, None)
+            self._strip(np.arange(count, len(self.tree)))
             self.tree.truncate(count)
-            self._skeletons.truncate(skins)
-            del self.geometries[geometries:]
             self._weights_used = weights
             raise
 
-    def add_nodes(self, names: list[str], parents: Ints, transforms: F64, geometries: Ints | int = NONE) -> Ints:
-        """Add nodes, each with an instance of its geometry. They are in place once `refresh` has seen them."""
+    @contextmanager
+    def replacing(self, rows: Ints, old: Owned) -> Iterator[Owned]:
+        """Strip rows for `add_model` to reuse, and then free their `old` RIDs. An exception brings everything back."""
+        before = vars(self).copy()
+        self.tree, self.rows = copy.deepcopy(self.tree), self.rows.copy()
+        try:
+            with self.resources.all_or_nothing() as owned:
+                self._strip(rows)
+                yield owned
+                copies = np.flatnonzero(np.isin(self.rows["original"][: len(self.tree)], rows))
+                self._set_geometries(copies, self.rows["geometry"][self.rows["original"][copies]])
+                self._forget_unused()
+                self._refresh_all()
+        except BaseException:
+            vars(self).update(before, revision=self.revision)
+            self._refresh_all()
+            raise
+        for instance, mesh in self.rows[["instance", "geometry"]][copies].tolist():
+            self.server.instance_set_base(instance, None if mesh == NONE else mesh)
+        self.resources.free(old)
+
+    def add_nodes(self, names: list[str], parents: Ints, transforms: F64) -> Ints:
+        """Add empty nodes. They are in place once `refresh` has seen them."""
         rows = self.tree.append(names, parents, transforms)
         self.rows = grown(self.rows, len(self.tree))
         self.rows[rows] = _BARE
-        self.rows["geometry"][rows] = geometries
-        drawn = rows[self.rows["geometry"][rows] != NONE]
-        if len(drawn):
-            distinct, which = np.unique(self.rows["geometry"][drawn], return_inverse=True)
-            used = [self.geometries[index] for index in distinct.tolist()]
-            self.rows["origin"][drawn] = np.array([geometry.origin for geometry in used])[which]
-            self.rows["instance"][drawn] = self._instances(np.array([geometry.mesh for geometry in used])[which])
         return rows
 
-    def add_model(self, model: Model, parent: int = NONE, materials: dict[Material, RID] | None = None) -> Ints:
-        """Add a model's nodes, in their order. `materials` are those that the server already has."""
-        nodes, start = model.nodes, len(self.tree)
+    def add_model(
+        self, model: Model, parent: int = NONE, materials: dict[Material, RID] | None = None, reused: Ints | None = None
+    ) -> Ints:
+        """Add a model's nodes, and return the row of each: the next one, or its `reused` one unless that is NONE.
+
+        `materials` are those that the server already has.
+        """
+        nodes, rows = model.nodes, self._place_nodes(model.nodes, parent, reused)
         upload = Upload(self.resources, model.name, model.variants)
         upload.materials |= materials or {}
-        geometries = np.full(len(model.meshes) + 1, NONE)  # the last is for nodes without a mesh
+        geometries = np.full(len(model.meshes) + 1, NONE, np.int64)  # the last is for nodes without a mesh
         for mesh in sorted(set(nodes.meshes.tolist()) - {NONE}):
             if model.meshes[mesh].surfaces:
-                geometries[mesh] = len(self.geometries)
-                self.geometries.append(upload.geometry(model.meshes[mesh]))
-        parents = np.where(nodes.parents == NONE, parent, nodes.parents + start)
-        rows = self.add_nodes(nodes.names, parents, nodes.transforms, geometries[nodes.meshes])
+                geometry = upload.geometry(model.meshes[mesh])
+                geometries[mesh], self.geometries[geometry.mesh] = geometry.mesh, geometry
+        self._add_instances(rows, geometries[nodes.meshes])
 
-        self.lenses |= {start + node: lens for node, lens in nodes.lenses.items()}
+        self.lenses |= {rows.item(node): lens for node, lens in nodes.lenses.items()}
         if nodes.lights:
-            lights = {start + node: (light, upload.light(light)) for node, light in nodes.lights.items()}
+            lights = {rows.item(node): (light, upload.light(light)) for node, light in nodes.lights.items()}
             self.rows["light_instance"][list(lights)] = self._instances(np.array([rid for _, rid in lights.values()]))
             self.lights |= lights
             if self._shadows:
                 self._switch_shadows(lights.values())
         for node, transforms in nodes.copies.items():
-            self._add_multimesh(start + node, transforms)
+            self._add_multimesh(rows.item(node), transforms)
         for node, weights in nodes.weights.items():
             self._add_weights(rows[node : node + 1], weights[None])
-        self._add_skins(nodes.skins, start)
+        self._add_skins(nodes.skins, rows)
         return rows
 
     def add_copies(self, row: int, parent: int, transforms: F64) -> Ints:
@@ -130,10 +141,45 @@ class Graph:
                 f"Cannot copy the node {name!r}: it has no mesh, or one that is skinned or already drawn many times. "
                 "Pick a node with a plain mesh from its `subtree`, or add its file again."
             )
-        rows = self.add_nodes([name] * count, np.full(count, parent), transforms, geometry)
+        rows = self.add_nodes([name] * count, np.full(count, parent), transforms)
+        self._add_instances(rows, np.full(count, geometry))
+        self.rows["original"][rows] = row if self.rows["original"][row] == NONE else self.rows["original"][row]
         if count and len(weights := self.weights(row)):
             self._add_weights(rows, np.tile(weights, (count, 1)))
         return rows
+
+    def _place_nodes(self, nodes: Nodes, parent: int, reused: Ints | None) -> Ints:
+        if reused is None:
+            parents = np.where(nodes.parents == NONE, parent, nodes.parents + len(self.tree))
+            return self.add_nodes(nodes.names, parents, nodes.transforms)
+        rows, new = reused.copy(), np.flatnonzero(reused == NONE)
+        rows[new] = self.add_nodes([nodes.names[node] for node in new], reused[new], nodes.transforms[new])
+        self.tree.relink(rows, np.append(rows, parent)[nodes.parents])
+        self.tree.local[rows] = nodes.transforms
+        return rows
+
+    def _add_instances(self, rows: Ints, geometries: Ints) -> None:
+        self._set_geometries(rows, geometries)
+        if (drawn := geometries != NONE).any():
+            self.rows["instance"][rows[drawn]] = self._instances(geometries[drawn].astype(np.int64))
+
+    def _set_geometries(self, rows: Ints, geometries: Ints) -> None:
+        distinct, which = np.unique(geometries, return_inverse=True)
+        origins = [np.zeros(3) if mesh == NONE else self.geometries[mesh].origin for mesh in distinct.tolist()]
+        self.rows["geometry"][rows], self.rows["origin"][rows] = geometries, np.reshape(origins, (-1, 3))[which]
+
+    def _strip(self, rows: Ints) -> None:
+        """Leave only empty nodes. The dictionaries are made anew, since `replacing` holds on to the old ones."""
+        self.rows[rows], gone = _BARE, set(rows.tolist())
+        self.lights = {row: light for row, light in self.lights.items() if row not in gone}
+        self.lenses = {row: lens for row, lens in self.lenses.items() if row not in gone}
+        self._multimeshes = {row: copies for row, copies in self._multimeshes.items() if row not in gone}
+        self._forget_unused()
+
+    def _forget_unused(self) -> None:
+        meshes, skeletons = (set(self.rows[column][: len(self.tree)].tolist()) for column in ("geometry", "skin"))
+        self.geometries = {mesh: geometry for mesh, geometry in self.geometries.items() if mesh in meshes}
+        self._skeletons = Skeletons(self.server, {k: rig for k, rig in self._skeletons.rigs.items() if k in skeletons})
 
     def _add_weights(self, rows: Ints, weights: Floats) -> None:
         self.rows["first_weight"][rows] = self._weights_used + weights.shape[1] * np.arange(len(rows))
@@ -153,7 +199,7 @@ class Graph:
 
     def select_variant(self, variant: str | None) -> None:
         self.variant = variant
-        for geometry in self.geometries:
+        for geometry in self.geometries.values():
             for surface, material in enumerate(geometry.materials_of(variant)):
                 if len(geometry.materials[surface]) > 1:
                     self.server.mesh_surface_set_material(geometry.mesh, surface, material)
@@ -207,6 +253,10 @@ class Graph:
             boxes += (shape.placed(placements) for shape in self.geometries[geometry].shapes)
         return union(boxes)
 
+    def _refresh_all(self) -> None:
+        self.tree.shown[:] = False  # so that every instance is told whether it shows
+        self.refresh(np.arange(len(self.tree)))
+
     def _switch_shadows(self, lights: Iterable[tuple[Light, RID]]) -> None:
         for light, rid in lights:
             if "shadow" not in light.parameters and not light.kind.startswith("ambient"):
@@ -216,7 +266,7 @@ class Graph:
         shapes, skin = self.geometries[self.rows["geometry"][row]].shapes, self.rows["skin"][row]
         weights = self.weights(row) if self.rows["weight_count"][row] else None
         if skin != NONE:
-            bones = self._skeletons.bones(skin, self.tree.world)
+            bones = self._skeletons.rigs[skin].bones(self.tree.world)
             return [shape.skinned(bones, weights) for shape in shapes]
         placements = self._placements(np.array([row])) @ self._multimeshes.get(row, np.eye(4))
         return [shape.placed(placements, weights) for shape in shapes if len(placements)]
@@ -243,19 +293,19 @@ class Graph:
         self.server.multimesh_set_transforms(multimesh, transforms)
         self.server.instance_set_base(self.rows["instance"][row], multimesh)
 
-    def _add_skins(self, skins: dict[int, Skin], start: int) -> None:
+    def _add_skins(self, skins: dict[int, Skin], rows: Ints) -> None:
         users: dict[Skin, list[int]] = defaultdict(list)
         for node, skin in skins.items():
-            users[skin].append(start + node)
-        added = []
-        for index, (skin, rows) in enumerate(users.items(), len(self._skeletons)):
-            skeleton = self.resources.own(self.server.skeleton_create())
+            users[skin].append(rows.item(node))
+        rigs = {}
+        for skin, bent in users.items():
+            skeleton = self.rows["skin"][bent] = self.resources.own(self.server.skeleton_create())
             self.server.skeleton_set_bone_transforms(skeleton, np.broadcast_to(np.eye(4), skin.inverse_binds.shape))
-            self.rows["skin"][rows] = index
-            for instance in self.rows["instance"][rows]:
+            rigs[skeleton] = Rig(rows[skin.joints], skin.inverse_binds, self.rows["instance"][bent])
+            for instance in rigs[skeleton].instances:
                 self.server.instance_attach_skeleton(instance, skeleton)
-            added.append((skin, skeleton, self.rows["instance"][rows]))
-        self._skeletons.extend(added, start)
+        if rigs:
+            self._skeletons = Skeletons(self.server, {**self._skeletons.rigs, **rigs})
 
 
 def _shifted(transforms: F64, origins: F64) -> F64:

@@ -53,6 +53,14 @@ class Hierarchy:
                 self.children[parent].append(row)
         return np.arange(start, end)
 
+    def relink(self, rows: Ints, parents: Ints) -> None:
+        """Give rows other parents, which must make no cycle."""
+        self.parents[rows] = parents
+        self.children = [[] for _ in self.names]
+        for row, parent in enumerate(self.parents[: len(self)].tolist()):
+            if parent != NONE:
+                self.children[parent].append(row)
+
     def truncate(self, count: int) -> None:
         """Take back the rows that were appended last."""
         for row in reversed(range(count, len(self))):

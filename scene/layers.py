@@ -19,6 +19,7 @@ from ..servers.display.display_server import DisplayServer
 
 if TYPE_CHECKING:
     from ..servers.rendering.server import RenderingServer
+    from .assets.loader import AssetLoader
     from .scene import Scene
 
 L = TypeVar("L", bound="Layer")
@@ -138,6 +139,9 @@ class Application(Protocol):
     def pop_overlay(self, layer: Layer) -> None: ...
 
     def load_scene(self, path: str | os.PathLike[str], strict: bool = False) -> "Scene": ...
+
+    @property
+    def assets(self) -> "AssetLoader": ...
 
     def create_scene(self) -> "Scene": ...
 

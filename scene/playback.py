@@ -3,27 +3,29 @@
 from ..core.arrays import Ints
 from .animation import Clip, Pose
 from .graph import Graph
+from .model import Model
 
 
 class Playback:
-    """Each file in a scene holds the pose of one of its animations at a time, whatever the other files do."""
+    """The animations of one file, which holds the pose of one of them at a time."""
 
-    def __init__(self, graph: Graph) -> None:
-        self.clips: list[Clip] = []
+    def __init__(self, graph: Graph, model: Model, rows: Ints) -> None:
+        self.clips = [Clip(animation, model.nodes, rows) for animation in model.animations]
+        self.position: tuple[int, float] | None = None  # the clip and the time
         self._graph = graph
-        self._posed: dict[int, Clip] = {}  # by the first row of the file
         self._reach: dict[Clip, tuple[int, Ints]] = {}  # the rows that a clip moves, with the node count at the time
 
-    def seek(self, clip: Clip, time: float) -> None:
-        if (previous := self._posed.get(clip.start, clip)) is not clip:
-            self._take(previous, previous.stored_pose)
-        self._posed[clip.start] = clip
-        self._take(clip, clip.pose(time))
+    def seek(self, index: int, time: float) -> None:
+        if self.position is not None and self.position[0] != index:
+            self.reset()
+        self._take(self.clips[index], self.clips[index].pose(time))
+        self.position = index, time
 
     def reset(self) -> None:
-        while self._posed:
-            _, clip = self._posed.popitem()
+        if self.position is not None:
+            clip = self.clips[self.position[0]]
             self._take(clip, clip.stored_pose)
+            self.position = None
 
     def _take(self, clip: Clip, pose: Pose) -> None:
         tree = self._graph.tree

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..core.arrays import F64, Floats
+from ..core.arrays import F64, Array, Floats
 from ..core.rid import RID, RIDArray
 from ..servers.rendering.materials.parameters import TextureMap
 from ..servers.rendering.server import RenderingServer
@@ -18,6 +18,8 @@ from .model import Image, ImageMap, Light, Material, Mesh, Parameter, Surface
 
 _DISTANT = 256  # a mesh this many of its own sizes from its origin has lost 8 of a float's 24 bits
 
+Owned = list[RID | RIDArray]
+
 logger = logging.getLogger("vitrail")
 
 
@@ -26,7 +28,7 @@ class Resources:
 
     def __init__(self, server: RenderingServer) -> None:
         self.server = server
-        self._owned: list[RID | RIDArray] = []
+        self._owned: Owned = []
 
     def own(self, rid: RID) -> RID:
         self._owned.append(rid)
@@ -36,19 +38,24 @@ class Resources:
         self._owned.append(rids)
         return rids
 
-    def free(self, keep: int = 0) -> None:
-        rids, self._owned[keep:] = self._owned[keep:], []
-        if rids:
-            self.server.free_rids(np.hstack(rids[::-1]))
+    def free(self, some: Owned | None = None) -> None:
+        """Free a part that `all_or_nothing` gave, or else everything."""
+        doomed = self._owned if some is None else some
+        gone = set(map(id, doomed))
+        self._owned = [each for each in self._owned if id(each) not in gone]
+        if doomed:
+            self.server.free_rids(np.hstack(doomed[::-1]))
 
     @contextmanager
-    def all_or_nothing(self) -> Iterator[None]:
-        before = len(self._owned)
+    def all_or_nothing(self) -> Iterator[Owned]:
+        """What is made within is freed if an exception leaves it. If none does, the list then holds it."""
+        before, made = len(self._owned), Owned()
         try:
-            yield
+            yield made
         except BaseException:
-            self.free(keep=before)
+            self.free(self._owned[before:])
             raise
+        made += self._owned[before:]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -125,16 +132,19 @@ class Upload:
         return self._textures[key]
 
     def _create_texture(self, image: Image) -> RID:
-        pixels, limit = image.pixels, self._server.capabilities.max_texture_size
-        if pixels is None:
+        if image.pixels is None:
             return self._server.texture_2d_placeholder_create()
-        if max(pixels.shape[:2], default=0) > limit:
-            logger.warning(
-                "'%s': the image %r is shrunk from %d x %d to this device's limit of %d a side.",
-                *(self._name, image.name, pixels.shape[1], pixels.shape[0], limit),
-            )
-            pixels = shrink(pixels, limit)
-        return self._server.texture_2d_create(pixels, label=image.name)
+        limit, what = self._server.capabilities.max_texture_size, f"'{self._name}': the image {image.name!r}"
+        return self._server.texture_2d_create(fitted(image.pixels, limit, what), label=image.name)
+
+
+def fitted(pixels: Array, limit: int, what: str) -> Array:
+    """An image that is no larger than the device's limit."""
+    height, width = pixels.shape[:2]
+    if max(width, height) <= limit:
+        return pixels
+    logger.warning("%s is shrunk from %d x %d to this device's limit of %d a side.", what, width, height, limit)
+    return shrink(pixels, limit)
 
 
 def _origin(surfaces: list[Surface]) -> F64:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..core.arrays import F32, F64, Floats, Ints
+from ..core.arrays import F32, F64, Array, Floats, Ints
 from ..servers.rendering.materials.parameters import TextureMap
 from .model import ImageMap, Material, Model, Surface
 from .trs import unit
@@ -44,7 +44,7 @@ def with_tangents(surface: Surface) -> Surface:
         groups = _equal_rows(np.column_stack([np.hstack([positions, normals, uvs])[vertices >> 1], vertices & 1]))
     sums = np.column_stack([np.bincount(groups[indices], axis) for axis in shares.reshape(-1, 3).T])[groups]
 
-    tangents = np.column_stack([_usable(sums, normals[vertices >> 1]), 1 - 2 * (vertices & 1)]).astype(np.float32)
+    tangents = np.column_stack([_usable(sums.astype(np.float64), normals[vertices >> 1]), 1 - 2 * (vertices & 1)]).astype(np.float32)
     return replace(surface.take(vertices >> 1), indices=indices, primitive="triangles", tangents=tangents)
 
 
@@ -83,7 +83,7 @@ def _corner_shares(positions: Floats, normals: Floats, uvs: Floats) -> tuple[Flo
     return np.nan_to_num(projected * angles[..., None]), area > 0
 
 
-def _equal_rows(rows: Floats) -> Ints:
+def _equal_rows(rows: Array) -> Ints:
     return np.unique(np.ascontiguousarray(rows).view(f"V{rows[0].nbytes}").ravel(), return_inverse=True)[1]
 
 

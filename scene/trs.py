@@ -1,8 +1,13 @@
 """Transforms as rows of ten numbers: a translation, a quaternion (x, y, z, w) and a scale."""
 
-import numpy as np
+from typing import TypeVar
 
-from ..core.arrays import F64, Floats
+import numpy as np
+from numpy.typing import NDArray
+
+from ..core.arrays import F64
+
+Float = TypeVar("Float", bound=np.floating)
 
 IDENTITY = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0, 1.0, 1.0, 1.0)
 PARTS = {"translation": slice(0, 3), "rotation": slice(3, 7), "scale": slice(7, 10)}
@@ -41,7 +46,7 @@ def decompose(matrices: F64) -> F64:
     return np.hstack([matrices[:, :3, 3], unit(rotations), scales])
 
 
-def unit(vectors: Floats) -> Floats:
+def unit(vectors: NDArray[Float]) -> NDArray[Float]:
     """Rows scaled to length 1, but for those of zeros."""
     lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
     return vectors / np.where(lengths, lengths, 1)

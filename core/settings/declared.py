@@ -189,3 +189,9 @@ POSITIONAL_SHADOW_SIZE = _declare(
     4096,
     "The resolution of spot and omni lights' shadows. Each map or face has a quarter this many texels a side.",
 )
+LOADER_THREADS = _declare(
+    "threading/worker_pool/max_threads",
+    Integer(-1, 256),
+    -1,
+    "The most threads that load assets in the background. Below 1, one for each core, from 2 to 8.",
+)

@@ -5,11 +5,11 @@ import socket
 import unicodedata
 
 import pytest
+from vitrail.scene import files
+from vitrail.scene.formats import read_model
 
 from tests.support.gltf import Gltf, png
 from vitrail import AssetError
-from vitrail.scene import files
-from vitrail.scene.formats import read_model
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-
 from vitrail.scene import trs
 from vitrail.scene.hierarchy import Hierarchy
 

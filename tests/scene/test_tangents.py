@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-
-from tests.support.gltf import QUAD, QUAD_INDICES, QUAD_NORMALS, QUAD_UVS
 from vitrail.scene.model import Image, ImageMap, Material, Surface
 from vitrail.scene.tangents import with_tangents
+
+from tests.support.gltf import QUAD, QUAD_INDICES, QUAD_NORMALS, QUAD_UVS
 
 
 def bumpy(**placement):

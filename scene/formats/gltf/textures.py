@@ -115,7 +115,8 @@ def _decode(data: bytes, name: str) -> Array:
 
 def _transcode(data: bytes, name: str) -> Array:
     library = import_extra("opengl_basisu", extra="ktx2", purpose=f"Reading the KTX2 image {name!r}", error=AssetError)
-    check_size(*_KTX2_SIZE.unpack_from(data), name)
+    width, height = _KTX2_SIZE.unpack_from(data)
+    check_size(width, height, name)
     try:
         return library.Texture(data).transcode("rgba8").data
     except (ValueError, IndexError) as error:

@@ -1,7 +1,7 @@
 import pytest
+from vitrail.scene.formats import read_model
 
 from vitrail import AssetError
-from vitrail.scene.formats import read_model
 
 
 @pytest.fixture

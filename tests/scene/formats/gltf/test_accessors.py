@@ -2,10 +2,10 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from vitrail.scene.formats import read_model
 
 from tests.support.gltf import QUAD, TRIANGLE, Gltf
 from vitrail import AssetError
-from vitrail.scene.formats import read_model
 
 VEC3 = {"componentType": 5126, "type": "VEC3"}
 

@@ -2,10 +2,10 @@ import sys
 
 import numpy as np
 import pytest
+from vitrail.scene.formats import read_model
 
 from tests.support.gltf import QUAD, QUAD_INDICES, Gltf, data_uri
 from vitrail import AssetError
-from vitrail.scene.formats import read_model
 
 DRACO, MESHOPT, BASIS = "KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_texture_basisu"
 

@@ -3,10 +3,10 @@ import struct
 
 import numpy as np
 import pytest
+from vitrail.scene.formats import read_model
 
 from tests.support.gltf import TRIANGLE, Gltf, glb
 from vitrail import AssetError
-from vitrail.scene.formats import read_model
 
 
 @pytest.fixture

@@ -6,9 +6,9 @@ import zlib
 import numpy as np
 import pytest
 from PIL import Image
+from vitrail.scene.model import ImageMap
 
 from tests.support.gltf import Gltf, data_uri, png
-from vitrail.scene.model import ImageMap
 
 RED, BLUE = [[(255, 0, 0)]], [[(0, 0, 255)]]
 

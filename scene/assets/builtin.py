@@ -1,0 +1,81 @@
+"""The kinds of file that Vitrail loads itself."""
+
+from weakref import WeakKeyDictionary
+
+from ...core.arrays import Array
+from ...core.checks import as_bool
+from ...core.rid import RID
+from ...servers.rendering.server import RenderingServer
+from ..files import PathLike, as_path
+from ..formats import READERS, read_source
+from ..formats.source import Source
+from ..images import read_image
+from ..model import Model
+from ..resources import fitted
+from ..scene import Scene
+from .format import AssetFormat
+from .request import LoadRequest
+
+_Read = tuple[Model, int | str | None, set[str]]  # with the scene to show, and the faults that were tolerated
+
+
+def builtin_formats(server: RenderingServer) -> list[AssetFormat]:
+    return [SceneFormat(server), TextureFormat(server)]
+
+
+class SceneFormat(AssetFormat[_Read, Scene]):
+    extensions = tuple(READERS)
+
+    def __init__(self, server: RenderingServer) -> None:
+        self._server = server
+        self._faults = WeakKeyDictionary[object, set[str]]()  # of what each scene now shows
+
+    def read(
+        self,
+        request: LoadRequest,
+        *,
+        strict: bool = False,
+        root: PathLike | None = None,
+        scene: int | str | None = None,
+    ) -> _Read:
+        source = Source(request.path, None if root is None else as_path(root, "root"), as_bool(strict, "strict"))
+        source.observer = request
+        if request.previous is not None:  # a texture caught half written must not turn a good model magenta
+            source.strict, source.excused = True, self._faults.get(request.previous, ())
+        return read_source(source), scene, source.faults
+
+    def create(self, data: _Read) -> Scene:
+        model, subscene, faults = data
+        scene = Scene.from_model(self._server, model, scene=subscene)
+        self._faults[scene] = faults
+        return scene
+
+    def update(self, value: Scene, data: _Read) -> Scene:
+        model, _, faults = data
+        value.replace_model(model)
+        self._faults[value] = faults
+        return value
+
+    def free(self, value: Scene) -> None:
+        value.free()
+
+
+class TextureFormat(AssetFormat[tuple[str, Array], RID]):
+    extensions = (".png", ".jpg", ".jpeg", ".tga", ".bmp", ".psd", ".gif", ".webp", ".hdr", ".exr", ".pic")
+
+    def __init__(self, server: RenderingServer) -> None:
+        self._server = server
+
+    def read(self, request: LoadRequest) -> tuple[str, Array]:
+        limit = self._server.capabilities.max_texture_size
+        return request.path.name, fitted(read_image(request.path), limit, f"The image '{request.path}'")
+
+    def create(self, data: tuple[str, Array]) -> RID:
+        return self._server.texture_2d_create(data[1], label=data[0])
+
+    def update(self, value: RID, data: tuple[str, Array]) -> RID:
+        self._server.texture_2d_update(value, data[1])
+        return value
+
+    def free(self, value: RID) -> None:
+        self._server.free_rid(value)
