@@ -1,6 +1,7 @@
 """What a render gives back."""
 
 import operator
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from types import MappingProxyType
 from typing import TypeVar
@@ -95,6 +96,18 @@ class Frame:
             return np.concatenate([np.zeros((0, 3)), *(view.point_cloud() for view in self)])
         rows, columns = np.nonzero(self.depth)
         return self.camera.unproject(np.column_stack((columns, rows)), self.depth[rows, columns], self.size)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write `color` as .png, .jpg, .webp, .tga or .bmp; every output as .exr; or every view and camera as .npz."""
+        from .frame_files import save_frame
+
+        save_frame(self, path)
+
+    def _repr_png_(self) -> bytes | None:
+        """What a notebook shows."""
+        from .frame_preview import preview_png
+
+        return None if self.count == 0 else preview_png(self)
 
     def _views(self) -> int:
         if self.count is None:

@@ -1,0 +1,107 @@
+import io
+import os
+
+import numpy as np
+import OpenEXR
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
+
+from tests.support.image_files import noise
+from tests.support.surfaces import linear
+from vitrail import AssetError, Camera, UsageError
+from vitrail.core.frame import Frame
+
+K, POSE = [[20, 0, 5], [0, 30, 1], [0, 0, 1]], [[0, -1, 0, 1], [1, 0, 0, 2], [0, 0, 1, 3], [0, 0, 0, 1]]
+CAMERA = Camera.from_intrinsics(K, POSE, (13, 5))
+FLOATS = noise(4, np.uint32).astype(np.float32) / 1e7
+ARRAYS = {"color": noise(4), "depth": FLOATS[..., 0], "normal": -FLOATS[..., 1:], "id": noise(1, np.uint32)[..., 0]}
+ONE = Frame(ARRAYS | {"hdr": FLOATS}, [CAMERA])
+TWO = Frame({name: np.stack([array, array[::-1]]) for name, array in ARRAYS.items()}, [CAMERA] * 2)
+
+
+@pytest.mark.parametrize("name", ["a.png", "A.PNG", "a.webp", "a.tga"])
+def test_lossless_colour(tmp_path, name):
+    ONE.save(tmp_path / name)
+    assert_array_equal(Image.open(tmp_path / name), noise(4))
+    assert os.listdir(tmp_path) == [name]
+
+
+@pytest.mark.parametrize("name", ["a.jpg", "a.bmp"])
+def test_formats_without_alpha_show_it_over_white(tmp_path, name):
+    Frame({"color": np.full((8, 8, 4), (255, 0, 0, 51), np.uint8)}).save(str(tmp_path / name))
+    assert_allclose(Image.open(tmp_path / name).getpixel((3, 3)), (255, 204, 204), atol=2)
+
+
+def exr_channels(frame, path):
+    frame.save(path)
+    return {
+        name: channel.pixels for name, channel in OpenEXR.File(str(path), separate_channels=True).channels().items()
+    }
+
+
+def test_exr_keeps_every_bit(tmp_path):
+    channels = exr_channels(ONE, tmp_path / "a.exr")
+    assert_array_equal(np.dstack([channels[name] for name in "RGBA"]), FLOATS, strict=True)
+    assert_array_equal(np.dstack([channels[f"N.{axis}"] for axis in "XYZ"]), ONE.normal, strict=True)
+    assert_array_equal(channels["Z"], ONE.depth, strict=True)
+    assert_array_equal(channels["id"], ONE.id, strict=True)
+
+
+def test_exr_without_hdr_holds_the_colour_linear_and_premultiplied(tmp_path):
+    channels = exr_channels(Frame({"color": noise(4)}), tmp_path / "a.exr")
+    assert_allclose(channels["G"], linear(noise(4)[..., 1] / 255) * noise(4)[..., 3] / 255, atol=1e-6)
+
+
+@pytest.mark.parametrize(("frame", "leading"), [(ONE, ()), (TWO, (2,))])
+def test_npz_holds_the_arrays_and_the_cameras(tmp_path, frame, leading):
+    frame.save(tmp_path / "a.npz")
+    with np.load(tmp_path / "a.npz") as saved:
+        for name, array in frame.arrays.items():
+            assert_array_equal(saved[name], array, strict=True)
+        assert (saved["K"].shape, saved["format_version"]) == ((*leading, 3, 3), 1)
+        assert_allclose(saved["K"] - K, 0, atol=1e-9)
+        assert_allclose(saved["world_to_camera"] - POSE, 0, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("frame", "name", "error", "message"),
+    [
+        (ONE, "a.tiff", UsageError, "names no format.*npz"),
+        (ONE, "absent/a.png", UsageError, "does not exist"),
+        (TWO, "a.png", UsageError, r"frame\[i\]"),
+        (Frame({"depth": ONE.depth}), "a.png", UsageError, "only colour"),
+        (Frame({"color": np.zeros((1, 20000, 4), np.uint8)}), "a.webp", AssetError, "a.webp"),
+    ],
+)
+def test_a_failed_save_changes_nothing(tmp_path, frame, name, error, message):
+    for old in ("a.png", "a.webp"):
+        (tmp_path / old).write_text("old")
+    with pytest.raises(error, match=message):
+        frame.save(tmp_path / name)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"] * 2
+
+
+def shown(frame):
+    return np.asarray(Image.open(io.BytesIO(frame._repr_png_())))
+
+
+def test_a_notebook_shows_the_colour_as_it_is():
+    assert_array_equal(shown(Frame({"color": noise(4)})), noise(4))
+
+
+def test_a_notebook_shows_the_other_outputs_side_by_side():
+    normal = np.float32([[(0, 0, 0), (1, 0, 0), (0, -1, 0)]])
+    frame = Frame({"depth": np.float32([[0, 2, 7]]), "normal": normal, "id": np.uint32([[0, 1, 2]])})
+    depth, normal, ids = shown(frame).reshape(3, 3, 4)
+    assert depth[1:].tolist() == [[255] * 4, [51, 51, 51, 255]]
+    assert normal[1:].tolist() == [[255, 128, 128, 255], [128, 0, 128, 255]]
+    assert abs(ids[1].astype(int) - ids[2]).sum() > 100
+    assert depth[0, 3] == normal[0, 3] == ids[0, 3] == 0
+
+
+def test_a_notebook_shows_a_bounded_grid_of_many_views():
+    color = np.broadcast_to(np.arange(200, dtype=np.uint8)[:, None, None, None], (200, 2, 1024, 4))
+    grid = shown(Frame({"color": color}))
+    assert grid.shape == (4, 2048, 4)
+    assert_array_equal(grid[:, ::512, 0], np.arange(16).reshape(4, 4))
