@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from ..core.arrays import F64, Array, Floats, Ints
+from ..core.arrays import F64, U32, Array, Floats, Ints
 from ..core.errors import UsageError
 from ..core.rid import RID, RIDArray
 from ..servers.rendering.server import RenderingServer
@@ -40,6 +40,7 @@ class Graph:
         self.scenario = self.resources.own(server.scenario_create())
         self.tree = Hierarchy()
         self.rows = np.zeros(0, _ROW)
+        self.ids: U32 = np.zeros(0, np.uint32)  # apart from `rows`, since they outlast a reload
         self.geometries: dict[int, Geometry] = {}
         self.lights: dict[int, tuple[Light, RID]] = {}
         self.lenses: dict[int, Lens] = {}
@@ -99,8 +100,8 @@ class Graph:
     def add_nodes(self, names: list[str], parents: Ints, transforms: F64) -> Ints:
         """Add empty nodes. They are in place once `refresh` has seen them."""
         rows = self.tree.append(names, parents, transforms)
-        self.rows = grown(self.rows, len(self.tree))
-        self.rows[rows] = _BARE
+        self.rows, self.ids = grown(self.rows, len(self.tree)), grown(self.ids, len(self.tree))
+        self.rows[rows], self.ids[rows] = _BARE, rows + 1
         return rows
 
     def add_model(
@@ -162,6 +163,7 @@ class Graph:
         self._set_geometries(rows, geometries)
         if (drawn := geometries != NONE).any():
             self.rows["instance"][rows[drawn]] = self._instances(geometries[drawn].astype(np.int64))
+            self.set_ids(rows, self.ids[rows])
 
     def _set_geometries(self, rows: Ints, geometries: Ints) -> None:
         distinct, which = np.unique(geometries, return_inverse=True)
@@ -196,6 +198,11 @@ class Graph:
         self.server.instances_set_blend_shape_weights(self.rows["instance"][rows], weights)
         self._weights[self.rows["first_weight"][rows, None] + np.arange(weights.shape[1])] = weights
         self.revision += 1
+
+    def set_ids(self, rows: Ints, ids: Array) -> None:
+        instances = self.rows["instance"][rows]
+        self.server.instances_set_ids(instances[instances != 0], ids[instances != 0])
+        self.ids[rows] = ids
 
     def select_variant(self, variant: str | None) -> None:
         self.variant = variant

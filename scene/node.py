@@ -8,15 +8,26 @@ from typing import TypeVar, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.arrays import F64, Bools, Floats, Ints
+from ..core.arrays import F64, U32, Bools, Floats, Ints
 from ..core.camera import Camera
-from ..core.checks import as_bool, as_bools, as_floats, as_transform, as_transforms
+from ..core.checks import (
+    as_bool,
+    as_bools,
+    as_floats,
+    as_integer,
+    as_integers,
+    as_transform,
+    as_transforms,
+    one_or_each,
+)
 from ..core.errors import UsageError
 from ..core.rid import RID, RIDArray
 from .graph import Graph
 from .model import NONE
 
 A = TypeVar("A", bound=np.ndarray)
+
+MAX_ID = 2**32 - 1
 
 
 class Node:
@@ -41,6 +52,16 @@ class Node:
     def index(self) -> int:
         """Its place in `Scene.nodes`, which for a loaded glTF file is its number there."""
         return self._row
+
+    @property
+    def id(self) -> int:
+        """What the `id` output shows of its mesh. It is `index + 1` until you set another, such as a class label."""
+        return self._graph.ids.item(self._row)
+
+    @id.setter
+    def id(self, value: int) -> None:
+        id = as_integer(value, f"The id of {self!r}", 0, MAX_ID)
+        self._graph.alive().set_ids(np.array([self._row]), np.array([id]))
 
     @property
     def name(self) -> str:
@@ -173,6 +194,15 @@ class NodeArray:
     @property
     def indices(self) -> Ints:
         return self._rows
+
+    @property
+    def ids(self) -> U32:
+        return _read_only(self._graph.ids[self._rows])
+
+    @ids.setter
+    def ids(self, value: ArrayLike) -> None:
+        shape = self._rows.shape
+        self._graph.alive().set_ids(self._rows, as_integers(one_or_each(value, shape, "ids"), shape, "ids", 0, MAX_ID))
 
     @property
     def names(self) -> list[str]:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ..core.arrays import F64, Array, Ints
 from ..core.camera import Camera
-from ..core.checks import as_bool, as_choice, as_integer, as_number, as_transform, as_transforms
+from ..core.checks import as_array, as_bool, as_choice, as_integer, as_integers, as_number, as_transform, as_transforms
 from ..core.errors import AssetError, UsageError
 from ..core.frame import Frame
 from ..core.rid import RID, RIDLike, as_rid
@@ -21,7 +21,7 @@ from .files import PathLike, as_path
 from .formats import read_model
 from .graph import Graph
 from .model import NONE, Light, LightKind, Material, Mesh, Model
-from .node import Node, NodeArray, row_of
+from .node import MAX_ID, Node, NodeArray, row_of
 from .placed_model import PlacedModel
 from .stage import Stage, forget_panoramas, picture_size
 from .tangents import add_tangents
@@ -164,6 +164,11 @@ class Scene:
     @property
     def nodes(self) -> NodeArray:
         return NodeArray(self._graph, np.arange(len(self._graph.alive().tree)))
+
+    def nodes_with_id(self, ids: ArrayLike) -> NodeArray:
+        """The nodes that have this `id`, or any of an array of them, such as a part of `frame.id`."""
+        flat, nodes = as_array(ids, "ids").ravel(), self.nodes
+        return nodes[np.isin(nodes.ids, as_integers(flat, flat.shape, "ids", 0, MAX_ID))]
 
     @property
     def roots(self) -> NodeArray:

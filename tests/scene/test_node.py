@@ -3,7 +3,7 @@ import pytest
 from pyglm import glm
 
 from tests.support.gltf import QUAD, TRIANGLE, Gltf, turn
-from vitrail import UsageError
+from vitrail import Camera, UsageError
 
 
 def at(*position):
@@ -126,3 +126,42 @@ def test_a_files_camera_stands_at_its_node_without_its_scale(load):
     (camera,) = load(file).cameras
     np.testing.assert_allclose(camera.transform, at(0, 0, 3))
     assert (camera.fov_y, camera.near, camera.far) == (90, 1, 9)
+
+
+def three_squares():
+    file = Gltf()
+    mesh = file.quad()
+    file.node(name="row", children=[1, 2, 3])
+    for x, name in enumerate("abc", -1):
+        file.node(name=name, mesh=mesh, translation=[x, 0, 0])
+    return file
+
+
+def ids_in_a_row(scene):
+    camera = Camera.look_at((0, 0, 0.5), (0, 0, 0), fov_y=90)
+    return scene.render(camera, size=(5, 1), outputs=("id",), environment=None).id[0].tolist()
+
+
+def test_the_id_output_leads_back_to_nodes_whatever_else_is_loaded(load_on_each):
+    _, scene = load_on_each(three_squares()), load_on_each(three_squares())
+    copy = scene.add_copies("a", [at(2, 0, 0)])[0]
+    assert ids_in_a_row(scene) == [0, 2, 3, 4, 5]
+    assert list(scene.nodes_with_id(np.uint32(5))) == [copy]
+    assert scene.nodes_with_id([[0, 4], [2, 4]]).names == ["a", "c"]
+
+
+def test_an_id_can_be_a_class_label(load):
+    scene = load(three_squares())
+    scene["row"].subtree.ids = 7
+    scene["c"].id = 2**32 - 1
+    assert ids_in_a_row(scene) == [0, 7, 7, 2**32 - 1, 0]
+    assert (scene.nodes_with_id(7).names, len(scene.nodes_with_id(2))) == (["row", "a", "b"], 0)
+
+
+@pytest.mark.parametrize("ids", [-1, 2**32, 1.5, [1, 2], "car"])
+def test_a_wrong_id_changes_nothing(car, ids):
+    with pytest.raises(UsageError):
+        car.nodes.ids = ids
+    with pytest.raises(UsageError):
+        car["body"].id = ids
+    assert car.nodes.ids.tolist() == [1, 2, 3]

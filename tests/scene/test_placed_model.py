@@ -37,9 +37,10 @@ def test_handles_and_added_nodes_follow_their_names_to_new_parents_and_meshes(lo
 def test_a_users_changes_stay_unless_the_file_changed_the_same_thing(load, replace):
     scene = load(with_nodes({"name": "a"}, {"name": "b"}, {"name": "c", "mesh": 0}))
     scene["a"].position = scene["b"].position = (1, 0, 0)
-    scene["c"].visible = False
+    scene["c"].visible, scene["c"].id = False, 77
     replace(scene, with_nodes({"name": "a"}, {"name": "b", "translation": [2, 0, 0]}, {"name": "c", "mesh": 0}))
     assert (scene["a"].position[0], scene["b"].position[0], scene.bounds) == (1, 2, None)
+    assert scene.server.instances_get_ids([scene["c"].instance]).tolist() == [77]
 
 
 def test_the_pose_the_variant_and_the_chosen_scene_stay(load, replace):
