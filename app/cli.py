@@ -19,9 +19,12 @@ _FAILED, _BAD_FLAGS, _INTERRUPTED = 1, 2, 130
 
 def main(args: Sequence[str] | None = None, project: Path | None = None) -> int:
     """Run the project in a folder, by default the current one, and return the exit status."""
+    args = sys.argv[1:] if args is None else args
     with ExitStack() as output:
         try:
-            flags = parse_flags(sys.argv[1:] if args is None else args)
+            if list(args[:1]) == ["batch"]:
+                return _batch(args[1:])
+            flags = parse_flags(args)
             output.enter_context(console(flags, command=True))
         except VitrailError as error:
             print(f"ERROR: {error}", file=sys.stderr)
@@ -34,6 +37,15 @@ def main(args: Sequence[str] | None = None, project: Path | None = None) -> int:
             return _exit_status(error)
         except KeyboardInterrupt:
             return _INTERRUPTED
+
+
+def _batch(args: Sequence[str]) -> int:
+    from .batch.command import run
+
+    try:
+        return run(args)
+    except KeyboardInterrupt:
+        return _INTERRUPTED
 
 
 def _demo(app: Main) -> None:

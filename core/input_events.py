@@ -15,7 +15,7 @@ class Event:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class InputEvent(Event):
-    """A key or the mouse."""
+    """A key, the mouse or a finger."""
 
     modifiers: Modifiers = Modifiers.NONE
 
@@ -52,6 +52,22 @@ class InputEventMouseMotion(InputEventMouse):
 @dataclass(frozen=True, slots=True, kw_only=True)
 class InputEventMouseWheel(InputEventMouse):
     delta: Point  # in notches, fractional on a touchpad; positive scrolls to the left and up
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class InputEventScreenTouch(InputEvent):
+    """A finger came down or left. Fingers also act as the mouse, so most programs can pass over these."""
+
+    index: int  # tells the fingers that are down apart
+    position: Point
+    pressed: bool = True
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class InputEventScreenDrag(InputEvent):
+    index: int
+    position: Point
+    relative: Point = (0.0, 0.0)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -1,6 +1,8 @@
 """Vitrail: a rendering server for Python."""
 
+import importlib as _importlib
 import os as _os
+import typing as _typing
 
 # In a checkout the source folders lie beside this one; a wheel has them inside it.
 if not _os.path.isdir(_os.path.join(__path__[0], "core")):
@@ -35,6 +37,8 @@ from vitrail.core.input_events import (
     InputEventMouseButton,
     InputEventMouseMotion,
     InputEventMouseWheel,
+    InputEventScreenDrag,
+    InputEventScreenTouch,
     TextEntered,
     WindowEvent,
     WindowMoved,
@@ -46,10 +50,6 @@ from vitrail.core.rid import RID
 from vitrail.core.settings import ProjectSettings
 from vitrail.platform.contexts import load_rendering_driver
 from vitrail.platform.offscreen.bitmap import BitmapDisplayServer
-from vitrail.scene.assets.asset import Asset, LoadState
-from vitrail.scene.assets.format import AssetFormat
-from vitrail.scene.assets.loader import AssetLoader
-from vitrail.scene.assets.request import LoadRequest
 from vitrail.scene.layers import Layer
 from vitrail.servers.display.display_server import DisplayServer
 from vitrail.servers.display.enums import (
@@ -69,6 +69,35 @@ from vitrail.servers.rendering.read_back import PendingFrame
 from vitrail.servers.rendering.server import RenderingInfo, RenderingServer
 from vitrail.servers.rendering.storage.geometry import BlendShape
 
+# These are imported at their first use: they need an extra, or would slow down every program's start.
+_ON_DEMAND = {
+    "Asset": "scene.assets.asset",
+    "AssetFormat": "scene.assets.format",
+    "AssetLoader": "scene.assets.loader",
+    "BatchReport": "app.batch.job",
+    "LoadRequest": "scene.assets.request",
+    "LoadState": "scene.assets.asset",
+    "render_batch": "app.batch.job",
+}
+
+if _typing.TYPE_CHECKING:
+    from vitrail.app.batch.job import BatchReport, render_batch
+    from vitrail.scene.assets.asset import Asset, LoadState
+    from vitrail.scene.assets.format import AssetFormat
+    from vitrail.scene.assets.loader import AssetLoader
+    from vitrail.scene.assets.request import LoadRequest
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _ON_DEMAND:
+            raise AttributeError(f"module 'vitrail' has no attribute {name!r}")
+        globals()[name] = getattr(_importlib.import_module(f"vitrail.{_ON_DEMAND[name]}"), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_ON_DEMAND})
+
+
 __all__ = [
     "RID",
     "Asset",
@@ -76,6 +105,7 @@ __all__ = [
     "AssetFormat",
     "AssetLoader",
     "Attempt",
+    "BatchReport",
     "BitmapDisplayServer",
     "BlendShape",
     "Camera",
@@ -97,6 +127,8 @@ __all__ = [
     "InputEventMouseButton",
     "InputEventMouseMotion",
     "InputEventMouseWheel",
+    "InputEventScreenDrag",
+    "InputEventScreenTouch",
     "Key",
     "Layer",
     "LoadCancelled",
@@ -132,4 +164,5 @@ __all__ = [
     "WindowResized",
     "load_rendering_driver",
     "render",
+    "render_batch",
 ]

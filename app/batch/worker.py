@@ -1,0 +1,153 @@
+"""What runs in a worker: one renderer, and one model after another."""
+
+import io
+import logging
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
+from pathlib import Path, PureWindowsPath
+
+import numpy as np
+
+from ...core.camera import Camera
+from ...core.errors import AssetError, DeviceError, VitrailError
+from ...core.image_files import encode_image
+from ...scene.formats import read_source
+from ...scene.formats.source import Source
+from ...scene.images import read_panorama
+from ...scene.scene import Scene
+from ..main import Main
+from . import transforms
+from .messages import File, Finished, Output, Reference, Render, Reply, Request, Start
+
+_PIXELS_AT_ONCE = 1 << 22
+
+log = logging.getLogger("vitrail")
+
+
+def serve(receive: Callable[[], Request], send: Callable[[Reply], None]) -> None:
+    """Work until the process is killed."""
+    warnings = _Warnings()
+    log.addHandler(warnings)
+    log.propagate = False
+    studio = None
+    while True:
+        request, error = receive(), None
+        with closing(_Copies()) as copies:
+            try:
+                if isinstance(request, Start):
+                    studio = _Studio(request, copies)
+                else:
+                    assert isinstance(request, Render) and studio is not None
+                    source = _AskingSource(request.model, copies, lambda question: send(question) or receive())
+                    for output in studio.render(source, request.name):
+                        send(output)
+            except VitrailError as ours:
+                error = type(ours)(copies.as_original(str(ours)))
+            except Exception as other:
+                error = DeviceError(f"Unexpected {type(other).__name__}: {other}. Please report it, with the model.")
+        send(Finished([copies.as_original(text) for text in warnings.take()], error))
+
+
+class _Studio:
+    def __init__(self, start: Start, copies: "_Copies") -> None:
+        self._recipe, self._main = start.recipe, _start_renderer(["--headless", *start.recipe.flags], start.gpu)
+        self._options = {"size": start.recipe.size, "outputs": start.recipe.outputs, **start.recipe.look}
+        if start.panorama is not None:
+            panorama = read_panorama(copies.path_of(start.panorama))
+            self._options["environment"] = self._main.rendering_server.sky_create(panorama)
+        # Wrong options are refused here, before any model is blamed. And while a scene lives, so does the studio's sky.
+        self._main.create_scene().render(Camera.look_at((0, 0, 1), (0, 0, 0)), **self._options)
+
+    def render(self, source: Source, name: str) -> Iterator[Output]:
+        recipe = self._recipe
+        source.strict = recipe.strict
+        with Scene.from_model(self._main.rendering_server, read_source(source)) as scene:
+            if (bounds := scene.bounds) is None:
+                raise AssetError(f"'{source.path}' has no visible mesh. Leave it out of the batch.")
+            cameras = recipe.views.cameras(bounds, recipe.size, name)
+            step = max(_PIXELS_AT_ONCE // (recipe.size[0] * recipe.size[1]), 1)
+            for first in range(0, len(cameras), step):
+                frames = scene.render(cameras[first : first + step], **self._options)
+                for output, arrays in frames.arrays.items():
+                    for view, array in enumerate(arrays, first):
+                        content = encode_image(array, ".png") if output == "color" else _as_npy(array)
+                        yield Output(transforms.picture_name(view, output), content)
+            ids = _names_by_id(scene) if "id" in recipe.outputs else {}
+        yield Output(transforms.FILE_NAME, transforms.write_transforms(cameras, recipe.size, recipe.outputs, ids))
+
+
+def _start_renderer(flags: list[str], gpu: int) -> Main:
+    """Start-up chooses the driver and the best kind of adapter. `gpu` then picks one among those of that kind."""
+    main = Main.setup(flags)
+    chosen, adapters = main.startup.adapter, main.display_server.rendering_context.adapters()
+    alike = [adapter.index for adapter in adapters if adapter.type is chosen.type and not adapter.problem]
+    if (index := alike[gpu % len(alike)]) == chosen.index:
+        return main
+    main.close()
+    return Main.setup([*flags, f"--rendering-driver={main.startup.rendering_driver}", f"--gpu-index={index}"])
+
+
+def _names_by_id(scene: Scene) -> dict[int, str]:
+    return dict(enumerate(scene.nodes.names, 1))
+
+
+def _as_npy(array: np.ndarray) -> bytes:
+    file = io.BytesIO()
+    np.save(file, array)
+    return file.getvalue()
+
+
+class _Copies:
+    """The files of another machine, in temporary folders."""
+
+    def __init__(self) -> None:
+        self._folders = ExitStack()
+        self._paths: dict[str, Path] = {}
+        self.originals: dict[Path, str] = {}
+
+    def path_of(self, file: File) -> Path:
+        if file.path not in self._paths:
+            path = Path(file.path)
+            if file.content is not None:
+                folder = self._folders.enter_context(tempfile.TemporaryDirectory(prefix="vitrail-"))
+                path = Path(folder, PureWindowsPath(file.path).name)  # which knows both kinds of slash
+                path.write_bytes(file.content)
+            self._paths[file.path], self.originals[path] = path, file.path
+        return self._paths[file.path]
+
+    def as_original(self, message: str) -> str:
+        for path, original in self.originals.items():
+            message = message.replace(str(path), original)
+        return message
+
+    def close(self) -> None:
+        self._folders.close()
+
+
+class _AskingSource(Source):
+    """Leaves it to the batch to find what the model refers to, which thereby learns what the pictures depend on."""
+
+    def __init__(self, model: File, copies: _Copies, ask: Callable[[Reference], Request]) -> None:
+        super().__init__(copies.path_of(model))
+        self._copies, self._ask = copies, ask
+
+    def find(self, reference: str, beside: Path | None = None, *, is_uri: bool = True) -> Path:
+        answer = self._ask(Reference(reference, self._copies.originals[beside or self.path], is_uri))
+        if isinstance(answer, AssetError):
+            raise answer
+        assert isinstance(answer, File)
+        return self._copies.path_of(answer)
+
+
+class _Warnings(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self._texts: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._texts.append(record.getMessage())
+
+    def take(self) -> list[str]:
+        texts, self._texts = self._texts, []
+        return texts

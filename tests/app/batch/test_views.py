@@ -1,0 +1,95 @@
+import json
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from vitrail.app.batch.transforms import read_transforms, write_transforms
+from vitrail.app.batch.views import Around
+
+from vitrail import AssetError
+
+BOUNDS = np.array([(1000, 0, 0), (1002, 4, 4)], float)  # around (1001, 2, 2), with a radius of 3
+POSE = [[0, 0, 1, 5], [0, 1, 0, 0], [-1, 0, 0, 0], [0, 0, 0, 1]]
+
+
+def directions(layout, count, seed=0, name="a"):
+    cameras = Around(count, layout, 30, seed, 45).cameras(BOUNDS, (4, 3), name)
+    return np.array([camera.transform[:3, 2] for camera in cameras])
+
+
+def test_a_ring_starts_in_front():
+    across = np.sqrt(3) / 2
+    expected = [(0, 0.5, across), (across, 0.5, 0), (0, 0.5, -across), (-across, 0.5, 0)]
+    assert_allclose(directions("ring", 4), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize(("layout", "tolerance"), [("sphere", 0.005), ("random", 0.06)])
+def test_views_cover_the_sphere_evenly(layout, tolerance):
+    found = directions(layout, 1000)
+    assert_allclose(found.mean(axis=0), 0, atol=tolerance)
+    assert_allclose(found.T @ found / 1000, np.eye(3) / 3, atol=tolerance)
+
+
+def test_random_views_depend_on_the_seed_and_the_name_alone():
+    first = directions("random", 3)
+    assert_allclose(directions("random", 5)[:3], first)
+    assert not np.allclose(directions("random", 3, seed=1), first)
+    assert not np.allclose(directions("random", 3, name="b"), first)
+
+
+@pytest.mark.parametrize("size", [(200, 100), (100, 200)])
+def test_the_sphere_around_the_model_just_fits(size):
+    for camera in Around(5, "sphere", 0, 0, 60).cameras(BOUNDS, size, "a"):
+        x, y, z, _ = np.linalg.solve(camera.transform, (1001, 2, 2, 1))
+        assert_allclose((x, y), 0, atol=1e-9)
+        assert camera.near < -z - 3 and camera.far > -z + 3
+        assert 0.9 < np.tan(np.arcsin(3 / -z)) * size[1] / 2 / np.tan(np.radians(30)) / 50 < 1
+
+
+@pytest.fixture
+def reread(tmp_path):
+    """A file's cameras, as we would write them."""
+
+    def run(document, size=None):
+        (tmp_path / "t.json").write_bytes(document if isinstance(document, bytes) else json.dumps(document).encode())
+        views, size = read_transforms(tmp_path / "t.json", size, (64, 48))
+        return json.loads(write_transforms(views.cameras(BOUNDS, size, "a"), size, ["color"], {}))
+
+    return run
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_the_original_nerf_form(reread, encoding):
+    document = {"camera_angle_x": np.pi / 2, "frames": [{"file_path": "./r_0", "transform_matrix": POSE}]}
+    written = reread(json.dumps(document).encode(encoding))
+    assert_allclose([written[key] for key in ("w", "h", "fl_x", "fl_y", "cx", "cy")], [64, 48, 32, 32, 32, 24])
+    assert_allclose(written["camera_angle_x"], np.pi / 2)
+    assert_allclose(written["frames"][0]["transform_matrix"], POSE, atol=1e-12)
+
+
+def test_lenses_are_scaled_and_may_differ_by_frame(reread):
+    frames = [{"transform_matrix": POSE}, {"transform_matrix": POSE, "fl_x": 300}]
+    document = {"w": 200.0, "h": 100.0, "fl_x": 100, "fl_y": 120, "cx": 90, "cy": 60, "frames": frames}
+    assert reread(document)["w"] == 200
+    written = reread(document, (100, 50))
+    lenses = [[frame[key] for key in ("fl_x", "fl_y", "cx", "cy")] for frame in written["frames"]]
+    assert_allclose(lenses, [[50, 60, 45, 30], [150, 60, 45, 30]])
+    assert "fl_x" not in written
+
+
+@pytest.mark.parametrize(
+    ("document", "message"),
+    [
+        (b'{"frames": [],}', "not JSON.*line 1"),
+        (b"[" * 100_000, "not JSON"),
+        ([], "no list 'frames'"),
+        ({"frames": [3]}, r"frames\[0\]: it has no 'transform_matrix'"),
+        ({"frames": [{"transform_matrix": POSE}]}, "no lens"),
+        ({"camera_angle_x": 40, "frames": [{"transform_matrix": POSE}]}, "camera_angle_x, in radians, is 40"),
+        ({"fl_x": 9, "frames": [{"transform_matrix": np.transpose(POSE).tolist()}]}, "transposing"),
+    ],
+    ids=range(7),
+)
+def test_a_wrong_file_of_cameras(reread, document, message):
+    with pytest.raises(AssetError, match=f"t.json.*{message}"):
+        reread(document)
