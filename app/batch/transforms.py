@@ -4,6 +4,7 @@ Its cameras look down -Z with +Y up, like ours. Its pixel centres lie at halves,
 """
 
 import json
+import logging
 import math
 from collections import ChainMap
 from collections.abc import Mapping, Sequence
@@ -23,6 +24,17 @@ FORMAT_VERSION = 1
 _Size = tuple[int, int]
 _PATH_KEYS = {"color": "file_path"}
 _PIXELS, _ANGLE = (1e-6, 1e9), (1e-6, 3.14)
+_PERSPECTIVE_MODELS = (
+    "PINHOLE",
+    "SIMPLE_PINHOLE",
+    "OPENCV",
+    "FULL_OPENCV",
+    "RADIAL",
+    "SIMPLE_RADIAL",
+)  # COLMAP's names
+_DISTORTION = ("k1", "k2", "k3", "k4", "p1", "p2")
+
+log = logging.getLogger("vitrail")
 
 
 def picture_name(view: int, output: str = "color") -> str:
@@ -72,10 +84,15 @@ def read_transforms(path: Path, size: _Size | None, default_size: _Size) -> tupl
         raise AssetError(f"Cannot read cameras from '{path}': it is not JSON: {error}. Correct it.") from None
     except UsageError as error:
         raise AssetError(f"Cannot read cameras from '{path}': {place}{error}") from None
+    if any(entry.get(key) for entry in (document, *frames) for key in _DISTORTION):
+        log.warning("'%s' gives its lenses a distortion, which is not drawn. The pictures are a pinhole's.", path)
     return Listed(tuple(views)), size or default_size
 
 
 def _intrinsics(entry: Mapping[str, object], own_size: _Size, size: _Size) -> list[list[float]]:
+    model = "fisheye" if entry.get("is_fisheye") else entry.get("camera_model", "PINHOLE")
+    if model not in _PERSPECTIVE_MODELS:
+        raise UsageError(f"its camera model is {model!r}, and a batch draws only perspective views. Convert it.")
     focal = []
     for axis, side in zip("xy", own_size, strict=True):
         if (key := f"fl_{axis}") in entry:

@@ -77,6 +77,13 @@ def test_lenses_are_scaled_and_may_differ_by_frame(reread):
     assert "fl_x" not in written
 
 
+@pytest.mark.parametrize("k1", [0.0, -0.05])
+def test_distortion_is_left_out_with_a_warning(reread, caplog, k1):
+    written = reread({"camera_model": "OPENCV", "fl_x": 9, "k1": k1, "frames": [{"transform_matrix": POSE}]})
+    assert "k1" not in written
+    assert ("not drawn" in caplog.text) == bool(k1)
+
+
 @pytest.mark.parametrize(
     ("document", "message"),
     [
@@ -86,9 +93,11 @@ def test_lenses_are_scaled_and_may_differ_by_frame(reread):
         ({"frames": [3]}, r"frames\[0\]: it has no 'transform_matrix'"),
         ({"frames": [{"transform_matrix": POSE}]}, "no lens"),
         ({"camera_angle_x": 40, "frames": [{"transform_matrix": POSE}]}, "camera_angle_x, in radians, is 40"),
+        ({"fl_x": 9, "camera_model": "EQUIRECTANGULAR", "frames": [{"transform_matrix": POSE}]}, "only perspective"),
+        ({"fl_x": 9, "frames": [{"transform_matrix": POSE, "is_fisheye": True}]}, "'fisheye'"),
         ({"fl_x": 9, "frames": [{"transform_matrix": np.transpose(POSE).tolist()}]}, "transposing"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_a_wrong_file_of_cameras(reread, document, message):
     with pytest.raises(AssetError, match=f"t.json.*{message}"):
