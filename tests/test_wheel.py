@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import vitrail
 from tests.support.processes import ROOT, run
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
@@ -69,3 +70,9 @@ def test_all_installs_every_extra_that_the_source_names():
 
     assert PROJECT["optional-dependencies"]["all"] == [f"vitrail[{','.join(sorted(extras))}]"]
     assert set(re.findall(r'\bextra="(\w+)"', source)) == extras
+
+
+def test_every_exported_name_exists_and_no_other():
+    assert all(getattr(vitrail, name) for name in vitrail.__all__)
+    assert set(vitrail._ON_DEMAND) <= set(vitrail.__all__) <= set(dir(vitrail))
+    assert not hasattr(vitrail, "Mian")

@@ -1,6 +1,7 @@
 """Finds the declared key that an unknown one was meant to be. Projects have many keys of their own, so it is strict."""
 
 from .declared import BY_KEY
+from .document import VERSION_KEY
 
 _MAX_WRONG_LETTERS = 2
 
@@ -16,6 +17,8 @@ def intended_key(key: str) -> str | None:
     if key in BY_KEY or key in _NOT_MISTAKES:
         return None
     key = key.lower()
+    if key == VERSION_KEY:
+        return key
     for is_slip in (_is_mistyped, _is_misplaced):
         if known := next((known for known in BY_KEY if is_slip(key, known)), None):
             return known

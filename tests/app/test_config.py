@@ -1,5 +1,7 @@
 """Flags and settings reach the window and the picture. Those of time are in test_frame_loop.py."""
 
+import threading
+
 import numpy as np
 import pytest
 from vitrail.app.config import system_shows_gpu
@@ -145,6 +147,24 @@ def test_shadow_sizes_set_the_memory_of_their_maps(start, car, kind, key):
         return main.rendering_server.get_rendering_info().texture_memory
 
     assert memory(1024) > memory(256)
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_the_number_of_loader_threads(start, tmp_path, threads):
+    together = threading.Barrier(threads, timeout=60)
+
+    class Notes(vitrail.AssetFormat):
+        extensions = (".txt",)
+
+        def read(self, request):
+            together.wait()
+            return threading.current_thread()
+
+    assets = start(settings={"threading/worker_pool/max_threads": threads}).assets
+    assets.add_format(Notes())
+    paths = [tmp_path / f"{number}.txt" for number in range(6)]
+    loads = [path.touch() or assets.load(path) for path in paths]
+    assert len({load.wait_for_loaded() for load in loads}) == threads
 
 
 @pytest.mark.parametrize("node", ["dri/renderD128", "nvidia0", "dxg"])

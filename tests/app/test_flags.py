@@ -75,7 +75,7 @@ def test_any_words_give_flags_or_a_flag_error(words):
 
 
 def test_every_flag_and_setting_has_a_test_and_every_flag_is_in_the_manual():
-    tests = "".join(file.read_text(encoding="utf-8") for file in (ROOT / "tests" / "app").rglob("*.py"))
+    tests = "".join(file.read_text(encoding="utf-8") for file in (ROOT / "tests").rglob("*.py"))
     manual = (ROOT / "docs" / "startup.md").read_text(encoding="utf-8")
     assert [flag for flag in FLAGS if not re.search(rf"{flag}(?![\w-])", tests) or f"`{flag}" not in manual] == []
     assert [key for key in declared.BY_KEY if not re.search(rf'["/]{key.rpartition("/")[2]}["=]', tests)] == []

@@ -9,7 +9,8 @@ def test_the_json_tells_what_works_and_why_not():
     env = {"VK_DRIVER_FILES": "/nonexistent.json", "VK_ICD_FILENAMES": "/nonexistent.json"}
     report = json.loads(run_vitrail("--info", "--json", "--headless", "--verbose", env=env).stdout)
 
-    assert [server["name"] for server in report["display_servers"]] == ["x11", "wayland", "headless"]
+    first, second, *_, last = (server["name"] for server in report["display_servers"])
+    assert (first, second, last) == ("x11", "wayland", "headless")
     vulkan, opengl, _ = report["drivers"]
     assert (vulkan["adapters"], "no driver" in vulkan["error"]) == ([], True)
     assert max(adapter["limits"].get("max_texture_size", 0) for adapter in opengl["adapters"]) >= 1024

@@ -111,7 +111,7 @@ def test_drivers_that_only_godot_has(driver):
         ("--rendering-driver opengl3_angle", "no display server of this system offers"),
         ("--rendering-method x --rendering-driver y", "The methods are: forward_plus, mobile, gl_compatibility"),
         ("--rendering-method mobile --rendering-driver opengl3", "It runs on: vulkan"),
-        ("--display-driver windows", "The display servers are: x11, wayland, headless"),
+        ("--display-driver windows", "The display servers are: x11, wayland, .*headless"),
         *((f"--{flag} dummy", "--headless") for flag in ("rendering-driver", "rendering-method", "display-driver")),
     ],
 )

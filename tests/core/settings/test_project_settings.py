@@ -63,6 +63,11 @@ def test_a_key_close_to_a_known_one_is_kept_with_a_warning(load, caplog, key):
     assert re.search(rf"project\.cfg:2: .* Did you mean {WIDTH}\?", caplog.text)
 
 
+def test_the_version_in_capitals_is_a_slip_too(load, caplog):
+    load("CONFIG_VERSION=5")
+    assert "Did you mean config_version?" in caplog.text
+
+
 def test_saving_changes_only_what_was_set(load, tmp_path):
     before = "; mine\nconfig_version=5\n[a]\nx = 1 # why\ny=2 ; gone\n\n[b]\nz=bare"
     after = '; mine\nconfig_version=5\n[a]\nx = Vector2i(3, 4) # why\nw=[0.5]\n\n[b]\nz=bare\n\n[c]\n\n"d e"="f"\n'
@@ -108,7 +113,8 @@ def test_the_manual_is_current():
 
 
 def test_every_declared_setting_is_read_and_has_a_valid_default():
-    source = "".join(file.read_text(encoding="utf-8") for file in (ROOT / "app").rglob("*.py"))
+    files = [file for folder in ("app", "editor", "platform") for file in (ROOT / folder).rglob("*.py")]
+    source = "".join(file.read_text(encoding="utf-8") for file in files)
     for name, setting in vars(declared).items():
         if isinstance(setting, declared.Setting):
             assert re.search(rf"\bdeclared\.{name}\b", source), f"Nothing reads {name}."
