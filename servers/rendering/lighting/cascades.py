@@ -5,6 +5,7 @@ so moving the camera or an object does not make the other shadows shimmer.
 """
 
 import math
+from itertools import pairwise
 
 import numpy as np
 
@@ -28,7 +29,7 @@ def fit_cascades(
 
     squares = []
     depths = _split((eye.positions[0] - corners) @ eye.axes[0, 2], eye, splits, max_distance)
-    for near, far in zip(depths, depths[1:], strict=False):
+    for near, far in pairwise(depths):
         center, radius = _sphere_around(eye, near, far)
         squares.append(whole if 1.2 * radius >= whole[1] else (axes[:2] @ center, radius))
         if squares[-1] is whole:
