@@ -36,8 +36,10 @@ class Library:
         self._process_id = os.getpid()
         self._cursors: dict[CursorShape | None, Any] = {CursorShape.ARROW: None}
         glfw.init_hint(glfw.PLATFORM, getattr(glfw, f"PLATFORM_{system.upper()}"))
-        if not glfw.init():
-            raise DisplayError(f"Cannot connect to the desktop: {self.last_error()}. {remedy}")
+        failure = None if glfw.init() else self.last_error()
+        glfw.init_hint(glfw.PLATFORM, glfw.ANY_PLATFORM)  # the hint would outlive us, into the program's own GLFW
+        if failure:
+            raise DisplayError(f"Cannot connect to the desktop: {failure}. {remedy}")
 
     @classmethod
     def acquire(cls, system: str, remedy: str) -> "Library":

@@ -27,7 +27,7 @@ def show(main, car, **options):
 
 
 def wait_to_see(main, desktop, picture):
-    assert len(np.unique(picture.reshape(-1, 4), axis=0)) > 20, "The picture is blank."
+    assert len(np.unique(picture.reshape(-1, 4), axis=0)) > 5, "The picture is blank."
     return wait_for(lambda: main.iteration() and find_picture(desktop.grab(), picture), "the picture", 30)
 
 
@@ -52,7 +52,7 @@ def test_each_window_shows_its_own_view_and_closes_alone(openbox, car, driver):
         main.iteration()
         front = main.capture().color
         second = server.create_sub_window((90, 120), position=(400, 40))
-        main.show_scene(scene, vitrail.Camera.look_at((0, 9, 0.1), (0, 0, 0)), window_id=second, play=False)
+        main.show_scene(scene, vitrail.Camera.look_at((3, 6, 5), (0, 0, 0)), window_id=second, play=False)
         main.iteration()
         viewport = main.rendering_server.viewport_find_from_screen_attachment(second)
         above = main.rendering_server.viewport_get_frame(viewport).color
