@@ -1,4 +1,5 @@
 // glTF's material. `materials/shading.py` writes its uniform block, and a `_texel` macro for each map.
+// Nothing here branches on uniforms alone: lavapipe 22.3 compiles such a shader twice, and past four of them crashes.
 #include "material"
 
 vec3 mapped_normal(mat3 frame, vec4 texel, float scale) {
@@ -29,7 +30,7 @@ void surface(inout Surface s) {
 #endif
 
 #ifdef IOR
-    s.ior = material.ior > 0.0 ? material.ior : 1e4; // glTF's way to say infinite
+    s.ior = mix(1e4, material.ior, material.ior > 0.0); // glTF's way to say infinite
     s.reflectance = vec3(square((material.ior - 1.0) / (material.ior + 1.0)));
 #endif
 #if defined(SPECULAR_GLOSSINESS)
@@ -58,9 +59,8 @@ void surface(inout Surface s) {
 #endif
 #ifdef VOLUME
     s.thickness = material.thickness * thickness_texel.g;
-    if (material.attenuation_distance > 0.0) {
-        s.absorption = -log(max(material.attenuation_color, 1e-20)) / material.attenuation_distance;
-    }
+    float per_metre = sign(material.attenuation_distance) / max(material.attenuation_distance, 1e-20);
+    s.absorption = -log(max(material.attenuation_color, 1e-20)) * per_metre;
 #endif
 #ifdef DISPERSION
     s.dispersion = material.dispersion;
@@ -69,7 +69,7 @@ void surface(inout Surface s) {
     s.iridescence_ior = material.iridescence_ior;
     s.iridescence_thickness =
         mix(material.iridescence_thinnest, material.iridescence_thickest, iridescence_thickness_texel.g);
-    s.iridescence = s.iridescence_thickness > 0.0 ? material.iridescence * iridescence_texel.r : 0.0;
+    s.iridescence = material.iridescence * iridescence_texel.r * sign(s.iridescence_thickness);
 #endif
 #ifdef ANISOTROPY
     vec3 grain = vec3(1.0, 0.0, 1.0); // direction and strength
