@@ -223,8 +223,11 @@ class Main:
 
     # The frame loop
 
-    def iteration(self) -> bool:
-        """One frame: take events, advance, draw, and rest until the next is due. False once it is time to quit."""
+    def iteration(self, *, wait: bool = True) -> bool:
+        """One frame: take events, advance, draw, and rest until the next is due. False once it is time to quit.
+
+        Another event loop passes `wait=False`, and calls again after `time.until_next_frame` seconds.
+        """
         self._require_open()
         if self._in_frame:
             raise UsageError("Cannot start a frame during a frame. Return from the layer's call, and the loop goes on.")
@@ -245,7 +248,7 @@ class Main:
         if self._exit_code is not None:
             self._save_screenshot()
             return False
-        if self.time.end_frame(idle=not can_draw) and self._flags.print_fps:
+        if self.time.end_frame(idle=not can_draw, wait=wait) and self._flags.print_fps:
             log.info("%.1f FPS (%.2f ms a frame)", self.time.fps, 1e3 / self.time.fps)
         return True
 

@@ -126,6 +126,11 @@ class FrameTime:
         return self._steps.fraction
 
     @property
+    def until_next_frame(self) -> float:
+        """The seconds of rest that the last frame has left."""
+        return max((self._due or 0.0) - self._clock.perf_counter(), 0.0)
+
+    @property
     def scale(self) -> float:
         """Multiplies every time step, the fixed ones too. 0 pauses."""
         return self._pacing.time_scale
@@ -158,17 +163,15 @@ class FrameTime:
         self.elapsed += delta * self.scale
         return Tick(Timestep(delta * self.scale), steps, Timestep(self._steps.step * self.scale))
 
-    def end_frame(self, *, idle: bool) -> bool:
-        """Sleep until the next frame is due, and tell whether `fps` is new.
+    def end_frame(self, *, idle: bool, wait: bool = True) -> bool:
+        """Work out when the next frame is due, `wait` until then, and tell whether `fps` is new.
 
         `idle` says that no window can draw, so that nothing has waited for v-sync.
         """
-        if self._pacing.frame_delay and not self._pacing.fixed_fps:
-            self._clock.sleep(self._pacing.frame_delay)
+        now, delay = self._clock.perf_counter(), 0.0 if self._pacing.fixed_fps else self._pacing.frame_delay
         # Counting from when the frame was due makes up for oversleeping. A late frame earns no burst of quick ones.
-        now = self._clock.perf_counter()
-        self._due = max((self._due or 0.0) + self._shortest_frame(idle), now)
-        if self._due > now:
+        self._due = max((self._due or 0.0) + self._shortest_frame(idle), now + delay)
+        if wait and self._due > now:
             self._clock.sleep(self._due - now)
 
         self._frames_counted += 1

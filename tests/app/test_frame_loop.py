@@ -132,6 +132,13 @@ def test_the_rest_after_a_frame_of_a_millisecond(start, clock, words, settings, 
     assert clock.slept == pytest.approx(rest)
 
 
+def test_another_event_loop_can_take_over_the_rest(start, clock):
+    main = start("--max-fps", "10")
+    main.iteration(wait=False)
+    clock.now += 0.03
+    assert (clock.slept, main.time.until_next_frame) == (0, pytest.approx(0.07))
+
+
 def test_a_minimised_window_updates_and_idles_but_does_not_draw(start, presented, clock):
     main, notes = start("--display-driver", "recorder"), []
     main.display_server.window_set_mode("minimized")

@@ -33,10 +33,10 @@ def run_page(page):
 def cut_loops_short():
     iteration = vitrail.Main.iteration
 
-    def counted(main):
+    def counted(main, **options):
         if main.frame_count + 1 >= FRAMES:
             main.quit()
-        return iteration(main)
+        return iteration(main, **options)
 
     vitrail.Main.iteration = counted
 
