@@ -54,12 +54,12 @@ class Pane(NamedTuple):
             edge = reach * band.size * (1 - band.scallop * (1 - abs(np.sin(np.pi * around))))
             if band.pieces:
                 piece = tone = np.floor(around).astype(int) % band.pieces
-                seam = _to_whole(around) * 2 * np.pi / band.pieces * radius if band.pieces > 1 else edge
+                seam = to_whole(around) * 2 * np.pi / band.pieces * radius if band.pieces > 1 else edge
             else:
                 u, v = (points.imag * 0.6 + points.real) / _DIAMOND, (points.imag * 0.6 - points.real) / _DIAMOND
                 piece = (np.floor(u) * 3 + np.floor(v) * 5).astype(int)
                 tone = (np.floor(u) * 7 + np.floor(v) * 18).astype(int)
-                seam = np.minimum(_to_whole(u), _to_whole(v)) * _DIAMOND * 0.86
+                seam = np.minimum(to_whole(u), to_whole(v)) * _DIAMOND * 0.86
             glass = np.array(band.colors)[piece % len(band.colors)] * _TONES[(tone + 13 * number) % len(_TONES)]
             glass *= (_clear_of_lead(seam) * np.clip(0.55 + (edge - radius) * 22, 0, 1.15))[..., None]
             colors = np.where((radius < edge)[..., None], glass, colors)
@@ -92,7 +92,7 @@ def rose_color(points: Points) -> F64:
     return colors
 
 
-def _to_whole(values: F64) -> F64:
+def to_whole(values: F64) -> F64:
     return abs(values - np.round(values))
 
 

@@ -15,6 +15,7 @@ class Shape(NamedTuple):
     triangles: NDArray[np.int64]
     normals: F64 | None = None
     uvs: F64 | None = None
+    colors: F64 | None = None
 
 
 def circle(count: int) -> Points:
@@ -73,6 +74,15 @@ def lathe(profile: ArrayLike, sides: int = 24, *, smooth: bool = True) -> Shape:
 
 def sphere(radius: float) -> Shape:
     return lathe(radius * np.exp(1j * np.pi * np.linspace(-0.5, 0.5, 21)), 32)
+
+
+def ribbons(centres: F64, across: F64, colors: F64) -> Shape:
+    """Bands along (N, M, 3) paths, of (N, M, 4) colours. They fade out towards their edges, `across` to either side."""
+    sides = np.array((-1.0, 0.0, 1.0))[:, None]
+    positions = centres[:, :, None] + sides * across[:, None, None]
+    faded = colors[:, :, None] * np.where(sides, (1, 1, 1, 0), 1)
+    triangles = _sheet(positions[0], positions[0]).triangles + positions[0].size // 3 * np.c_[: len(centres)][:, None]
+    return Shape(positions.reshape(-1, 3), triangles.reshape(-1, 3), colors=faded.reshape(-1, 4))
 
 
 def placed(positions: ArrayLike, *turns: tuple[str, ArrayLike], scale: ArrayLike = 1.0) -> F64:
