@@ -2,11 +2,14 @@
 
 import sys
 
-from ..servers.display.registry import REGISTRY, Registry
-from . import linuxbsd, macos, offscreen, windows
+from ..servers.display.registry import HEADLESS, PORTABLE_DRIVERS, REGISTRY, Registry
+from . import linuxbsd, macos, stream, windows
+from .offscreen.headless import HeadlessDisplayServer
 
 
 def register_builtin_servers(registry: Registry = REGISTRY, platform: str = sys.platform) -> None:
     """Register the servers of a platform, named as in `sys.platform`. No window library or driver is loaded."""
     {"win32": windows, "darwin": macos}.get(platform, linuxbsd).register(registry)
-    offscreen.register(registry, angle=platform in ("win32", "darwin"))
+    drivers = (*PORTABLE_DRIVERS, "opengl3_angle") if platform in ("win32", "darwin") else PORTABLE_DRIVERS
+    for name, create in {"stream": stream.create, HEADLESS: HeadlessDisplayServer}.items():
+        registry.register(name, create, lambda: drivers, explicit_only=True)

@@ -44,8 +44,12 @@ DISPLAY_DRIVER = _declare(
     "display/display_server/driver",
     Registered("the name of a display server"),
     "default",
-    "The display server to try first: `x11`, `wayland`, `windows`, `macos`, `headless` or one of your own.",
+    "The display server to try first: `x11`, `wayland`, `windows`, `macos`, `stream`, `qt`, `headless` or yours.",
 )
+STREAM_HOST = _declare(
+    "display/stream/host", Text(), "127.0.0.1", "The address that the `stream` display listens on, unencrypted."
+)
+STREAM_PORT = _declare("display/stream/port", Integer(0, 65535), 0, "Its port; 0 takes any free one.")
 VIEWPORT_WIDTH = _declare("display/window/size/viewport_width", Integer(1, _MAX_SIDE), 1152, "The window's width.")
 VIEWPORT_HEIGHT = _declare("display/window/size/viewport_height", Integer(1, _MAX_SIDE), 648, "The window's height.")
 WINDOW_WIDTH_OVERRIDE = _declare(

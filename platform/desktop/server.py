@@ -26,7 +26,7 @@ _log = logging.getLogger("vitrail")
 class DesktopDisplayServer(DisplayServer):
     """Native windows, which the driver presents to directly. It belongs to the main thread."""
 
-    features = frozenset(Feature)
+    features = frozenset(Feature) - {Feature.TOUCHSCREEN}
     window_type: ClassVar[type[DesktopWindow]] = DesktopWindow
 
     system: ClassVar[str]  # GLFW's name for the window system

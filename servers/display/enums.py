@@ -49,6 +49,7 @@ class CursorShape(IntEnum):
 
 class Feature(IntEnum):
     SUBWINDOWS = 1
+    TOUCHSCREEN = 2
     MOUSE = 3
     MOUSE_WARP = 4
     CLIPBOARD = 5  # shared with other programs; without it, the clipboard is the server's own

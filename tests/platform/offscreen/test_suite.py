@@ -48,7 +48,7 @@ class TestHeadless(DisplayServerSuite):
 
 @pytest.mark.parametrize("mode", vitrail.WindowMode)
 def test_headless_draws_whatever_mode_the_project_starts_in(mode):
-    from vitrail.platform.offscreen import HeadlessDisplayServer
+    from vitrail.platform.offscreen.headless import HeadlessDisplayServer
 
     with HeadlessDisplayServer(vitrail.DisplayRequest(window_mode=mode)) as server:
         assert server.window_can_draw()
