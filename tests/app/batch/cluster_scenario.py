@@ -5,6 +5,7 @@ Ray looks for cloud services and listens on every interface, so this runs only w
 
 import fcntl
 import os
+import secrets
 import signal
 import socket
 import struct
@@ -25,6 +26,7 @@ with socket.socket() as handle:
 
 scratch, *flags = sys.argv[1:]
 os.environ.update(HOME=scratch, RAY_TMPDIR=scratch, RAY_USAGE_STATS_ENABLED="0", RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0")
+os.environ.update(RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=secrets.token_hex(32))  # this cluster's own
 head = ["--head", "--node-ip-address=127.0.0.1", "--port=6379", "--include-dashboard=false"]
 resources = ["--num-cpus=2", "--num-gpus=1", "--object-store-memory=100000000"]
 subprocess.run([Path(sys.executable).with_name("ray"), "start", *head, *resources], check=True, stdout=sys.stderr)
