@@ -1,5 +1,7 @@
 """Physical devices: what each can do, and how to start one."""
 
+import re
+
 from ...core.errors import DeviceError
 from ...servers.rendering.device.interface import Adapter, AdapterType, Capabilities
 from ...servers.rendering.device.resources import Format
@@ -44,6 +46,7 @@ class PhysicalDevice:
             capabilities = self._capabilities()
         except DeviceError as error:
             problem = str(error)
+        self.avoids_fourth_block = bool(re.match(r"llvmpipe Mesa 2[23]\.", driver))  # see `bindings._repeats`
         self.adapter = Adapter(
             index=index,
             name=text(self._properties.deviceName),

@@ -19,17 +19,31 @@ _SETS_PER_POOL = 32
 _ALL_STAGES = sum(SHADER_STAGES.values())
 
 
+def _repeats(kinds: _Kinds, physical: PhysicalDevice) -> list[int]:
+    """How many descriptors each binding takes. Shaders read only the first.
+
+    Lavapipe 22.3 overwrites its own stack if a shader branches on the fourth uniform block of its pipeline
+    (`lvp_inline_uniforms.c` indexes a table with the wrong stride). There, a repeat takes that place.
+    """
+    repeats = [1] * len(kinds)
+    blocks = [index for index, kind in enumerate(kinds) if kind == "uniforms"][:3]
+    if blocks and physical.avoids_fourth_block:
+        repeats[blocks[-1]] += 4 - len(blocks)
+    return repeats
+
+
 class _SetLayout:
     """A layout and its sets. A pool serves one layout and its sets are recycled, so pools never fragment."""
 
-    def __init__(self, vk: Functions, kinds: _Kinds) -> None:
+    def __init__(self, vk: Functions, kinds: _Kinds, repeats: list[int]) -> None:
         self._vk = vk
         self._kinds = kinds
+        self.repeats = repeats
         self._pools: list[Handle] = []
         self.spare_sets: list[Handle] = []
         bindings = [
-            (index, DESCRIPTOR_TYPES[kind], 1, VK.SHADER_STAGE_COMPUTE_BIT if kind == "image" else _ALL_STAGES)
-            for index, kind in enumerate(kinds)
+            (index, DESCRIPTOR_TYPES[kind], count, VK.SHADER_STAGE_COMPUTE_BIT if kind == "image" else _ALL_STAGES)
+            for index, (kind, count) in enumerate(zip(kinds, repeats, strict=True))
         ]
         info = struct(
             "VkDescriptorSetLayoutCreateInfo",
@@ -40,7 +54,8 @@ class _SetLayout:
 
     def add_sets(self) -> None:
         vk = self._vk
-        counts = Counter(self._kinds or ["uniforms"])  # older drivers refuse a pool of nothing
+        descriptors = [kind for kind, count in zip(self._kinds, self.repeats, strict=True) for _ in range(count)]
+        counts = Counter(descriptors or ["uniforms"])  # older drivers refuse a pool of nothing
         sizes = array("VkDescriptorPoolSize", [(DESCRIPTOR_TYPES[k], n * _SETS_PER_POOL) for k, n in counts.items()])
         info = struct("VkDescriptorPoolCreateInfo", maxSets=_SETS_PER_POOL, poolSizeCount=len(counts), pPoolSizes=sizes)
         self._pools.append(vk.create("DescriptorPool", info, "a descriptor pool"))
@@ -91,8 +106,9 @@ class Bindings(dict[BindGroup, DescriptorSet]):
         if not layout.spare_sets:
             layout.add_sets()
         writes = [
-            {"dstSet": layout.spare_sets[-1], "dstBinding": index, "descriptorCount": 1, **self._descriptor(member)}
+            {"dstSet": layout.spare_sets[-1], "dstBinding": index, "dstArrayElement": nth, **self._descriptor(member)}
             for index, member in enumerate(group)
+            for nth in range(layout.repeats[index])
         ]
         self._vk.vkUpdateDescriptorSets(self._vk.handle, len(writes), array("VkWriteDescriptorSet", writes), 0, NULL)
         for resource in _resources(group):
@@ -127,22 +143,22 @@ class Bindings(dict[BindGroup, DescriptorSet]):
 
     def _set_layout(self, kinds: _Kinds) -> _SetLayout:
         if kinds not in self._set_layouts:
-            self._set_layouts[kinds] = _SetLayout(self._vk, kinds)
+            self._set_layouts[kinds] = _SetLayout(self._vk, kinds, _repeats(kinds, self._physical))
         return self._set_layouts[kinds]
 
     def _descriptor(self, member: Buffer | Sampled | Texture) -> dict[str, Any]:
         """The fields of a VkWriteDescriptorSet that say what is bound."""
-        kind = DESCRIPTOR_TYPES[_KIND_OF[type(member)]]
+        fields = {"descriptorCount": 1, "descriptorType": DESCRIPTOR_TYPES[_KIND_OF[type(member)]]}
         if isinstance(member, Buffer):
             span = self._buffers[member].handle, 0, min(member.size, self._physical.limits.maxUniformBufferRange)
-            return {"descriptorType": kind, "pBufferInfo": ffi.new("VkDescriptorBufferInfo*", span)}
+            return {**fields, "pBufferInfo": ffi.new("VkDescriptorBufferInfo*", span)}
         if isinstance(member, Sampled):
             if member.sampler not in self._samplers:
                 self._samplers[member.sampler] = create_sampler(self._vk, self._physical, member.sampler)
             image = self._samplers[member.sampler], self._images[member.texture].sampled_view(), SAMPLED.layout
         else:
             image = NULL, self._images[member].storage_view(), STORED.layout
-        return {"descriptorType": kind, "pImageInfo": ffi.new("VkDescriptorImageInfo*", image)}
+        return {**fields, "pImageInfo": ffi.new("VkDescriptorImageInfo*", image)}
 
 
 def _resources(group: BindGroup) -> set[Buffer | Texture]:

@@ -357,3 +357,24 @@ def test_groups_are_rebound_when_pipelines_of_other_layouts_take_turns(bench):
     )
 
     assert_array_equal(seen[0, :, 0], [expected for _, _, expected in turns])
+
+
+@pytest.mark.parametrize("split", [(7,), (2, 5), (3, 4), (6, 0, 1)], ids=str)
+def test_a_shader_may_branch_on_each_of_its_uniform_blocks(bench, split):
+    """Lavapipe 22.3 corrupts its own stack over such a test of a pipeline's fourth block."""
+    names = [f"block{index}" for index in range(7)]
+    declarations = "".join(f"UNIFORMS({name.title()}) {{ vec4 unread[7], value; }} {name};\n" for name in names)
+    steps = "".join(
+        f"if (uv.x > {name}.value.x) {{ sum += {name}.value.y; if (sum < 0.0) discard; }}" for name in names
+    )
+    ballast = "".join(f"noise = sin(noise * {index}.5 + uv.y);" for index in range(60))  # it spares short shaders
+    body = f"float sum = 0.0, noise = uv.x; {steps} {ballast} return vec4(sum, noise, 0.0, 0.0);"
+    shader = fragment("total(uv)", f"{declarations} vec4 total(vec2 uv) {{ {body} }}")
+    bindings = [Binding(name.title(), "uniforms") for name in names]
+    blocks = [bench.buffer("uniform", floats(*[0] * 28, (index + 1) / 8, 2**index, 0, 0)) for index in range(7)]
+    parts = [slice(end - count, end) for end, count in zip(np.cumsum(split), split, strict=True)]
+
+    pipeline = bench.pipeline(shader, groups=tuple(tuple(bindings[part]) for part in parts))
+    seen = bench.draw(Draw(pipeline, tuple(tuple(blocks[part]) for part in parts), 3), size=(8, 1))
+
+    assert_array_equal(seen[0, :, 0], 2 ** np.arange(8) - 1)

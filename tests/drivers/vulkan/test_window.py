@@ -124,8 +124,7 @@ def test_a_resize_that_nobody_announced_is_caught_up_with(bench, windows, show):
 
 def test_each_vsync_mode_is_granted_where_offered_and_is_otherwise_enabled(show, vk):
     def offer(*modes):
-        def fill(real, physical, surface, count, found):
-            real(physical, surface, count, found)
+        def fill(_real, _physical, _surface, count, found):
             count[0] = len(modes)
             if found:
                 found[0 : len(modes)] = modes
