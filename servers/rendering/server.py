@@ -11,6 +11,7 @@ from ...core.errors import UsageError
 from ...core.rid import RID, RIDLike, as_rid, as_rids, kinds_of
 from .api.cameras import CameraCalls
 from .api.environments import EnvironmentCalls, as_srgb
+from .api.inspection import InspectionCalls
 from .api.instances import InstanceCalls
 from .api.lights import LightCalls
 from .api.materials import MaterialCalls
@@ -40,7 +41,15 @@ class RenderingInfo:
 
 
 class RenderingServer(
-    TextureCalls, MaterialCalls, MeshCalls, LightCalls, InstanceCalls, CameraCalls, EnvironmentCalls, ViewportCalls
+    TextureCalls,
+    MaterialCalls,
+    MeshCalls,
+    LightCalls,
+    InstanceCalls,
+    CameraCalls,
+    EnvironmentCalls,
+    ViewportCalls,
+    InspectionCalls,
 ):
     """Holds everything that can be drawn, behind RIDs, and draws it. A `Main` makes one.
 

@@ -44,6 +44,7 @@ class LightCalls(Calls):
         rows = table.rows(lights)
         checked = table.checked(parameter, values, table.type[rows])
         getattr(table, parameter)[rows] = checked
+        table.edits += 1
 
     def light_set_color(self, light: RIDLike, color: ArrayLike) -> None:
         self.light_set_param(light, "color", color)

@@ -37,6 +37,7 @@ class Pass:
     writes: tuple[Slot, ...]
     applies: Callable[["Shot"], object] = lambda shot: True
     whole_view: bool = False  # it works on one whole picture: not on a column of several, nor on a tile
+    one_view: bool = False  # it works on one picture or a tile, but not on a column
 
 
 class Step(NamedTuple):

@@ -25,6 +25,7 @@ from ..storage.geometry import VertexKind
 _ROWS = tuple(VertexAttribute(row, "vec4" if row < 3 else "uvec4", 16 * row) for row in range(4))
 _PLACEMENT = VertexLayout(64, _ROWS, per_instance=True)
 _APPEARANCE = VertexLayout(32, (VertexAttribute(4, "vec4", 0), VertexAttribute(5, "vec4", 16)), per_instance=True)
+_SEGMENTS = VertexLayout(48, _ROWS[:3], per_instance=True)
 _SHAPES = (Binding("shapes", "texture"),)
 
 
@@ -42,6 +43,10 @@ class PassKind(NamedTuple):
     @property
     def shades(self) -> bool:
         return "OUT_COLOR 0" in self.defines
+
+    @property
+    def inspects(self) -> bool:
+        return any(define.startswith("INSPECT ") for define in self.defines)
 
 
 class MeshKey(NamedTuple):
@@ -66,18 +71,33 @@ class Pipelines:
         return self._graphics[key]
 
     def fullscreen(
-        self, shader: str, kind: PassKind, blend: Blend | None = None, depth: Compare = "always"
+        self, shader: str, kind: PassKind, blend: Blend | None = None, depth: Compare = "always", **generated: str
     ) -> Pipeline:
-        key = shader, kind, blend, depth
+        key = shader, kind, blend, depth, *generated.values()
         if key not in self._graphics:
             pipeline = Pipeline(
                 label=shader,
                 vertex=compose("fullscreen.vert"),
-                fragment=compose(shader, self._constants + kind.defines),
+                fragment=compose(shader, self._constants + kind.defines, **generated),
                 targets=kind.targets,
                 groups=(kind.layout,),
                 blend=blend,
                 depth_compare=depth,
+            )
+            self._graphics[key] = self._queue.create(pipeline)
+        return self._graphics[key]
+
+    def lines(self, kind: PassKind) -> Pipeline:
+        key = "lines", kind
+        if key not in self._graphics:
+            pipeline = Pipeline(
+                label="lines",
+                vertex=compose("lines.vert", kind.defines),
+                fragment=compose("lines.frag", kind.defines),
+                targets=kind.targets,
+                groups=(kind.layout,),
+                vertex_layouts=(_SEGMENTS,),
+                blend=PREMULTIPLIED_OVER,
             )
             self._graphics[key] = self._queue.create(pipeline)
         return self._graphics[key]

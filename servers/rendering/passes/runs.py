@@ -162,7 +162,7 @@ class MeshDraws:
     def _recipe(self, draw_list: DrawList, key: int, kind: PassKind) -> _Recipe:
         batch, mirrored = divmod(key, 2)
         surface, (material, group), skinned = draw_list.batches[batch]
-        if not kind.shades and not draw_list.cut_out[batch]:  # the outline is all that matters
+        if not (kind.shades or kind.inspects or draw_list.cut_out[batch]):  # the outline is all that matters
             material, group = MaterialKind(("DOUBLE_SIDED",) * ("DOUBLE_SIDED" in material.features)), ()
         shapes = (Sampled(surface.shapes, NEAREST_CLAMP),) if surface.shapes else ()
         pipeline = self._pipelines.mesh(MeshKey(kind, surface.kind, material, bool(shapes), skinned, bool(mirrored)))

@@ -53,6 +53,7 @@ _MAY_BE_ENDLESS = ("range", "shadow_max_distance")
 class Lights(Table):
     def __init__(self) -> None:
         super().__init__(Kind.LIGHT)
+        self.edits = 0
         self.type = self.column("type", np.int32, 0)
         self.color = self.column("color", np.float32, (1, 1, 1))
         self.intensity = self.column("intensity", np.float32, 1)

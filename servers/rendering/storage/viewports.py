@@ -1,10 +1,14 @@
 """Viewports, and the cameras and scenarios that they show."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from ....core.camera import Camera
 from ..device.resources import Size
 from .instances import ALL_LAYERS
+
+if TYPE_CHECKING:
+    from ..passes.graph import Pass
 
 
 @dataclass(slots=True, eq=False)
@@ -29,3 +33,4 @@ class Viewport:
     samples: int = 1
     active: bool = False
     window_id: int | None = None
+    passes: tuple["Pass", ...] = ()  # added after the method's

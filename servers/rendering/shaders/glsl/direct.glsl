@@ -30,8 +30,7 @@ vec3 from_suns(Surface s, Shading at, float under_sheen) {
 #endif
 
 #ifdef LOCAL_LIGHTS
-#include "light_cells.glsl"
-TEXTURE(usampler2D, cell_table);
+#include "fragment_cell.glsl"
 
 const int AMBIENT_SPHERE = 2, AMBIENT_BOX = 3, DIRECTIONAL = 4;
 
@@ -68,16 +67,10 @@ vec3 from_light(int light, Surface s, Shading at, vec3 position, float under_she
 }
 
 vec3 from_cell(Surface s, Shading at, float under_sheen, inout vec3 ambient) {
-    int view = FRAGMENT_VIEW;
-    ivec3 cell = ivec3((gl_FragCoord.xy - vec2(0.0, float(view) * views.size.y)) / cells.size, 0);
-#ifdef CLUSTERS
-    cell.z = int(sqrt(saturate((view_depth() - cells.nearest) * cells.per_depth)) * float(cells.counts.z));
-#endif
-    int start = cell_start(view, min(cell, cells.counts - 1));
-    int header = int(texelFetch(cell_table, table_place(start), 0).x);
+    int view = FRAGMENT_VIEW, start = fragment_cell(), header = int(cell_word(start));
     vec3 sum = vec3(0.0), position = at.position + EYE(view).offset;
     for (int word = header & 0xFFFF; word < header >> 16; word++) {
-        uint bits = texelFetch(cell_table, table_place(start + 1 + word), 0).x;
+        uint bits = cell_word(start + 1 + word);
         for (; bits != 0u; bits &= bits - 1u) {
             sum += from_light(32 * word + lowest_bit(bits), s, at, position, under_sheen, ambient);
         }

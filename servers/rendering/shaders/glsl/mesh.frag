@@ -13,6 +13,9 @@
 #define LIT
 #include "lighting.glsl"
 #endif
+#ifdef INSPECT
+#include "inspection.glsl"
+#endif
 
 void main() {
 #ifdef READS_GEOMETRY
@@ -22,7 +25,7 @@ void main() {
 #ifdef READS_MATERIAL
     Surface s = plain_surface(normal);
     surface(s);
-#if defined(MASK) || (defined(BLEND) && !defined(OUT_COLOR))
+#if defined(MASK) || (defined(BLEND) && !defined(OUT_COLOR) && !defined(INSPECT))
     if (s.alpha < s.alpha_cutoff) discard;
 #endif
 #if defined(CASTS_SHADOW) && defined(TRANSMISSION)
@@ -46,6 +49,9 @@ void main() {
 #endif
 #endif
 
+#ifdef INSPECT
+    out_inspected = INSPECT;
+#endif
 #ifdef OUT_DEPTH
     out_depth = view_depth();
 #endif

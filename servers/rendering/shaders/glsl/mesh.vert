@@ -58,5 +58,9 @@ void main() {
 
 #ifdef OUT_ID
     v_id = i_numbers.w;
+#elif defined(INSPECT)
+    uvec2 noise = uint(VERTEX_ID + 1) * uvec2(0x9E3779B9u, 0x85EBCA6Bu);
+    noise = (noise ^ noise >> 15) * 0x2C1B3C6Du;
+    v_inspection = vec4(vertex.uv1, 1.0 + vec2(noise >> 16) / 16384.0);
 #endif
 }

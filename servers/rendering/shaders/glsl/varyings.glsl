@@ -1,6 +1,9 @@
 // What `mesh.vert` hands to `mesh.frag`. Each defines BETWEEN as its own side: `out` or `in`.
 
-#if defined(OUT_COLOR) || defined(CUT_OUT)
+#if defined(INSPECT) && !defined(READS_UV0)
+#define READS_UV0
+#endif
+#if defined(OUT_COLOR) || defined(CUT_OUT) || defined(INSPECT)
 #define READS_MATERIAL
 #endif
 #if defined(READS_MATERIAL) || defined(OUT_DEPTH) || defined(OUT_NORMAL)
@@ -44,4 +47,6 @@ VARYING(9) flat BETWEEN vec3 v_scale;
 
 #ifdef OUT_ID
 VARYING(10) flat BETWEEN uint v_id;
+#elif defined(INSPECT)
+VARYING(10) BETWEEN vec4 v_inspection; // the second UVs, and noise
 #endif
