@@ -137,6 +137,12 @@ class Node:
         return RID(self._graph.rows["instance"][self._row]) or None
 
     @property
+    def mesh(self) -> RID | None:
+        """The server's mesh, which other nodes may share."""
+        geometry = self._graph.alive().rows["geometry"][self._row]
+        return None if geometry == NONE else RID(geometry)
+
+    @property
     def materials(self) -> tuple[RID, ...]:
         """The material that each surface of its mesh now has. Other nodes may share them."""
         geometry = self._graph.alive().rows["geometry"][self._row]

@@ -1,7 +1,7 @@
 """A scene: nodes in a scenario of their own, which can be posed, added to and drawn."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Literal, NamedTuple, Self, get_args
 
@@ -149,6 +149,12 @@ class Scene:
         """Whether `set_environment` has been called."""
         return self._look is not None
 
+    @property
+    def environment_settings(self) -> dict[str, object]:
+        """The keywords of `set_environment` that are in effect, with the sky as its RID."""
+        names = "environment", "background", "tonemap", "exposure", "shadows", "environment_rotation"
+        return dict(zip((*names, "environment_strength"), self._look or self._applied, strict=True))
+
     # Nodes
 
     def __getitem__(self, name: str) -> Node:
@@ -182,6 +188,20 @@ class Scene:
         if self._bounds[0] != self._graph.alive().revision:
             self._bounds = self._graph.revision, self.nodes.bounds
         return None if self._bounds[1] is None else self._bounds[1].copy()
+
+    @property
+    def light_nodes(self) -> NodeArray:
+        """The visible nodes that have a light."""
+        return self._shown(self._graph.lights)
+
+    @property
+    def camera_nodes(self) -> NodeArray:
+        """The visible nodes that have a camera."""
+        return self._shown(self._graph.lenses)
+
+    def _shown(self, rows: Iterable[int]) -> NodeArray:
+        some = np.fromiter(rows, np.intp)
+        return NodeArray(self._graph, some[self._graph.alive().tree.shown[some]])
 
     @property
     def cameras(self) -> list[Camera]:
