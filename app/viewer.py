@@ -10,8 +10,8 @@ from ..core.arrays import F64
 from ..core.camera import Camera
 from ..core.clocks import Timestep
 from ..core.input_events import Event, InputEventMouseMotion, InputEventMouseWheel
+from ..editor.camera_controller import CameraController
 from ..scene.layers import Layer
-from ..scene.orbit import Orbit
 from .window_view import WindowView
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class Viewer(Layer):
         self.scene = scene
         self._view, self._given_camera, self._animation = view, camera, animation
         self._time: float | None = None
-        self._orbit: Orbit | None = None
+        self._controller: CameraController | None = None
         self._framed_for: float | None = None  # the window's aspect
         self._moved = False
 
@@ -71,7 +71,7 @@ class Viewer(Layer):
     def circle(self, radians: float) -> None:
         """Turn about the vertical, from far enough away for every side to fit."""
         if not self._moved and self._given_camera is None and (bounds := self._bounds()) is not None:
-            self._orbit = _orbit_that_fits_all_sides(bounds, self._aspect)
+            self._controller = _controller_that_fits_all_sides(bounds, self._aspect)
         self._move(right=radians)
 
     @property
@@ -89,22 +89,22 @@ class Viewer(Layer):
 
     def _frame(self) -> None:
         """An empty scene is framed when it gets something to show."""
-        if self._orbit is not None and (self._moved or self._aspect == self._framed_for):
+        if self._controller is not None and (self._moved or self._aspect == self._framed_for):
             return
         if (bounds := self._bounds()) is not None:
             self._framed_for = self._aspect
-            self._orbit = Orbit(self._given_camera or self.scene.frame_camera(self._aspect), bounds)
+            self._controller = CameraController(self._given_camera or self.scene.frame_camera(self._aspect), bounds)
             if self._given_camera is None:
-                self._look_through(self._orbit.camera)
+                self._look_through(self._controller.camera)
 
     def _move(self, right: float = 0.0, down: float = 0.0, notches: float = 0.0) -> None:
-        if self._orbit is None:
+        if self._controller is None:
             self._frame()
-        if self._orbit is not None:
-            self._orbit.turn(right, down)
-            self._orbit.zoom(notches)
+        if self._controller is not None:
+            self._controller.orbit(right, down)
+            self._controller.zoom(notches)
             self._moved = True
-            self._look_through(self._orbit.camera)
+            self._look_through(self._controller.camera)
 
     def _look_through(self, camera: Camera) -> None:
         self.main.rendering_server.camera_set(self._view.camera, camera)
@@ -126,11 +126,11 @@ class Turntable(Layer):
         self._started = True
 
 
-def _orbit_that_fits_all_sides(bounds: F64, aspect: float) -> Orbit:
+def _controller_that_fits_all_sides(bounds: F64, aspect: float) -> CameraController:
     x, y, z = -Camera.framing(bounds, aspect).transform[:3, 2]
     angles = np.linspace(0, 2 * np.pi, _SIDES_FRAMED, endpoint=False)
     headings = complex(x, z) * np.exp(1j * angles)
-    orbits = [Orbit(Camera.framing(bounds, aspect, (to.real, y, to.imag)), bounds) for to in headings]
-    angle, farthest = max(zip(angles, orbits, strict=True), key=lambda side: side[1].distance)
-    farthest.turn(-angle, 0.0)
+    controllers = [CameraController(Camera.framing(bounds, aspect, (to.real, y, to.imag)), bounds) for to in headings]
+    angle, farthest = max(zip(angles, controllers, strict=True), key=lambda side: side[1].distance)
+    farthest.orbit(-angle, 0.0)
     return farthest

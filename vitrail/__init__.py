@@ -75,17 +75,27 @@ _ON_DEMAND = {
     "AssetFormat": "scene.assets.format",
     "AssetLoader": "scene.assets.loader",
     "BatchReport": "app.batch.job",
+    "CameraController": "editor.camera_controller",
+    "Controls": "editor.camera_controller",
+    "DebugDisplay": "editor.passes.debug_display",
+    "Grid": "editor.passes.grid",
     "LoadRequest": "scene.assets.request",
     "LoadState": "scene.assets.asset",
+    "PassContext": "servers.rendering.passes.added",
+    "ViewportPass": "servers.rendering.passes.added",
     "render_batch": "app.batch.job",
 }
 
 if _typing.TYPE_CHECKING:
     from vitrail.app.batch.job import BatchReport, render_batch
+    from vitrail.editor.camera_controller import CameraController, Controls
+    from vitrail.editor.passes.debug_display import DebugDisplay
+    from vitrail.editor.passes.grid import Grid
     from vitrail.scene.assets.asset import Asset, LoadState
     from vitrail.scene.assets.format import AssetFormat
     from vitrail.scene.assets.loader import AssetLoader
     from vitrail.scene.assets.request import LoadRequest
+    from vitrail.servers.rendering.passes.added import PassContext, ViewportPass
 else:
 
     def __getattr__(name: str) -> object:
@@ -109,8 +119,11 @@ __all__ = [
     "BitmapDisplayServer",
     "BlendShape",
     "Camera",
+    "CameraController",
     "CameraPoses",
+    "Controls",
     "CursorShape",
+    "DebugDisplay",
     "DeviceError",
     "DisplayError",
     "DisplayRequest",
@@ -120,6 +133,7 @@ __all__ = [
     "Feature",
     "FilesDropped",
     "Frame",
+    "Grid",
     "HandleType",
     "InputEvent",
     "InputEventKey",
@@ -139,6 +153,7 @@ __all__ = [
     "Modifiers",
     "MouseButton",
     "MouseMode",
+    "PassContext",
     "PendingFrame",
     "ProjectSettings",
     "RenderingInfo",
@@ -154,6 +169,7 @@ __all__ = [
     "Timestep",
     "UsageError",
     "VSyncMode",
+    "ViewportPass",
     "VitrailError",
     "WindowEvent",
     "WindowFlags",
