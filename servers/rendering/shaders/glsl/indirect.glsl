@@ -10,12 +10,16 @@ vec3 lobe_albedos(float n_v, float roughness) {
     return textureLod(brdf_table, (vec2(sqrt(n_v), roughness) * 31.0 + 0.5) / 32.0, 0.0).rgb;
 }
 
-// What the specular lobe returns of even light, after any number of bounces (Fdez-Aguera 2019).
-vec3 specular_albedo(vec3 f0, float weight, vec2 lobe, float roughness, float n_v) {
+// What the specular lobe returns of even light (Fdez-Aguera 2019). Light that bounces again has lost its direction.
+struct Bounces {
+    vec3 first, later;
+};
+
+Bounces specular_albedo(vec3 f0, float weight, vec2 lobe, float roughness, float n_v) {
     vec3 fresnel = mix(f0, max(vec3(1.0 - roughness), f0), pow5(1.0 - n_v));
-    vec3 first_bounce = weight * (fresnel * lobe.x + lobe.y);
-    vec3 mean_fresnel = weight * mix(f0, vec3(1.0), 1.0 / 21.0);
-    return first_bounce / (1.0 - mean_fresnel * (1.0 - lobe.x - lobe.y));
+    vec3 first = weight * (fresnel * lobe.x + lobe.y);
+    vec3 again = weight * mix(f0, vec3(1.0), 1.0 / 21.0) * (1.0 - lobe.x - lobe.y);
+    return Bounces(first, first * again / (1.0 - again));
 }
 
 struct Surroundings {
@@ -79,16 +83,19 @@ vec3 from_surroundings(Surface s, Shading at, vec3 ambient, float under_sheen) {
     vec3 bent = cross(cross(across, at.to_eye), across);
     mirror = unit(mix(bent, s.normal, square(square(1.0 - s.anisotropy * (1.0 - s.roughness)))));
 #endif
+    // Lobes stay centred on the mirror direction however rough, as in the Khronos viewer, where models are proofed.
     vec3 reflected = incoming(around, reflect(-at.to_eye, mirror), s.roughness);
-    vec3 body = incoming(around, s.normal, 1.0);
+    vec3 scattered = incoming(around, s.normal, 1.0), body = scattered;
 #ifdef TRANSMISSION
     body = mix(body, transmitted(s, at), s.transmission);
 #endif
     body *= s.albedo;
 
     vec2 lobe = lobe_albedos(at.n_v, s.roughness).xy;
-    vec3 dielectric = mix(body, reflected, specular_albedo(s.reflectance, s.specular, lobe, s.roughness, at.n_v));
-    vec3 metal = reflected * specular_albedo(min(s.albedo, 1.0), 1.0, lobe, s.roughness, at.n_v);
+    Bounces share = specular_albedo(s.reflectance, s.specular, lobe, s.roughness, at.n_v);
+    vec3 dielectric = reflected * share.first + scattered * share.later + body * (1.0 - max3(share.first + share.later));
+    share = specular_albedo(min(s.albedo, 1.0), 1.0, lobe, s.roughness, at.n_v);
+    vec3 metal = reflected * share.first + scattered * share.later;
 #ifdef IRIDESCENCE
     dielectric = mix(dielectric, body * (1.0 - max3(at.film_dielectric)) + reflected * at.film_dielectric, s.iridescence);
     metal = mix(metal, reflected * at.film_metal, s.iridescence);
