@@ -3,14 +3,18 @@
 import logging
 import math
 import queue
+import socket
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from types import ModuleType
+from urllib.parse import urlsplit
 
-from ...core.errors import StartupError
+from ...core.errors import StartupError, UsageError
 from ...core.extras import import_extra
 from .messages import Reply, Request, Start, WorkerLost
+
+_CONNECT_SECONDS = 10
 
 
 def import_ray() -> ModuleType:
@@ -23,16 +27,41 @@ def connected(address: str) -> Iterator[tuple[int, int]]:
     ray = import_ray()
     is_ours = not ray.is_initialized()
     if is_ours:
+        require_listener(address)
         try:
             ray.init(address, logging_level=logging.WARNING)
-        except (OSError, ValueError, RuntimeError, ImportError) as error:
-            raise StartupError(f"Cannot join the Ray cluster at {address!r}: {error} Check the address.") from error
+        except (OSError, ValueError, RuntimeError, ImportError, ray.exceptions.RayError) as error:
+            raise StartupError(f"Cannot join the Ray cluster at {address!r}. {error}") from error
     try:
         resources = ray.cluster_resources()
         yield int(resources.get("CPU", 0)), int(resources.get("GPU", 0))
     finally:
         if is_ours:
             ray.shutdown()
+
+
+def as_address(address: object) -> str:
+    """Given no address, or "local", Ray would start a cluster of its own."""
+    with suppress(ValueError):
+        if isinstance(address, str) and (address == "auto" or all(_host_and_port(address))):
+            return address
+    raise UsageError(f"The Ray address is {address!r}. Pass HOST:PORT, ray://HOST:PORT, or auto on one of its nodes.")
+
+
+def require_listener(address: str) -> None:
+    """Ray itself keeps trying a mistyped address for many minutes."""
+    if address == "auto":
+        return
+    try:
+        socket.create_connection(_host_and_port(address), _CONNECT_SECONDS).close()
+    except (OSError, UnicodeError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise StartupError(f"Cannot reach Ray at {address!r}: {cause}. Check the address, and that it runs.") from error
+
+
+def _host_and_port(address: str) -> tuple[str, int]:
+    parts = urlsplit("//" + address.removeprefix("ray://"))
+    return parts.hostname or "", parts.port or 0
 
 
 def gpu_share(workers: int, gpus: int) -> float:

@@ -117,6 +117,7 @@ def render_batch(
         strict=as_bool(strict, "strict"),
         flags=tuple(f"{flag}={name}" for flag, name in chosen.items() if name is not None),
     )
+    ray = None if ray is None else cluster.as_address(ray)
     workers = None if workers is None else as_integer(workers, "workers", 1, MAX_WORKERS)
     retries = (2 if ray else 0) if retries is None else as_integer(retries, "retries", 0, 100)
     timeout = as_number(timeout, "timeout", (0.001, 1e6))

@@ -1,14 +1,17 @@
 import importlib.util
+import socket
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pytest
+from vitrail.app.batch.cluster import as_address, require_listener
 
 from tests.support.batches import contents, isolated, write_models, write_textured
 from tests.support.image_files import png
 from tests.support.processes import run, run_vitrail
+from vitrail import StartupError, UsageError
 
 
 @pytest.mark.full
@@ -31,3 +34,20 @@ def test_ray_retries_and_gives_the_same_files_without_seeing_ours(tmp_path, hung
 
     run_vitrail("batch", *flags, "--out=local", cwd=tmp_path, status=1)
     assert contents(tmp_path / "out", "[!.]*") == contents(tmp_path / "local", "[!.]*")
+
+
+@pytest.mark.parametrize("address", ["", "local", "head", "head:port", ":6379", "head:70000", "http://head:1", True])
+def test_what_is_no_address_is_refused(address):
+    with pytest.raises(UsageError, match="HOST:PORT"):
+        as_address(address)
+
+
+@pytest.mark.parametrize("scheme", ["", "ray://"])
+def test_an_address_where_nothing_listens_is_refused(scheme):
+    with socket.socket() as own:
+        own.bind(("127.0.0.1", 0))
+        address = as_address(f"{scheme}127.0.0.1:{own.getsockname()[1]}")
+        with pytest.raises(StartupError, match="Connection refused"):
+            require_listener(address)
+        own.listen()
+        require_listener(address)
