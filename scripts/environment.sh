@@ -13,7 +13,7 @@ run_packages=(
 )
 test_packages=(
     vulkan-validationlayers glslang-tools
-    xvfb xdotool openbox xclip weston imagemagick x11-utils x11-xkb-utils chromium
+    xvfb xdotool openbox xclip weston imagemagick x11-utils x11-xkb-utils chromium libseccomp2
     libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 libxcb-xkb1 libxkbcommon-x11-0 # for Qt
 )
 full_packages=(chromium-common) # for its SwiftShader

@@ -3,7 +3,7 @@
 import contextlib
 import io
 import json
-import shutil
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -11,8 +11,7 @@ import pytest
 from PIL import Image
 from websockets.sync.client import connect
 
-# Every name, and every address but ours, fails to resolve.
-ISOLATION = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server", "--no-pings"]
+CHROMIUM = Path(__file__).with_name("offline_chromium")
 
 
 def socket_address(url):
@@ -60,6 +59,6 @@ def chromium():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=ISOLATION)
+        browser = playwright.chromium.launch(executable_path=CHROMIUM)
         yield browser
         browser.close()
