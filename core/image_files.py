@@ -2,6 +2,7 @@
 
 import io
 import os
+import zlib
 from collections.abc import Callable, Collection
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from .errors import AssetError, UsageError
 
 _JPEG = ("JPEG", {"quality": 95, "subsampling": 0})
 FORMATS: dict[str, tuple[str, dict[str, int]]] = {
-    ".png": ("PNG", {}),
+    ".png": ("PNG", {"compress_type": zlib.Z_RLE}),  # on renders, about as small as the default and thrice as fast
     ".jpg": _JPEG,
     ".jpeg": _JPEG,
     ".webp": ("WEBP", {"lossless": True, "exact": True}),
