@@ -45,11 +45,12 @@ class Reads:
         self._unsent = 0  # of those, the newest
         self._bytes = 0
 
-    def add(self, texture: Texture, into: Array, owner: PendingFrame) -> None:
-        """Fill (views, height, width, channels) from the top left corner of a column of pictures."""
-        (views, height, width, channels), texel = into.shape, texture.format.texel
-        fitting = into if (into.dtype, channels) == texel else np.empty((views, height, width, texel[1]), texel[0])
-        read = ReadTexture(texture, fitting, (0, 0, width, views * height))
+    def add(self, texture: Texture, rows: int, into: Array, owner: PendingFrame) -> None:
+        """Fill (views, height, width, channels) from the top left corners of a column of pictures of so many rows."""
+        (views, height, width, _), (scalar, channels) = into.shape, texture.format.texel
+        shape = views, rows if views > 1 else height, width, channels
+        fitting = into if (into.shape, into.dtype) == (shape, scalar) else np.empty(shape, scalar)
+        read = ReadTexture(texture, fitting, (0, 0, width, views * shape[1]))
         while self._pending and self._bytes + fitting.nbytes > _MOST_BYTES_IN_FLIGHT:
             self.finish_oldest()
         self._queue.add(read)
@@ -76,7 +77,7 @@ class Reads:
         finally:
             self._forget(self._pending.popleft())
         if read.into is not into:
-            into[...] = read.into[..., : into.shape[3]]
+            into[...] = read.into[:, : into.shape[1], :, : into.shape[3]]
 
     def withdraw_unsent(self) -> None:
         while self._unsent:

@@ -58,7 +58,7 @@ class Renderer:
             assert viewport.size
             workspace = self._workspace(viewport)
             for _, shot in self._renders(viewport, viewport.size, (Slot.COLOR,), None, None):
-                record(schedule(self._passes, shot, shot.outputs), shot)
+                record(schedule(self._passes + viewport.passes, shot, shot.outputs), shot)
                 workspace.picture = shot.images[Slot.COLOR]
             workspace.trim()
 
@@ -72,9 +72,9 @@ class Renderer:
         self._reads.collect()
         try:
             for views, render in self._renders(viewport, frame.size, tuple(arrays), cameras, scenarios):
-                for shot, place in shoot(self._passes, render, self.draw_list):
+                for shot, place in shoot(self._passes + viewport.passes, render, self.draw_list):
                     for slot, array in arrays.items():
-                        self._reads.add(shot.images[slot], array[views][place], pending)
+                        self._reads.add(shot.images[slot], shot.size[1], array[views][place], pending)
                     workspace.picture = shot.images.get(Slot.COLOR) if count == 1 and shot.size == frame.size else None
             workspace.trim()
             self._reads.send()
@@ -92,7 +92,7 @@ class Renderer:
         if self._structure != storage.structure:
             self._structure = storage.structure
             lists.clear()
-        with storage.queue.profiler.scope("update"):
+        with storage.queue.profiler.scope("draw list"):
             lists[scenarios] = draw_list = lists.pop(scenarios, None) or DrawList(storage, scenarios)
             draw_list.update()
         if len(lists) > len(storage.scenarios) + _SPARE_DRAW_LISTS:

@@ -35,13 +35,14 @@ def shoot(passes: Sequence[Pass], render: Shot, draw_lists: DrawLists) -> Iterat
         for view in range(count):
             yield from _tiles(passes, _some_views(render, view, 1, draw_lists), view, min(_TILE, limit))
         return
-    room = min(MAX_VIEWS, min(limit, _MOST_COLUMN_ROWS) // height, _MOST_COLUMN_PIXELS // (width * height))
+    rows = height + height % 2
+    room = min(MAX_VIEWS, min(limit, _MOST_COLUMN_ROWS) // rows, _MOST_COLUMN_PIXELS // (width * rows))
     room = max(min(room, _MOST_PAIRS // (len(render.draw_list.batch) + 1)), 1)
     column = math.ceil(count / math.ceil(count / room))
     for first in range(0, count, column):
         shot = _some_views(render, first, column, draw_lists)
         steps = schedule(passes, shot, shot.outputs)
-        if column > 1 and (any(step.run.whole_view for step in steps) or shot.lights.overflows):
+        if column > 1 and (any(run.whole_view or run.one_view for run, _ in steps) or shot.lights.overflows):
             for view in range(first, first + len(shot.eyes)):
                 shot = _some_views(render, view, 1, draw_lists)
                 record(schedule(passes, shot, shot.outputs), shot)
@@ -57,9 +58,11 @@ def _some_views(render: Shot, first: int, column: int, draw_lists: DrawLists) ->
     views = slice(first, first + column)
     scenarios = render.scenarios[views]
     draw_list = draw_lists(tuple(np.unique(scenarios).tolist()))
-    return replace(
-        render, eyes=render.eyes[views], scenarios=scenarios, draw_list=draw_list, column=column, inputs={}, images={}
-    )
+    eyes, (width, height) = render.eyes[views], render.size
+    if column > 1 and height % 2:  # mipmaps are chosen for 2 by 2 pixels, which must pair up as in a lone picture
+        eyes, height = eyes.cropped((0, 0, 1, 1 + 1 / height)), height + 1
+    own = {"eyes": eyes, "scenarios": scenarios, "draw_list": draw_list, "size": (width, height), "column": column}
+    return replace(render, **own, inputs={}, images={})
 
 
 def _tiles(passes: Sequence[Pass], whole: Shot, view: int, side: int) -> Iterator[Taken]:

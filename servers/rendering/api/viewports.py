@@ -132,7 +132,7 @@ class ViewportCalls(Calls):
 
     def force_draw(self, swap_buffers: bool = True) -> None:
         """Draw every active viewport and, with `swap_buffers`, show those that have a window."""
-        queue = self._storage.queue
+        queue, swap_buffers = self._storage.queue, as_bool(swap_buffers, "swap_buffers")
         active = [self._follow_window(viewport) for viewport in self._storage.viewports if viewport.active]
         due = [viewport for viewport in active if viewport.size and not self._is_minimized(viewport)]
         self._renderer.draw(due)

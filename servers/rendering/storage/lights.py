@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....core.arrays import F32, Bools
-from ....core.checks import POSITIVE, Limits, as_array, as_bools, as_floats, as_integers, one_or_each
+from ....core.checks import POSITIVE, Limits, as_array, as_bools, as_choice, as_floats, as_integers, one_or_each
 from ....core.errors import UsageError
 from ....core.rid import Kind, Table
 from .instances import ALL_LAYERS
@@ -73,13 +73,12 @@ class Lights(Table):
 
     def parameter(self, name: str, kinds: NDArray[np.int32]) -> NDArray[np.generic]:
         """The column of a parameter, which lights of all these kinds must have."""
+        as_choice(name, PARAMETERS, "A light's parameter")
         for kind in map(LightKind, np.flatnonzero(np.bincount(kinds)).tolist()):
             known = [known for known, parameter in PARAMETERS.items() if kind in parameter.kinds]
             if name not in known:
                 label = kind.name.lower().replace("_", " ")
                 raise UsageError(f"A light of the kind {label} has no {name!r}. Choose from {', '.join(known)}.")
-        if name not in PARAMETERS:
-            raise UsageError(f"No light has {name!r}. Choose from {', '.join(PARAMETERS)}.")
         return getattr(self, name)
 
     def checked(self, name: str, value: object, kinds: NDArray[np.int32]) -> F32 | Bools | NDArray[np.int64]:

@@ -8,9 +8,9 @@ float filtered_shadow(sampler2DArrayShadow maps, float size, vec2 uv, float laye
 }
 
 // A step off the surface, in texels, that takes it clear of its own depths under the whole filter.
+// The arguments are in the map's frame, where the filter's taps spread along x and y.
 vec3 clearance(vec3 normal, vec3 to_light) {
-    float cosine = dot(normal, to_light);
-    return normal * (cosine < 0.0 ? -1.8 : 1.8) * sqrt(saturate(1.0 - square(cosine))) + 0.5 * to_light;
+    return normal * (dot(normal, to_light) < 0.0 ? -1.8 : 1.8) * length(normal.xy) + 0.5 * to_light;
 }
 
 #ifdef CASCADES
@@ -42,16 +42,18 @@ TEXTURE(sampler2DArrayShadow, local_maps);
 
 // `lens` is the first layer, the focal length (negative for a cube of six maps), the bias and the near plane.
 float local_shadow(vec4 lens, mat3 axes, vec3 to_light, vec3 normal) {
-    float focal = abs(lens.y), texel = 2.0 * max3(abs(to_light * axes)) / (focal * LOCAL_MAP_SIZE);
-    vec3 p = (clearance(normal, unit(to_light)) * lens.z * texel - to_light) * axes;
-    float layer = lens.x;
+    vec3 p = -to_light * axes, n = normal * axes;
+    float layer = lens.x, focal = abs(lens.y);
     if (lens.y < 0.0) {
         vec3 size = abs(p);
         int major = size.x >= max(size.y, size.z) ? 0 : size.y >= size.z ? 1 : 2;
         p = major == 0 ? p.yzx : major == 1 ? p.zxy : p;
+        n = major == 0 ? n.yzx : major == 1 ? n.zxy : n;
         layer += float(2 * major) + (p.z > 0.0 ? 1.0 : 0.0);
     }
+    p += clearance(n, -unit(p)) * lens.z * 2.0 * abs(p.z) / (focal * LOCAL_MAP_SIZE);
     float depth = max(abs(p.z), lens.w);
-    return filtered_shadow(local_maps, LOCAL_MAP_SIZE, vec2(p.x, -p.y) * 0.5 * focal / depth + 0.5, layer, lens.w / depth);
+    vec2 uv = vec2(p.x, -p.y) * 0.5 * focal / depth + 0.5;
+    return filtered_shadow(local_maps, LOCAL_MAP_SIZE, uv, layer, lens.w / depth);
 }
 #endif

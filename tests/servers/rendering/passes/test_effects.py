@@ -1,0 +1,75 @@
+"""Glow, ambient occlusion and the depth pre-pass."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import vitrail
+from tests.support.mains import PAIRS, pair_flags
+from tests.support.optics import decode
+from tests.support.stage import MATTE, Stage, place
+from vitrail import Camera
+
+
+def lamp(stage, radiance, **glow):
+    """A square of 4 by 4 pixels, in a picture of 128 by 128."""
+    stage.look(Camera.orthographic(place((0, 0, 5)), 64))
+    stage.quad(base_color=(radiance,) * 3, unlit=True)
+    stage.server.environment_set_glow(stage.environment, True, **glow)
+    return decode(stage.draw((128, 128)).color[..., 0] / 255)
+
+
+def test_glow_spreads_its_share_of_the_excess_evenly(stage):
+    light = lamp(stage, 41, intensity=0.25, threshold=1)
+
+    assert_allclose(light, light[::-1, ::-1].T, atol=0.02)
+    assert (np.diff(light[64, 66:]) <= 0).all()
+    assert light[64, 80] > 0
+    due = 16 * 0.25 * 40
+    assert 0.5 * due < light.sum() - 16 < due  # the rest lies on and by the lamp, where the picture is white
+
+
+def test_nothing_glows_under_the_threshold(stage):
+    assert lamp(stage, 1, threshold=1).sum() == 16
+
+
+def corner(stage):
+    stage.server.environment_set_ambient_light(stage.environment, (1, 1, 1))
+    stage.look(Camera.look_at((0, 3, 3), (0, 0, 0)))
+    stage.wall(**MATTE)
+    stage.quad(place(facing=(0, -1, 0), scale=20), **MATTE)
+    stage.server.environment_set_ssao(stage.environment, True, radius=0.5)
+    return stage.radiance((64, 64))
+
+
+def test_occlusion_darkens_a_corner_by_up_to_half_and_leaves_open_ground(one_stage):
+    light, points = corner(one_stage)
+
+    from_corner = np.hypot(points[..., 1], points[..., 2])
+    assert_allclose(light[from_corner > 0.7], 1, atol=0.01)
+    assert 0.45 < light[from_corner < 0.08].mean() < 0.8  # in the very corner, half of the sky is hidden
+
+
+def test_a_method_without_occlusion_says_so(caplog):
+    with vitrail.Main.setup(["--headless", *pair_flags(*PAIRS[1])]) as main, Stage(main) as stage:
+        assert_allclose(corner(stage)[0], 1, atol=0.01)
+
+    assert "needs the rendering method forward_plus" in caplog.text
+
+
+@pytest.mark.parametrize("msaa", [1, 4])
+def test_the_depth_prepass_draws_more_and_changes_no_pixel(one_main, msaa):
+    def draw(main):
+        with Stage(main) as stage:
+            stage.wall()
+            stage.sphere(roughness=0.3)
+            stage.wall(2, base_color=(1, 0, 0, 0.2), alpha_mode="mask")
+            stage.light("omni", place((1, 1, 3)), intensity=9.0)
+            return stage.draw(msaa=msaa).color, stage.server.get_rendering_info().draw_calls
+
+    settings = {"rendering/driver/depth_prepass/enable": True}
+    with vitrail.Main.setup(["--headless", *pair_flags(*PAIRS[0])], settings=settings) as main:
+        (plain, fewer), (prepared, more) = draw(one_main), draw(main)
+
+    assert more == fewer + 3
+    assert_array_equal(prepared, plain)
