@@ -73,7 +73,7 @@ class ViewportCalls(Calls):
 
     def viewport_find_from_screen_attachment(self, window_id: int = 0) -> RID | None:
         """The viewport that a window shows."""
-        viewports = self._storage.viewports
+        viewports, window_id = self._storage.viewports, as_integer(window_id, "window_id", 0, 1 << 31)
         rows = (row for row, viewport in viewports.by_row.items() if viewport.window_id == window_id)
         return next((RID(viewports.rids[row]) for row in rows), None)
 
