@@ -28,18 +28,22 @@ class Buffers:
         self._buffers = root.children("buffers")
         self._binary = binary
         self._read: dict[Entry, memoryview] = {}
-        self._must_decompress = meshopt.EXTENSION in root.texts("extensionsRequired")
+        self._has_fallbacks = meshopt.EXTENSION not in root.texts("extensionsRequired")
 
     def view(self, user: Entry) -> memoryview:
         """The bytes of an entry's `bufferView`."""
         view = user.one_of("bufferView", self.views)
         if view not in self._read:
             packed = view.extension(meshopt.EXTENSION)
-            if packed is not None and (self._must_decompress or "uri" not in view.one_of("buffer", self._buffers)):
+            if packed is not None and not self._falls_back(view):
                 self._read[view] = meshopt.decode(packed, self._slice(packed))
             else:
                 self._read[view] = self._slice(view)
         return self._read[view]
+
+    def _falls_back(self, view: Entry) -> bool:
+        """Only for want of the library: a fallback is often left behind, and some hold their normals still encoded."""
+        return self._has_fallbacks and "uri" in view.one_of("buffer", self._buffers) and not meshopt.is_installed()
 
     def _slice(self, view: Entry) -> memoryview:
         buffer = view.one_of("buffer", self._buffers)

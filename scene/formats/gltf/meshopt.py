@@ -1,5 +1,7 @@
 """EXT_meshopt_compression, through the meshopt library."""
 
+from importlib.util import find_spec
+
 from ....core.errors import AssetError
 from ....core.extras import import_extra
 from .entry import Entry
@@ -10,6 +12,10 @@ _ROW_SIZES = range(4, 257, 4)
 _MODES = {"ATTRIBUTES": _ROW_SIZES, "TRIANGLES": (2, 4), "INDICES": (2, 4)}  # with the strides that each allows
 _FILTERS = {"NONE": range(257), "OCTAHEDRAL": (4, 8), "QUATERNION": (8,), "EXPONENTIAL": _ROW_SIZES}
 _BEST_RATIO = 64  # a byte of header can stand for four groups of 16 zeros
+
+
+def is_installed() -> bool:
+    return find_spec("meshopt") is not None
 
 
 def decode(packed: Entry, data: memoryview) -> memoryview:

@@ -231,8 +231,7 @@ def test_a_volume_bends_each_colour_by_snells_law(bench, dispersion):
     assert_light(bench.seen(direction(0)), 0.5 - np.sin(np.pi / 4 - np.arcsin(np.sqrt(0.5) / iors)))
 
 
-def test_every_extension_draws_at_once_without_a_map(bench):
-    # Lavapipe 22.3 aborts the process if a shader's branches depend on more than four uniforms.
+def test_all_layers_at_once_keep_nearly_all_of_even_light(bench):
     layers = {"clearcoat": 1, "sheen_color": (1, 1, 1), "sheen_roughness": 1, "iridescence": 1, "anisotropy": 1}
     glass = {"transmission": 1, "thickness": 1, "ior": 1.4, "attenuation_distance": 1, "dispersion": 1}
     bench.square(base_color=(1, 1, 1), **layers, **glass)

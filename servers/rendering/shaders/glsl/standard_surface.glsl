@@ -1,5 +1,5 @@
 // glTF's material. `materials/shading.py` writes its uniform block, and a `_texel` macro for each map.
-// Nothing here branches on uniforms alone: lavapipe 22.3 compiles such a shader twice, and past four of them crashes.
+// Nothing here branches on uniforms alone, since lavapipe would optimise the shader a second time.
 #include "material"
 
 vec3 mapped_normal(mat3 frame, vec4 texel, float scale) {

@@ -61,6 +61,14 @@ def test_meshopt_gives_back_what_was_packed(surface):
     np.testing.assert_array_equal(surface(meshopt_quad(library.encode_vertex_buffer(QUAD))).positions, QUAD)
 
 
+def test_a_meshopt_fallback_is_read_only_without_the_library(surface, monkeypatch):
+    file = meshopt_quad(pytest.importorskip("meshopt").encode_vertex_buffer(QUAD))
+    file["extensionsRequired"], file["buffers"][1]["uri"] = [], data_uri((2 * QUAD).tobytes())
+    np.testing.assert_array_equal(surface(file).positions, QUAD)
+    monkeypatch.setitem(sys.modules, "meshopt", None)
+    np.testing.assert_array_equal(surface(file).positions, 2 * QUAD)
+
+
 @pytest.mark.parametrize(("file", "module", "extra"), DAMAGED, ids=[extra for *_, extra in DAMAGED])
 def test_damaged_data_is_refused(refusal, file, module, extra):
     pytest.importorskip(module)

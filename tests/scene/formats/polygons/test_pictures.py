@@ -44,11 +44,11 @@ def test_neither_unit_nor_place_changes_the_framed_picture(main, tmp_path, scale
     assert abs(picture(pyramid * scale + offset) - plain).mean() < 0.5
 
 
-def test_files_from_real_exporters_draw(main, shared, caplog):
+def test_files_from_real_exporters_draw(one_main, shared, caplog):
     paths = [path for path in (shared / "corpus/other").rglob("*") if path.suffix.lower() in (".obj", ".stl", ".ply")]
     assert paths
     for path in paths:
-        with main.load_scene(path, strict=True) as scene:
+        with one_main.load_scene(path, strict=True) as scene:
             alpha = scene.render(size=(64, 64)).color[..., 3]
         assert (alpha > 0).mean() > 0.03, path
         assert not alpha[[0, -1]].any() and not alpha[:, [0, -1]].any(), path
