@@ -17,6 +17,7 @@ _MACROS = """\
 #define TEXTURE(type, name) uniform type name
 #define VARYING(n)
 #define VERTEX_ID gl_VertexID
+#define POINT_COORD vec2(gl_PointCoord.x, 1.0 - gl_PointCoord.y)
 """
 _EMIT_UNCHANGED = "#define EMIT_POSITION(clip) gl_Position = (clip)\n"
 # Without clip control, depth runs from -1 to 1. The conversion rounds away what reversed depth gains in precision.

@@ -1,10 +1,9 @@
 """Physical devices: what each can do, and how to start one."""
 
-import re
-
 from ...core.errors import DeviceError
 from ...servers.rendering.device.interface import Adapter, AdapterType, Capabilities
 from ...servers.rendering.device.resources import Format
+from . import old_lavapipe
 from .api import INSTALL_DRIVER, NULL, VK, Functions, Handle, Struct, array, check, ffi, listed, strings, struct, text
 from .conversions import ADAPTER_TYPES, FORMATS, attachment_usage
 
@@ -41,12 +40,13 @@ class PhysicalDevice:
             if version < VK.API_VERSION_1_2:
                 raise DeviceError(f"It has {api}, and Vitrail needs 1.3. {INSTALL_DRIVER}")
             driver, self.max_allocation = self._driver_and_max_allocation()
+            self.is_old_lavapipe = old_lavapipe.is_affected(driver)
+            self.uniform_gap = old_lavapipe.GAP * self.is_old_lavapipe
             self._extensions = self._choose_extensions(presents=surface is not None)
             self.queue_family, self.timestamp_bits = self._choose_queue_family(surface)
             capabilities = self._capabilities()
         except DeviceError as error:
             problem = str(error)
-        self.avoids_fourth_block = bool(re.match(r"llvmpipe Mesa 2[23]\.", driver))  # see `bindings._repeats`
         self.adapter = Adapter(
             index=index,
             name=text(self._properties.deviceName),
@@ -128,7 +128,7 @@ class PhysicalDevice:
             ),
             max_texture_layers=limits.maxImageArrayLayers,
             max_texture_units=min(limits.maxPerStageDescriptorSampledImages, limits.maxPerStageDescriptorSamplers),
-            max_uniform_size=limits.maxUniformBufferRange,
+            max_uniform_size=limits.maxUniformBufferRange - self.uniform_gap,
             sample_counts={format: found for format, found in counts.items() if found},
             compute=True,
             clip_distances=bool(self.features.shaderClipDistance),

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from ...servers.rendering.device.pipeline import BindLayout
 from ...servers.rendering.device.resources import BindGroup, Buffer, Sampled, Sampler, Texture
+from . import old_lavapipe
 from .adapter import PhysicalDevice
 from .api import NULL, VK, Functions, Handle, Struct, array, check, ffi, struct
 from .barriers import SAMPLED, STORED
@@ -17,19 +18,6 @@ _Kinds = tuple[str, ...]  # of a layout's bindings: all that tells one layout fr
 _KIND_OF = {Buffer: "uniforms", Sampled: "texture", Texture: "image"}
 _SETS_PER_POOL = 32
 _ALL_STAGES = sum(SHADER_STAGES.values())
-
-
-def _repeats(kinds: _Kinds, physical: PhysicalDevice) -> list[int]:
-    """How many descriptors each binding takes. Shaders read only the first.
-
-    Lavapipe 22.3 overwrites its own stack if a shader branches on the fourth uniform block of its pipeline
-    (`lvp_inline_uniforms.c` indexes a table with the wrong stride). There, a repeat takes that place.
-    """
-    repeats = [1] * len(kinds)
-    blocks = [index for index, kind in enumerate(kinds) if kind == "uniforms"][:3]
-    if blocks and physical.avoids_fourth_block:
-        repeats[blocks[-1]] += 4 - len(blocks)
-    return repeats
 
 
 class _SetLayout:
@@ -143,14 +131,16 @@ class Bindings(dict[BindGroup, DescriptorSet]):
 
     def _set_layout(self, kinds: _Kinds) -> _SetLayout:
         if kinds not in self._set_layouts:
-            self._set_layouts[kinds] = _SetLayout(self._vk, kinds, _repeats(kinds, self._physical))
+            repeats = old_lavapipe.repeats(kinds) if self._physical.is_old_lavapipe else [1] * len(kinds)
+            self._set_layouts[kinds] = _SetLayout(self._vk, kinds, repeats)
         return self._set_layouts[kinds]
 
     def _descriptor(self, member: Buffer | Sampled | Texture) -> dict[str, Any]:
         """The fields of a VkWriteDescriptorSet that say what is bound."""
         fields = {"descriptorCount": 1, "descriptorType": DESCRIPTOR_TYPES[_KIND_OF[type(member)]]}
         if isinstance(member, Buffer):
-            span = self._buffers[member].handle, 0, min(member.size, self._physical.limits.maxUniformBufferRange)
+            buffer = self._buffers[member]
+            span = buffer.handle, 0, min(buffer.size, self._physical.limits.maxUniformBufferRange)
             return {**fields, "pBufferInfo": ffi.new("VkDescriptorBufferInfo*", span)}
         if isinstance(member, Sampled):
             if member.sampler not in self._samplers:

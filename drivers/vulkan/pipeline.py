@@ -4,6 +4,7 @@ from contextlib import ExitStack
 from typing import Any, NamedTuple
 
 from ...servers.rendering.device.pipeline import BindLayout, ComputePipeline, Pipeline
+from . import old_lavapipe
 from .api import NULL, VK, Functions, Handle, Struct, array, check, ffi, string, struct
 from .compiler import Stage, compile_glsl
 from .conversions import BLEND_FACTORS, COMPARES, CULL_MODES, FORMATS, SHADER_STAGES, TOPOLOGIES, VERTEX_FORMATS
@@ -15,6 +16,7 @@ _PRELUDE = """\
 #define IMAGE(format, type, name) layout(format, PLACE_OF_##name) uniform writeonly type name
 #define VARYING(n) layout(location = n)
 #define VERTEX_ID gl_VertexIndex
+#define POINT_COORD gl_PointCoord
 #define EMIT_POSITION(clip) gl_Position = (clip)
 """
 _RGBA = 0b1111  # VkColorComponentFlags
@@ -34,11 +36,14 @@ def with_prelude(source: str, groups: tuple[BindLayout, ...]) -> str:
     return f"{_PRELUDE}{places}#line 1\n{source}"
 
 
-def create_pipeline(vk: Functions, pipeline: Pipeline | ComputePipeline, layout: Handle) -> VulkanPipeline:
+def create_pipeline(
+    vk: Functions, pipeline: Pipeline | ComputePipeline, layout: Handle, *, gaps: bool
+) -> VulkanPipeline:
     what = f"pipeline {pipeline.label!r}"
     with ExitStack() as modules:
 
         def stage(name: Stage, source: str) -> dict[str, Any]:
+            source = old_lavapipe.with_gaps(source) if gaps else source
             spirv = compile_glsl(with_prelude(source, pipeline.groups), name, pipeline.label)
             info = struct("VkShaderModuleCreateInfo", codeSize=len(spirv), pCode=ffi.from_buffer("uint32_t[]", spirv))
             module = vk.create("ShaderModule", info, f"the {name} shader of {what}")

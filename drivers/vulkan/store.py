@@ -34,14 +34,15 @@ class Store:
     def create(self, resource: Resource) -> None:
         if isinstance(resource, Buffer):
             usage = BUFFER_USAGES[resource.usage] | VK.BUFFER_USAGE_TRANSFER_DST_BIT
+            size = resource.size + self.physical.uniform_gap * (resource.usage == "uniform")
             self.buffers[resource] = VulkanBuffer(
-                self.vk, self.allocator, resource.size or 1, usage, self._buffer_purpose, f"buffer {resource.label!r}"
+                self.vk, self.allocator, size or 1, usage, self._buffer_purpose, f"buffer {resource.label!r}"
             )
         elif isinstance(resource, Texture):
             self.create_image(resource)
         else:
             layout = self.bindings.pipeline_layout(resource.groups)
-            self.pipelines[resource] = create_pipeline(self.vk, resource, layout)
+            self.pipelines[resource] = create_pipeline(self.vk, resource, layout, gaps=self.physical.is_old_lavapipe)
 
     def create_image(self, texture: Texture, format: int | None = None) -> None:
         image = self.images[texture] = VulkanImage(self.vk, self.allocator, texture, format)

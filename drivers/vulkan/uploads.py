@@ -17,6 +17,7 @@ class Uploads:
         self._vk, self._queue, self._barriers = store.vk, store.queue, store.barriers
         self._buffers, self._images = store.buffers, store.images
         self._staging = staging
+        self._uniform_gap = store.physical.uniform_gap
         self._buffer_writes: dict[VulkanBuffer, list[WriteBuffer]] = {}
         self._texture_writes: list[WriteTexture] = []
         self._boxes: dict[tuple[Texture, int, int], _Box] = {}  # around the writes to each layer and level
@@ -26,6 +27,8 @@ class Uploads:
         buffer, size = self._buffers[write.buffer], write.data.nbytes
         if not size:
             return
+        if self._uniform_gap and write.buffer.usage == "uniform":
+            write = WriteBuffer(write.buffer, write.data, write.offset + self._uniform_gap)
         if buffer.bytes is not None and buffer.last_use <= self._queue.completed:
             buffer.bytes[write.offset : write.offset + size] = write.data
         else:

@@ -1,15 +1,17 @@
 """Geometry, pipeline state and render targets, on every driver."""
 
 import operator
+import sys
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from vitrail.servers.rendering.device.commands import Attachment, Draw, Indices, RenderPass
+from vitrail.servers.rendering.device.commands import Attachment, Draw, Indices, RenderPass, WriteBuffer
 from vitrail.servers.rendering.device.pipeline import PREMULTIPLIED_OVER, Binding, Blend, VertexAttribute, VertexLayout
 from vitrail.servers.rendering.device.resources import NEAREST_CLAMP, Format
 
 from tests.support.devices import DRAWN_AND_SAMPLED, FULLSCREEN, TINT, TINT_GROUP, color_pass, floats, fragment
+from tests.support.soak import heap_size
 
 PLACED = """
 layout(location = 0) in vec3 position;
@@ -27,6 +29,8 @@ CORNER_MASK = np.add.outer(range(4), range(4)) < 3
 # Over the whole target, with a depth that goes from 0 at the left edge to 1 at the right.
 SLOPE = [(-1, -1, 0), (-1, 3, 0), (3, -1, 2)]
 SLOPE_DEPTHS = (np.arange(4) + 0.5) / 4
+# Lavapipe inlines uniforms into long shaders only.
+BALLAST = "".join(f"noise = sin(noise * {index}.5 + uv.y);" for index in range(30))
 
 
 def shape(bench, corners, shader=WHITE, **state):
@@ -367,8 +371,7 @@ def test_a_shader_may_branch_on_each_of_its_uniform_blocks(bench, split):
     steps = "".join(
         f"if (uv.x > {name}.value.x) {{ sum += {name}.value.y; if (sum < 0.0) discard; }}" for name in names
     )
-    ballast = "".join(f"noise = sin(noise * {index}.5 + uv.y);" for index in range(60))  # it spares short shaders
-    body = f"float sum = 0.0, noise = uv.x; {steps} {ballast} return vec4(sum, noise, 0.0, 0.0);"
+    body = f"float sum = 0.0, noise = uv.x; {steps} {BALLAST} return vec4(sum, noise, 0.0, 0.0);"
     shader = fragment("total(uv)", f"{declarations} vec4 total(vec2 uv) {{ {body} }}")
     bindings = [Binding(name.title(), "uniforms") for name in names]
     blocks = [bench.buffer("uniform", floats(*[0] * 28, (index + 1) / 8, 2**index, 0, 0)) for index in range(7)]
@@ -378,3 +381,20 @@ def test_a_shader_may_branch_on_each_of_its_uniform_blocks(bench, split):
     seen = bench.draw(Draw(pipeline, tuple(tuple(blocks[part]) for part in parts), 3), size=(8, 1))
 
     assert_array_equal(seen[0, :, 0], 2 ** np.arange(8) - 1)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads glibc's heap")
+def test_a_shader_that_branches_on_its_first_uniform_is_not_compiled_for_each_draw(bench):
+    """Lavapipe 22.3 would keep some 100 KiB each time."""
+    body = (
+        f"float noise = uv.x; {BALLAST} if (tint.value.x > 0.0) {{ {BALLAST} }} return vec4(tint.value.x, noise, 0, 0);"
+    )
+    pipeline = bench.pipeline(fragment("shade(uv)", f"{TINT} vec4 shade(vec2 uv) {{ {body} }}"), groups=(TINT_GROUP,))
+    target, tint, heaps = bench.target(), bench.tint(0, 0, 0, 0), []
+
+    for value in range(1, 40):
+        commands = WriteBuffer(tint, floats(value)), color_pass(target, Draw(pipeline, ((tint,),), 3))
+        assert bench.read(target, *commands)[0, 0, 0] == value
+        heaps.append(heap_size())
+
+    assert np.median(np.diff(heaps)) < 20_000

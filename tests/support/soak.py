@@ -1,0 +1,176 @@
+"""Repeat a piece of work, and see that memory, files, threads and device objects stay level. Linux only.
+
+The first third of each trial fills the caches. Flags that are not listed here go to `Main.setup`.
+"""
+
+import argparse
+import ctypes
+import gc
+import os
+import re
+import sys
+import tempfile
+import time
+from collections import Counter, deque
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+import vitrail
+from tests.support.car import write_car
+
+DRIVERS = "vulkan", "opengl3", "opengl3_es"
+SMALL = {"display/window/size/viewport_width": 64, "display/window/size/viewport_height": 48}
+LOOK = {"size": (32, 24), "shadows": True}
+
+# How much each may grow. Pools of staging buffers and fences breathe with the timing of the device's threads.
+SLACK = {"heap KiB": 4096, "Python objects": 500, "files": 0, "threads": 0, "device objects": 24}
+
+device_objects = Counter()
+
+
+def count_device_objects(driver):
+    """Count what the driver makes and destroys, in the calls themselves."""
+    api = __import__(f"vitrail.drivers.{'vulkan' if driver == 'vulkan' else 'opengl'}.api", fromlist=["api"])
+    find = api.Functions.__getattr__
+
+    def find_and_count(functions, name):
+        real = find(functions, name)
+        makes = re.match(r"vkCreate|vkAllocateMemory|Gen[A-Z]|Create|FenceSync", name)
+        if not makes and not re.match(r"vkDestroy|vkFreeMemory|Delete", name):
+            return real
+
+        def call(*arguments):
+            several = len(arguments) == 2 and name.endswith("s") and not name.startswith("vk")
+            device_objects[driver] += (arguments[0] if several else 1) * (1 if makes else -1)
+            return real(*arguments)
+
+        setattr(functions, name, call)
+        return call
+
+    api.Functions.__getattr__ = find_and_count
+
+
+class _Mallinfo(ctypes.Structure):
+    _fields_ = (("fields", ctypes.c_size_t * 10),)
+
+
+def heap_size():
+    """The bytes that malloc has handed out. Unlike the resident size, this does not count the heap's fragments."""
+    mallinfo = ctypes.CDLL(None).mallinfo2
+    mallinfo.restype = _Mallinfo
+    _, _, _, _, mapped, _, _, in_use, _, _ = mallinfo().fields
+    return mapped + in_use
+
+
+def levels():
+    gc.collect()
+    return {
+        "heap KiB": heap_size() // 1024,
+        "Python objects": len(gc.get_objects()),
+        "files": len(os.listdir("/proc/self/fd")),
+        "threads": len(os.listdir("/proc/self/task")),
+        "device objects": device_objects.total(),
+    }
+
+
+@contextmanager
+def starts(flags, model):
+    def step(_):
+        with vitrail.Main.setup(flags, settings=SMALL) as main, main.load_scene(model) as scene:
+            scene.render(**LOOK)
+
+    yield step, lambda: None
+
+
+@contextmanager
+def loads(flags, model):
+    def step(index):
+        with main.load_scene(model) as scene:
+            texels = np.full((8, 8, 3), index % 256, np.uint8)
+            scene.add_mesh(np.eye(3), uvs=np.eye(3)[:, :2], base_color_map=texels)
+            scene.render(**LOOK)
+
+    with vitrail.Main.setup(flags, settings=SMALL) as main:
+        yield step, main.rendering_server.force_sync
+
+
+@contextmanager
+def resizes(flags, model):
+    def step(_):
+        main.display_server.window_set_size(tuple(random.integers(16, 96, 2).tolist()))
+        main.iteration()
+
+    random = np.random.default_rng(0)
+    with vitrail.Main.setup(flags, settings=SMALL) as main:
+        main.show_scene(main.load_scene(model))
+        yield step, main.rendering_server.force_sync
+
+
+@contextmanager
+def frames(flags, _model):
+    """In each frame a mesh, its material and texture, its instances and a light come, and the oldest go."""
+
+    def step(_):
+        texture = server.texture_2d_create(random.integers(0, 256, (4, 4, 3), np.uint8))
+        material, mesh = server.material_create(base_color_map=texture), server.mesh_create()
+        corners = random.uniform(-1, 1, (3 * random.integers(1, 9), 3))
+        server.mesh_add_surface_from_arrays(mesh, corners, uvs=corners[:, :2], material=material)
+        places = np.tile(np.eye(4), (random.integers(1, 20), 1, 1))
+        places[:, :3, 3] = random.normal((0, 0, -8), 2, (len(places), 3))
+        light = server.omni_light_create(range=5)
+        instances = *server.instances_create(mesh, main.scenario, places), server.instance_create(light, main.scenario)
+        alive.append([*instances, light, mesh, material, texture])
+        if len(alive) > 8:
+            server.free_rids(alive.popleft())
+        main.iteration()
+
+    random, alive = np.random.default_rng(0), deque()
+    with vitrail.Main.setup(flags, settings=SMALL) as main:
+        server = main.rendering_server
+        yield step, server.force_sync
+        for rids in alive:
+            server.free_rids(rids)
+
+
+TRIALS = {"starts": (starts, 200), "loads": (loads, 2_000), "resizes": (resizes, 1_000), "frames": (frames, 50_000)}
+
+
+def growth(trial, count, flags):
+    with tempfile.TemporaryDirectory() as folder, trial(flags, write_car(Path(folder, "car.glb"))) as (step, settle):
+        samples = []
+        for part in (range(count // 3), range(count // 3, count)):
+            for index in part:
+                step(index)
+            settle()
+            samples.append(levels())
+    return {name: samples[1][name] - samples[0][name] for name in SLACK}
+
+
+def run():
+    parser = argparse.ArgumentParser(prog="scripts/soak", description=__doc__, allow_abbrev=False)
+    parser.add_argument("--drivers", nargs="+", choices=DRIVERS, default=DRIVERS)
+    parser.add_argument("--trials", nargs="+", choices=TRIALS, default=list(TRIALS))
+    parser.add_argument("--scale", type=float, default=1.0, help="a share of the full counts, such as 0.01")
+    options, others = parser.parse_known_args()
+    for driver in {driver.removesuffix("_es") for driver in options.drivers}:
+        count_device_objects(driver)
+    print(f"{'growth over':32}{'seconds':>8}", *(name.rjust(15) for name in SLACK))
+    level = True
+    for driver in options.drivers:
+        flags = ["--headless", "--rendering-driver", driver, "--no-fallback", "--fixed-fps", "60", "--disable-vsync"]
+        for name in options.trials:
+            trial, count = TRIALS[name]
+            count, start = max(round(count * options.scale), 6), time.perf_counter()
+            grown = growth(trial, count, [*flags, *others])
+            over = [name for name in SLACK if grown[name] > SLACK[name]]
+            level &= not over
+            cells = (f"{grown[name]:+}{'!' * (name in over)}".rjust(15) for name in SLACK)
+            print(f"{f'{count:,} {name} on {driver}':32}{time.perf_counter() - start:8.1f}", *cells, flush=True)
+    print("All is level." if level else "What is marked with ! grew.")
+    return level
+
+
+if __name__ == "__main__":
+    sys.exit(not run())
