@@ -330,6 +330,7 @@ class Main:
         if self._assets is not None:
             self._assets.poll()
         delta, steps, step = self.time.begin_frame()
+        self.rendering_server.set_shader_time(self.time.elapsed)
         for _ in range(steps):
             self.input.begin_step()
             for layer in self.layers:

@@ -38,6 +38,7 @@ class Kind(IntEnum):
     ENVIRONMENT = auto()
     SCENARIO = auto()
     INSTANCE = auto()
+    SHADER = auto()
 
     def __str__(self) -> str:
         return self.name.lower()

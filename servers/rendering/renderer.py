@@ -17,6 +17,7 @@ from .methods import Method
 from .options import RenderOptions
 from .passes.graph import Slot, record, schedule
 from .passes.occlusion import OCCLUSION
+from .passes.pipelines import Pipelines
 from .passes.shot import Kit, Shot, Tally
 from .passes.workspace import Workspace
 from .read_back import PendingFrame, Reads
@@ -50,6 +51,10 @@ class Renderer:
     @property
     def tally(self) -> Tally:
         return self._kit.tally
+
+    @property
+    def pipelines(self) -> Pipelines:
+        return self._kit.pipelines
 
     def draw(self, viewports: Sequence[Viewport]) -> None:
         """Queue the commands that draw each viewport's picture."""
@@ -102,6 +107,7 @@ class Renderer:
     def forget_freed(self) -> None:
         if self._structure != self.storage.structure:
             self._draw_lists.clear()
+            self._kit.pipelines.keep_only(self.storage.shaders)
         for viewport in self._workspaces.keys() - set(self.storage.viewports):
             self._workspaces.pop(viewport).free()
 

@@ -16,6 +16,7 @@ from .api.instances import InstanceCalls
 from .api.lights import LightCalls
 from .api.materials import MaterialCalls
 from .api.meshes import MeshCalls
+from .api.shaders import ShaderCalls
 from .api.textures import TextureCalls
 from .api.viewports import ViewportCalls, Windows
 from .device.interface import RenderingDevice
@@ -42,6 +43,7 @@ class RenderingInfo:
 
 class RenderingServer(
     TextureCalls,
+    ShaderCalls,
     MaterialCalls,
     MeshCalls,
     LightCalls,
@@ -140,6 +142,9 @@ class RenderingServer(
 
     def get_video_adapter_name(self) -> str:
         return self._adapter.name
+
+    def get_video_adapter_api_version(self) -> str:
+        return f"{self._adapter.api} ({self._adapter.driver})"
 
     def get_current_rendering_driver_name(self) -> str:
         return self._driver

@@ -42,7 +42,8 @@ def shoot(passes: Sequence[Pass], render: Shot, draw_lists: DrawLists) -> Iterat
     for first in range(0, count, column):
         shot = _some_views(render, first, column, draw_lists)
         steps = schedule(passes, shot, shot.outputs)
-        if column > 1 and (any(run.whole_view or run.one_view for run, _ in steps) or shot.lights.overflows):
+        alone = "ONE_VIEW" in shot.draw_list.features or any(run.whole_view or run.one_view for run, _ in steps)
+        if column > 1 and (alone or shot.lights.overflows):
             for view in range(first, first + len(shot.eyes)):
                 shot = _some_views(render, view, 1, draw_lists)
                 record(schedule(passes, shot, shot.outputs), shot)

@@ -1,27 +1,67 @@
 """Materials."""
 
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ....core.arrays import Array
+from ....core.errors import UsageError
 from ....core.rid import RID, RIDLike
-from ..materials.values import Value, Values, checked_value, require_parameter
-from .base import Calls, name_of
+from ..materials.values import Uniforms, Value, Values, checked_value, require_parameter
+from ..storage.materials import Material
+from .base import Calls, name_of, reference
+
+if TYPE_CHECKING:
+    from ..shaders.user import ShaderCode
 
 
 class MaterialCalls(Calls):
-    def material_create(self, *, label: str = "", **parameters: object) -> RID:
-        """Make a standard material: glTF's, but not metallic by default. Colours are linear."""
-        return self._storage.materials.create(name_of(label, "material"), self._checked_values(parameters))
+    def material_create(self, *, label: str = "", shader: RIDLike | None = None, **parameters: object) -> RID:
+        """Make a standard material: glTF's, but not metallic by default. Colours are linear.
+
+        With a `shader`, the parameters are that shader's uniforms, and the render state.
+        """
+        storage = self._storage
+        shader = reference(shader, storage.shaders)
+        values, own = self._checked_values(storage.shaders.get(shader), parameters)
+        return storage.materials.create(name_of(label, "material"), values, own, shader)
 
     def material_set_param(self, material: RIDLike, parameter: str, value: object) -> None:
-        require_parameter(parameter)
-        self.material_set_params(material, **{parameter: value})
+        self.material_set_params(material, **{str(parameter): value})
 
     def material_set_params(self, material: RIDLike, /, **parameters: object) -> None:
         materials = self._storage.materials
-        materials.edit(materials.row(material), self._checked_values(parameters))
+        materials.edit(materials.row(material), *self._checked_values(self._code(materials[material]), parameters))
 
-    def material_get_param(self, material: RIDLike, parameter: str) -> Value | float:
-        require_parameter(parameter)
-        value = self._storage.materials[material].values[parameter]
+    def material_get_param(self, material: RIDLike, parameter: str) -> Value | float | Array:
+        stored = self._storage.materials[material]
+        if code := self._code(stored):
+            from ..materials.own import require_own_parameter, uniform_value
+
+            require_own_parameter(code, parameter)
+            if parameter in code.parameters:
+                own = uniform_value(code, stored.own, parameter)
+                return own if not isinstance(own, np.ndarray) else own.copy() if own.ndim else own.item()
+        else:
+            require_parameter(parameter)
+        value = stored.values.get(parameter, 0.0)
         return value[0] if isinstance(value, tuple) and len(value) == 1 else value
 
-    def _checked_values(self, parameters: dict[str, object]) -> Values:
-        return {name: checked_value(name, value, self._storage.textures) for name, value in parameters.items()}
+    def material_get_shader(self, material: RIDLike) -> RID | None:
+        """None for a standard material."""
+        shader = self._storage.materials[material].shader
+        return RID(shader) if shader else None
+
+    def _code(self, material: Material) -> "ShaderCode | None":
+        code = self._storage.shaders.get(material.shader)
+        if material.shader and code is None:
+            raise UsageError(f"The shader of material {material.label!r} was freed. Make another material.")
+        return code
+
+    def _checked_values(self, code: "ShaderCode | None", parameters: dict[str, object]) -> tuple[Values, Uniforms]:
+        textures = self._storage.textures
+        if code is None:
+            return {name: checked_value(name, value, textures) for name, value in parameters.items()}, {}
+        from ..materials.own import checked_parameters
+
+        return checked_parameters(code, parameters, textures)

@@ -1,15 +1,15 @@
 """Meshes, multimeshes and skeletons."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ....core.arrays import F32
-from ....core.checks import as_colors, as_integer, as_transforms
+from ....core.checks import as_array, as_bool, as_colors, as_floats, as_integer, as_transforms
 from ....core.errors import UsageError
 from ....core.rid import MAX_ROWS, RID, RIDLike
-from ..storage.geometry import BlendShape, Primitive, pack_geometry
+from ..storage.geometry import BlendShape, Primitive, assemble, checked_attributes, pack_geometry, pack_indices
 from ..storage.meshes import Mesh, Multimesh, Surface
 from .base import Calls, name_of, reference
 
@@ -32,24 +32,69 @@ class MeshCalls(Calls):
         joints: ArrayLike | None = None,
         weights: ArrayLike | None = None,
         blend_shapes: Sequence[BlendShape] = (),
+        attributes: Mapping[str, ArrayLike] | None = None,
         material: RIDLike | None = None,
+        dynamic: bool = False,
     ) -> int:
         """Add a surface from copies of the arrays, and return its index.
 
         For V vertices, positions and normals are (V, 3), tangents (V, 4), linear colours (V, 3 or 4), uvs (V, 2) or
         (sets, V, 2), and joints and weights (V, 4 or 8). Without normals, triangles are flat and the rest is unlit.
+        `attributes` are (V,) or (V, 1 to 4), by their names in a user's shader. A `dynamic` surface can be updated.
         """
         storage = self._storage
         stored, material = storage.meshes[mesh], reference(material, storage.materials)
         try:
             geometry = pack_geometry(
-                positions, indices, primitive, normals, tangents, colors, uvs, joints, weights, blend_shapes
+                positions, indices, primitive, normals, tangents, colors, uvs, joints, weights, blend_shapes, attributes
             )
         except UsageError as error:
             raise UsageError(f"Cannot add a surface to mesh {stored.label!r}. {error}") from None
-        storage.meshes.add_surface(stored, geometry, material)
+        storage.meshes.add_surface(stored, geometry, material, primitive, as_bool(dynamic, "dynamic"))
         storage.restructure()
         return len(stored.surfaces) - 1
+
+    def mesh_surface_update(
+        self,
+        mesh: RIDLike,
+        surface: int = 0,
+        *,
+        positions: ArrayLike | None = None,
+        normals: ArrayLike | None = None,
+        tangents: ArrayLike | None = None,
+        colors: ArrayLike | None = None,
+        uvs: ArrayLike | None = None,
+        attributes: Mapping[str, ArrayLike] | None = None,
+        indices: ArrayLike | None = None,
+        first: int = 0,
+    ) -> None:
+        """Overwrite arrays of a `dynamic` surface in place, from vertex `first` on. `indices` replace all of those."""
+        storage, stored = self._storage, self._surface(mesh, surface)
+        try:
+            if stored.copy is None:
+                raise UsageError("It keeps no copy of its vertices. Add it with dynamic=True.")
+            total = len(stored.copy)
+            first = as_integer(first, "first", 0, total)
+            count = _vertex_count(uvs, positions, normals, tangents, colors, attributes)
+            if first + count > total:
+                raise UsageError(f"It has {total:,} vertices, and these would end at {first + count:,}. Pass fewer.")
+            given = {} if positions is None else {"POSITION": as_floats(positions, (count, 3), "positions")}
+            given |= checked_attributes(count, normals, tangents, colors, uvs, attributes)
+            for name, values in given.items():
+                if name not in stored.columns or values.shape[1] != stored.copy[:, stored.columns[name]].shape[1]:
+                    known = name.partition("OWN0")[2] or name.lower()
+                    raise UsageError(f"It has no {known} of {values.shape[1]} numbers. Add the surface with one.")
+            order = None if indices is None else assemble(stored.primitive, indices, total)[1]
+        except UsageError as error:
+            raise UsageError(f"Cannot update the {stored.label}. {error}") from None
+        if order is not None:
+            before = stored.indices, stored.count
+            storage.meshes.update_indices(stored, pack_indices(order, total))
+            if before != (stored.indices, stored.count):
+                storage.restructure()
+        if count:
+            storage.meshes.update_vertices(stored, slice(first, first + count), given)
+        stored.stamp = storage.tick()
 
     def mesh_surface_set_material(self, mesh: RIDLike, surface: int, material: RIDLike | None) -> None:
         self._surface(mesh, surface).material = reference(material, self._storage.materials)
@@ -134,3 +179,11 @@ class MeshCalls(Calls):
 
     def skeleton_get_bone_count(self, skeleton: RIDLike) -> int:
         return self._storage.skeletons.bones.item(self._storage.skeletons.row(skeleton))
+
+
+def _vertex_count(uvs: ArrayLike | None, *others: object) -> int:
+    """How many vertices the first of the given arrays is for. The checks hold the rest to that."""
+    if uvs is not None and (sets := as_array(uvs, "uvs")).ndim == 3:
+        return sets.shape[1]
+    arrays = (each for other in (*others, uvs) for each in (other.values() if isinstance(other, Mapping) else [other]))
+    return next((len(np.atleast_1d(as_array(each, "an attribute"))) for each in arrays if each is not None), 0)

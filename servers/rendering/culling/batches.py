@@ -5,7 +5,7 @@ material, and only when the scenario's structure has changed.
 """
 
 import logging
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -13,8 +13,12 @@ from ....core.arrays import Bools, Ints
 from ....core.errors import UsageError
 from ....core.rid import rows_of
 from ..materials.shading import Shading
+from ..storage.geometry import own_attribute
 from ..storage.meshes import Surface
 from ..storage.storage import Storage
+
+if TYPE_CHECKING:
+    from ..shaders.user import ShaderCode
 
 log = logging.getLogger("vitrail")
 
@@ -67,6 +71,10 @@ def gather_items(storage: Storage, members: Ints) -> Items:
         for key in keys.tolist()
     ]
 
+    for each in batches:
+        if code := each.shading.kind.code:
+            _check_attributes(storage, code, each.surface)
+
     order = np.argsort(batch, kind="stable")
     member, sizes = member[order], copies[member[order]]
     part = np.repeat(order, sizes)
@@ -104,6 +112,16 @@ def _skinned(storage: Storage, surfaces: list[Surface], surface: Ints, instance:
             "Give the skeleton more, or detach it."
         )
     return skinned
+
+
+def _check_attributes(storage: Storage, code: "ShaderCode", surface: Surface) -> None:
+    for name, standard in code.attributes.items():
+        if standard is None and own_attribute(name) not in surface.columns:
+            storage.warn_once(
+                (surface.label, code.name, name),
+                f"The {surface.label} has no attribute {name!r}, so the shader '{code.name}' reads zeros. "
+                f"Add it with attributes={{{name!r}: ...}}.",
+            )
 
 
 def _distinct(values: Ints) -> tuple[list[int], Ints]:

@@ -5,7 +5,7 @@ import numpy as np
 from ....core.arrays import F32, F64, Bools, Ints
 from ..storage.instances import SHADOW_CASTING, compact
 from ..storage.storage import Storage
-from .batches import gather_items
+from .batches import Batch, gather_items
 
 # For each of SHADOW_CASTING: whether cameras see an instance, and whether it casts.
 _SEEN = np.array([setting != "shadows_only" for setting in SHADOW_CASTING])
@@ -26,14 +26,18 @@ class DrawList:
         )
 
         count = len(self.batch)
+        self.features = frozenset[str]().union(*{batch.shading.kind.features for batch in self.batches})
         self.first_blended = count - int(self.having("BLEND")[self.batch].sum())
-        self.transmissive = self.having("TRANSMISSION")  # by batch, as are the next three
-        self.cut_out = self.having("MASK") | self.having("BLEND") | self.transmissive
+        self.transmissive = self.having("TRANSMISSION")  # by batch, as are the next four
+        self.own = self.having("OWN_SHADER")
+        self.cut_out = self.having("MASK", "BLEND", "CULL_FRONT") | self.transmissive | self.own
         self.triangles = np.array(
             [b.surface.count // 3 * (b.surface.kind.topology == "triangles") for b in self.batches], np.int64
         )
-        corners = np.array([batch.surface.bounds for batch in self.batches], np.float32).reshape(-1, 2, 3) / 2
-        self._rest_boxes = np.stack((corners[:, 1] + corners[:, 0], corners[:, 1] - corners[:, 0]), axis=1)
+        self._rest_boxes = _boxes(self.batches)
+        self._dynamic = [index for index, batch in enumerate(self.batches) if batch.surface.copy is not None]
+        self._unbounded = np.flatnonzero(self.having("UNBOUNDED")[self.batch]) if self.own.any() else []
+        self._shadowless = self.having("OWN_PROJECTION", "BLEND_ADD", "BLEND_MULTIPLY")
         self._shape_reach = np.array([batch.surface.shape_reach for batch in self.batches], np.float32).reshape(-1, 3)
         self.has_sheen = bool(self.having("SHEEN").any())
         self.deforms = bool(self._skins) or any(batch.surface.shapes for batch in self.batches)
@@ -51,8 +55,11 @@ class DrawList:
         self.version = 0  # the time of the last change to any item
         self._bounds: tuple[int, F64 | None] = (-1, None)
 
-    def having(self, feature: str) -> Bools:
-        return np.array([feature in batch.shading.kind.features for batch in self.batches], np.bool_)
+    def having(self, *features: str) -> Bools:
+        """The batches with any of these."""
+        if not (wanted := self.features.intersection(features)):
+            return np.zeros(len(self.batches), np.bool_)
+        return np.array([not wanted.isdisjoint(batch.shading.kind.features) for batch in self.batches], np.bool_)
 
     def update(self) -> None:
         """Take over what has moved, bent, shown or hidden since the last call."""
@@ -75,12 +82,22 @@ class DrawList:
         self._place_singles(np.flatnonzero(changed))
         for row in copies:
             changed[self._place_copies(row)] = True
+        if reshaped := [index for index in self._dynamic if self.batches[index].surface.stamp > since]:
+            self._rest_boxes[reshaped] = _boxes([self.batches[index] for index in reshaped])
+            changed |= (own := np.isin(self.batch, reshaped))
+            self.box[own] = self._rest_boxes[self.batch[own]]
+            self._reach[own] = _reach(self.box[own])
+            skins = [row for row, items in self._skins.items() if changed[items].any()]
+            for row in skins:
+                changed[self._skins[row]] = True
 
         if changed.any():
             items = slice(None) if changed.all() else np.flatnonzero(changed)
             rows = self.instance[items]
             layers, casting = (instances.layers.take(rows) * instances.visible.take(rows)), instances.casting.take(rows)
             self.seen_on[items], self.casts_on[items] = layers * _SEEN.take(casting), layers * _CASTS.take(casting)
+            if self._shadowless.any():
+                self.casts_on[self._shadowless[self.batch]] = 0
             if self.deforms:
                 self._bound_deformed(items, skins)
             self._bound_loosely(items)
@@ -94,6 +111,7 @@ class DrawList:
             return np.flatnonzero(wanted)
         # The loose spheres settle nearly every item. Only those that cross a plane have their boxes tested.
         inside = (np.einsum("pa,an->pn", planes[:, :3], self._origins) + planes[:, 3:]).min(axis=0)
+        inside[self._unbounded] = np.inf
         wanted &= inside >= -self.radii
         unsure = np.flatnonzero(wanted & (inside < self.radii))
         if len(unsure):
@@ -171,6 +189,12 @@ class DrawList:
 
 
 _LINEAR_PART = np.pad(np.ones((3, 3), np.float32), (0, 1)).ravel()
+
+
+def _boxes(batches: list[Batch]) -> F32:
+    corners = np.array([batch.surface.bounds for batch in batches], np.float32).reshape(-1, 2, 3) / 2
+    margins = np.array([batch.shading.kind.margin for batch in batches], np.float32)[:, None]
+    return np.stack((corners[:, 1] + corners[:, 0], corners[:, 1] - corners[:, 0] + margins), axis=1)
 
 
 def _reach(boxes: F32) -> F32:

@@ -7,6 +7,7 @@ Shaders are GLSL ES 3.00 with no `#version` or default precision. The driver pre
     IMAGE(r32ui, uimage2D, name);      a write-only storage image, likewise; compute shaders are GLSL 4.50
     VARYING(n)                         before `in` or `out` between the stages; n is below 15
     VERTEX_ID                          the vertex's index in its buffer binding
+    POINT_COORD                        `gl_PointCoord`, from the picture's top left
     EMIT_POSITION(clip)                writes `gl_Position`, from the interface's clip space
 
 A binding may go unused by the shaders. A vertex shader that draws points writes `gl_PointSize`.

@@ -2,14 +2,18 @@
 
 import functools
 import math
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ....core.arrays import U8
 from ..device.pipeline import BindLayout
 from ..device.resources import BindGroup
 from ..shaders.uniforms import UniformBlock
 from .parameters import FACTORS, MAPS, Map, TextureMap
+from .state import with_state
 from .values import DEFAULTS, Values, numbers
+
+if TYPE_CHECKING:
+    from ..shaders.user import ShaderCode
 
 # These travel with each instance, so materials that differ in nothing else share a draw.
 PER_INSTANCE = ("base_color", "metallic", "roughness")
@@ -22,6 +26,8 @@ class MaterialKind(NamedTuple):
     features: tuple[str, ...] = ()
     source: str = ""  # its defines, uniform block and maps, for `standard_surface.glsl`
     layout: BindLayout = ()
+    code: "ShaderCode | None" = None  # a user's, of which `source` is the fragment stage
+    margin: float = 0.0  # how far that may move a vertex out of its mesh's box
 
 
 class Shading(NamedTuple):
@@ -34,13 +40,13 @@ class Shading(NamedTuple):
 class ShadingPlan(NamedTuple):
     kind: MaterialKind
     uniforms: U8
-    textures: dict[str, tuple[TextureMap, bool]]  # by the name of their unit; True for sRGB
+    textures: dict[str, tuple[TextureMap | None, bool]]  # by the name of their unit; None is white, and True sRGB
     dropped: list[str]
 
 
 def plan_shading(values: Values, texture_units: int) -> ShadingPlan:
     features = _features(values)
-    textures: dict[str, tuple[TextureMap, bool]] = {}
+    textures: dict[str, tuple[TextureMap | None, bool]] = {}
     units: dict[object, str] = {}
     uniforms: dict[str, tuple[float, ...]] = {}
     lookups: dict[str, str] = {}
@@ -71,7 +77,7 @@ def plan_shading(values: Values, texture_units: int) -> ShadingPlan:
     lines += [f"TEXTURE(sampler2D, {unit});" for unit in textures]
     lines += [f"#define {slot.name[:-4]}_texel {lookups.get(slot.name, 'vec4(1.0)')}" for slot in MAPS]
     lines.append(f"#define TANGENT_UV {lookups.get('TANGENT_UV', 'vec2(0.0)')}\n")
-    kind = MaterialKind(tuple(sorted(set(features))), "\n".join(lines))
+    kind = MaterialKind(with_state(features, values), "\n".join(lines))
     return ShadingPlan(kind, _block(members).pack(**uniforms), textures, dropped)
 
 

@@ -1,23 +1,28 @@
 """Checking the values of a material's parameters."""
 
 import difflib
+from collections.abc import Collection
 from dataclasses import replace
 from typing import get_args
 
+from ....core.arrays import Array
 from ....core.checks import as_bool, as_choice, as_colors, as_floats, as_integer, as_number
 from ....core.errors import UsageError
 from ....core.rid import RID, Table, as_rid
 from ..device.resources import Filter, Sampler, Wrap
 from .parameters import ALPHA_MODES, FACTORS, MAPS, SWITCHES, Factor, TextureMap
+from .state import STATE, checked_state
 
 Value = tuple[float, ...] | bool | str | TextureMap | None
 Values = dict[str, Value]
+Uniforms = dict[str, Array | TextureMap | None]  # of a user's shader; None is the default
 
 DEFAULTS: Values = {
     "alpha_mode": "opaque",
     **dict.fromkeys(SWITCHES, False),
     **{factor.name: tuple(map(float, factor.default)) for factor in FACTORS},
     **{slot.name: None for slot in MAPS},
+    **STATE,
 }
 _FACTORS = {factor.name: factor for factor in FACTORS}
 
@@ -28,11 +33,11 @@ def numbers(values: Values, name: str) -> tuple[float, ...]:
     return value
 
 
-def require_parameter(name: object) -> None:
-    if not isinstance(name, str) or name not in DEFAULTS:
-        close = difflib.get_close_matches(str(name), DEFAULTS, n=1)
+def require_parameter(name: object, known: Collection[str] = DEFAULTS, owner: str = "A material") -> None:
+    if not isinstance(name, str) or name not in known:
+        close = difflib.get_close_matches(str(name), known, n=1)
         hint = f" Did you mean {close[0]!r}?" if close else ""
-        raise UsageError(f"A material has no parameter {name!r}.{hint} Choose from {', '.join(DEFAULTS)}.")
+        raise UsageError(f"{owner} has no parameter {name!r}.{hint} Choose from {', '.join(known)}.")
 
 
 def checked_value(name: str, value: object, textures: Table) -> Value:
@@ -44,8 +49,13 @@ def checked_value(name: str, value: object, textures: Table) -> Value:
         return as_bool(value, what)
     if name == "alpha_mode":
         return as_choice(value, ALPHA_MODES, what)
-    if value is None:
-        return None
+    if name in STATE:
+        return checked_state(name, value)
+    return None if value is None else checked_map(name, value, textures)
+
+
+def checked_map(name: str, value: object, textures: Table) -> TextureMap:
+    what = f"The material's {name}"
     source = (
         value if isinstance(value, TextureMap) else TextureMap(as_rid(value, f"texture RID or TextureMap for {name}"))
     )

@@ -22,12 +22,16 @@ def _draw_linear(shot: Shot) -> None:
     packed = shot.kit.packed_color and shot.shows_sky and Slot.HDR not in shot.outputs
     format = Format.RG11B10F if packed else Format.RGBA16F
     image = shot.images[Slot.HDR] = shot.target("scene", format)
-    color = Attachment(image, _NOTHING)
+    first = _NOTHING
+    if shot.starts_from_background:
+        background = linear_background(shot)
+        first = (*(background[:3] * background[3]).tolist(), 0.0)
+    color = Attachment(image, first)
     if shot.samples > 1:
         samples = shot.workspace.texture(
             "scene samples", shot.extent, format, TextureUsage.TARGET, samples=shot.samples
         )
-        color = Attachment(samples, _NOTHING, resolve=image, keep=False)
+        color = Attachment(samples, first, resolve=image, keep=False)
     _draw_scene(shot, [color], Inputs())
 
 

@@ -7,6 +7,7 @@ from ..device.resources import NEAREST_CLAMP, Format, Sampled
 from ..shaders.inputs import Inputs
 from ..shaders.uniforms import UniformBlock
 from .graph import Pass, Slot
+from .own_values import light_list
 from .shot import Shot
 
 _SUNS = UniformBlock.declared_in("direct.glsl", "Suns")
@@ -26,6 +27,8 @@ def _record(shot: Shot) -> None:
         if len(records):
             shot.kit.queue.add(WriteTexture(table, records))
         inputs |= Inputs.of(light_table=Sampled(table, NEAREST_CLAMP))
+    if "READS_LIGHTS" in shot.draw_list.features:
+        inputs |= light_list(shot.kit.storage, lights, shot.eyes, shot.workspace)
     shot.inputs[Slot.LIGHTS] = inputs
 
 

@@ -11,7 +11,8 @@ def tone_mapping(shot: Shot) -> Inputs:
 
 
 def _record(shot: Shot) -> None:
-    scene = Inputs.of(scene=Sampled(shot.images[Slot.HDR], NEAREST_CLAMP))
+    defines = ["BACKGROUND_IN_SCENE"] * shot.starts_from_background
+    scene = Inputs.of(*defines, scene=Sampled(shot.images[Slot.HDR], NEAREST_CLAMP))
     picture = shot.images[Slot.COLOR] = shot.target("picture", Format.RGBA8)
     shot.fill("output.frag", shot.views | shot.read(Slot.ENVIRONMENT, Slot.GLOW) | scene | tone_mapping(shot), picture)
 

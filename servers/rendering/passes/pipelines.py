@@ -1,6 +1,7 @@
 """The one way to make a pipeline: from a frozen key, once."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..device.pipeline import (
     PREMULTIPLIED_OVER,
@@ -14,12 +15,15 @@ from ..device.pipeline import (
     VertexLayout,
 )
 from ..device.queue import CommandQueue
-from ..device.resources import Compare
+from ..device.resources import Compare, Format
 from ..device.tables import table_width
 from ..materials.shading import MaterialKind
 from ..shaders.inputs import Inputs
 from ..shaders.source import compose
-from ..storage.geometry import VertexKind
+from ..storage.geometry import POSITIONS_ONLY, VertexKind
+
+if TYPE_CHECKING:
+    from ..shaders.user import ShaderCode
 
 # What `runs.py` streams for each instance, and `vertex.glsl` reads.
 _ROWS = tuple(VertexAttribute(row, "vec4" if row < 3 else "uvec4", 16 * row) for row in range(4))
@@ -27,6 +31,7 @@ _PLACEMENT = VertexLayout(64, _ROWS, per_instance=True)
 _APPEARANCE = VertexLayout(32, (VertexAttribute(4, "vec4", 0), VertexAttribute(5, "vec4", 16)), per_instance=True)
 _SEGMENTS = VertexLayout(48, _ROWS[:3], per_instance=True)
 _SHAPES = (Binding("shapes", "texture"),)
+_MULTIPLY = Blend("dst_color", "zero", "zero", "one")
 
 
 class PassKind(NamedTuple):
@@ -63,12 +68,32 @@ class Pipelines:
         self._queue = queue
         self._constants = (f"TABLE_SHIFT {table_width(queue.capabilities).bit_length() - 1}",)
         self._graphics: dict[object, Pipeline] = {}
+        self._own: dict[ShaderCode, list[MeshKey]] = {}
         self._compute: dict[object, ComputePipeline] = {}
 
     def mesh(self, key: MeshKey) -> Pipeline:
         if key not in self._graphics:
-            self._graphics[key] = self._queue.create(self._describe_mesh(key))
+            if code := key.material.code:
+                self._graphics[key] = code.create_pipeline(self._queue, self._describe_mesh(key))
+                self._own.setdefault(code, []).append(key)
+            else:
+                self._graphics[key] = self._queue.create(self._describe_mesh(key))
         return self._graphics[key]
+
+    def try_out(self, code: "ShaderCode") -> None:
+        """Compile a user's shader for the cheapest pass. What differs in the others is the engine's own code."""
+        blocks = tuple(Binding(name, "uniforms") for name in ("Views", "Engine"))
+        depth_only = PassKind((), (*blocks, Binding("deformations", "texture")), TargetLayout((), Format.DEPTH32F))
+        layout = (*(Binding(name, "texture") for name in code.textures), Binding("Material", "uniforms"))
+        material = MaterialKind(("READS_UV0", "USER_MATRIX"), code.fragment, layout, code)
+        pipeline = self._describe_mesh(MeshKey(depth_only, POSITIONS_ONLY, material, False, False, False))
+        self._queue.free(code.create_pipeline(self._queue, pipeline))
+
+    def keep_only(self, codes: "Iterable[ShaderCode]") -> None:
+        """Free the pipelines of users' shaders that are gone."""
+        for code in self._own.keys() - codes if self._own else ():
+            for key in self._own.pop(code):
+                self._queue.free(self._graphics.pop(key))
 
     def fullscreen(
         self, shader: str, kind: PassKind, blend: Blend | None = None, depth: Compare = "always", **generated: str
@@ -116,18 +141,33 @@ class Pipelines:
         defines = (*self._constants, *kind.defines, *key.vertices.defines, *features)
         defines += ("SKINNED",) * key.skinned + ("CUT_OUT",) * bool(key.material.source)
         blended = kind.shades and "BLEND" in features
+        casts, two_sided = "CASTS_SHADOW" in defines, "DOUBLE_SIDED" in features
+        vertex, fragment = _mesh_sources(key.material, defines)
         return Pipeline(
-            label=" ".join(("mesh", *features)).lower(),
-            vertex=compose("mesh.vert", defines),
-            fragment=compose("mesh.frag", defines, material=key.material.source),
+            label=key.material.code.name if key.material.code else " ".join(("mesh", *features)).lower(),
+            vertex=vertex,
+            fragment=fragment,
             targets=kind.targets,
             groups=(kind.layout, key.material.layout, _SHAPES if key.morphed else ()),
             vertex_layouts=(key.vertices.layout, _PLACEMENT, _APPEARANCE),
             topology=key.vertices.topology,
-            cull="none" if "DOUBLE_SIDED" in features or "CASTS_SHADOW" in defines else "back",
+            cull="none" if casts else "front" if "CULL_FRONT" in features else "none" if two_sided else "back",
             clockwise=key.mirrored,
-            blend=PREMULTIPLIED_OVER if blended else None,
-            depth_compare="greater_equal",
-            write_depth=not blended,
+            blend=None if not blended else _MULTIPLY if "BLEND_MULTIPLY" in features else PREMULTIPLIED_OVER,
+            depth_compare="always" if "NO_DEPTH_TEST" in features and not casts else "greater_equal",
+            write_depth=not blended or "DEPTH_WRITE" in features,
             clip_distances=2 * ("CLIP_TO_VIEW" in defines),
         )
+
+
+def _mesh_sources(material: MaterialKind, defines: tuple[str, ...]) -> tuple[str, str]:
+    code = material.code
+    if code is None:
+        return compose("mesh.vert", defines), compose("mesh.frag", defines, material=material.source)
+    if not code.is_surface:
+        return compose("program.vert", defines, own=code.vertex), compose("program.frag", defines, own=code.fragment)
+    instead = {f"standard_{part}.glsl": f'#include "own_{part}.glsl"' for part in ("vertex", "surface")}
+    return (
+        compose("mesh.vert", defines, own=code.vertex, **instead),
+        compose("mesh.frag", defines, own=code.fragment, **instead),
+    )

@@ -18,6 +18,7 @@ from ..device.pipeline import Pipeline, TargetLayout
 from ..device.resources import NEAREST_CLAMP, BindGroup, Buffer, Rect, Sampled
 from ..materials.shading import MaterialKind
 from ..shaders.inputs import Inputs
+from .own_values import engine_values
 from .pipelines import MeshKey, PassKind, Pipelines
 from .workspace import Workspace
 
@@ -36,6 +37,7 @@ class Runs(NamedTuple):
     streams: tuple[_Binding, _Binding]
     opaque: list[Run]
     blended: list[Run]  # back to front
+    own: Inputs  # for users' shaders
 
 
 def gather_runs(
@@ -62,8 +64,9 @@ def gather_runs(
         (workspace.stream(f"{label} placement", placement, "vertex"), 0),
         (workspace.stream(f"{label} appearance", _appearance(draw_list, items, views), "vertex"), 0),
     )
+    own = engine_values(draw_list.storage, eyes, workspace, label) if "OWN_SHADER" in draw_list.features else Inputs()
     if not len(items):
-        return Runs(draw_list, streams, [], [])
+        return Runs(draw_list, streams, [], [], own)
 
     breaks = keys[1:] != keys[:-1]
     if scissors and views is not None:
@@ -76,12 +79,12 @@ def gather_runs(
     runs = list(map(Run, keys[starts].tolist(), starts.tolist(), np.diff(edges).tolist(), rects))
     solid = int(np.searchsorted(starts, opaque))
     if views is not None or solid < 2:
-        return Runs(draw_list, streams, runs[:solid], runs[solid:])
+        return Runs(draw_list, streams, runs[:solid], runs[solid:], own)
     # What reaches furthest, as floors and walls do, is drawn last, so that the depth test spares its shading.
     # Coarse steps leave runs of equal state together.
     far = draw_list.radii.take(items[:opaque]) - placement[:opaque, :3, 3] @ eyes.axes[0, 2].astype(np.float32)
     steps = np.frexp(np.maximum.reduceat(far, starts[:solid]).clip(1e-6) ** 2)[1]
-    return Runs(draw_list, streams, [runs[run] for run in steps.argsort(kind="stable").tolist()], runs[solid:])
+    return Runs(draw_list, streams, [runs[run] for run in steps.argsort(kind="stable").tolist()], runs[solid:], own)
 
 
 def _mirrored(world: F32) -> Bools:
@@ -123,6 +126,9 @@ def _appearance(draw_list: DrawList, items: Ints, views: Ints | None) -> F32:
     if draw_list.tint is not None:
         appearance[:, :4] *= draw_list.tint.take(items, axis=0)
     appearance[:, 6] = draw_list.seen_on.take(items)
+    if "USER_MATRIX" in draw_list.features:  # see `own_inputs.glsl`
+        starts = draw_list.storage.instances.user_start.take(draw_list.instance.take(items))
+        np.copyto(appearance[:, 4], starts, where=draw_list.own.take(draw_list.batch.take(items)))
     if views is not None:
         appearance[:, 7] = views
     return appearance
@@ -146,7 +152,8 @@ class MeshDraws:
 
     def __call__(self, source: Runs, runs: Iterable[Run], inputs: Inputs, targets: TargetLayout) -> list[Draw]:
         draw_list, (placement, appearance) = source.draw_list, source.streams
-        if draw_list.deforms:
+        inputs |= source.own
+        if draw_list.deforms or "USER_MATRIX" in draw_list.features:
             inputs |= Inputs.of(deformations=Sampled(draw_list.storage.deformations.texture(), NEAREST_CLAMP))
         kind, shared = PassKind.of(inputs, targets), inputs.group
         recipes = self._recipes.setdefault(draw_list, {}).setdefault(kind, {})

@@ -80,6 +80,11 @@ class Shot:
     def shows_sky(self) -> bool:
         return self.environment.background == "environment" and self.sky is not None
 
+    @property
+    def starts_from_background(self) -> bool:
+        """What adds or multiplies needs the background under it, and cannot be laid over it afterwards."""
+        return not self.draw_list.features.isdisjoint(("BLEND_ADD", "BLEND_MULTIPLY"))
+
     @cached_property
     def visible(self) -> tuple[Ints, Ints | None]:
         """The items in view and, in a column, the eye that sees each."""

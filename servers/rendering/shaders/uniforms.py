@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Mapping
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from ....core.arrays import U8
 from .source import read_source
 
 _MEMBER = re.compile(r"(\w+)\s+(\w+)\s*(?:\[(\d+)\])?\s*;")
-_SCALARS = {"f": np.float32, "v": np.float32, "m": np.float32, "i": np.int32, "u": np.uint32}  # by first letter
+_SCALARS = {"i": np.int32, "u": np.uint32, "b": np.uint32}  # by first letter; the rest are floats
 
 
 class _Member(NamedTuple):
@@ -24,25 +25,31 @@ class _Member(NamedTuple):
 
 
 class UniformBlock:
-    def __init__(self, members: str) -> None:
-        """`members` is the text between the block's braces, with one name to a declaration."""
+    def __init__(self, members: str, structs: Mapping[str, str] | None = None) -> None:
+        """`members` is the text between the block's braces, with one name to a declaration. So are `structs`."""
         self._members: dict[str, _Member] = {}
-        end = 0
-        for kind, name, length in _MEMBER.findall(re.sub(r"//.*", "", members)):
+        self.size = _aligned(self._place(re.sub(r"//.*", "", members), structs or {}, "", 0), 16)
+
+    def _place(self, members: str, structs: Mapping[str, str], prefix: str, end: int) -> int:
+        for kind, name, length in _MEMBER.findall(members):
+            if kind in structs:
+                for path in [f"{name}[{index}]" for index in range(int(length or 0))] or [name]:
+                    end = _aligned(self._place(structs[kind], structs, f"{prefix}{path}.", _aligned(end, 16)), 16)
+                continue
             width, is_matrix = int(kind[-1]) if kind[-1].isdigit() else 1, kind.startswith("mat")
-            columns = ((int(length),) if length else ()) + (width,) * is_matrix
+            columns = ((int(length),) if length else ()) + ((int(kind[3]),) if is_matrix else ())
             shape = (*columns, 4) if columns else (width,)
-            alignment = 16 if columns or width == 3 else 4 * width
-            start = -(-end // alignment) * alignment
+            start = _aligned(end, 16 if columns or width == 3 else 4 * width)
             end = start + 4 * math.prod(shape)
-            self._members[name] = _Member(slice(start, end), _SCALARS[kind[0]], shape, width, is_matrix, bool(length))
-        self.size = -(-end // 16) * 16
+            scalar = _SCALARS.get(kind[0], np.float32)
+            self._members[prefix + name] = _Member(slice(start, end), scalar, shape, width, is_matrix, bool(length))
+        return end
 
     @classmethod
     def declared_in(cls, file: str, name: str) -> Self:
         return cls(read_source(file).partition(f"UNIFORMS({name})")[2].partition("}")[0])
 
-    def pack(self, **values: ArrayLike) -> U8:
+    def pack(self, /, **values: ArrayLike) -> U8:
         """The block's bytes. What is not given is zero, and an array may be given in part."""
         block = np.zeros(self.size, np.uint8)
         for name, value in values.items():
@@ -55,3 +62,7 @@ class UniformBlock:
                 member = member[: len(value)]
             member[...] = value
         return block
+
+
+def _aligned(offset: int, alignment: int) -> int:
+    return -(-offset // alignment) * alignment

@@ -1,4 +1,4 @@
-"""Bone matrices and blend shape weights, in the one table that vertex shaders read them from."""
+"""Bone matrices, blend shape weights and user matrices, in the one table that vertex shaders read them from."""
 
 import numpy as np
 
@@ -34,7 +34,7 @@ class Deformations:
         if not count:
             return 0
         while (start := self._ranges.take(count)) is None:
-            what = "All bones and blend shape weights"
+            what = "All bones, blend shape weights and user matrices"
             needed = table_size(self._ranges.size + count, self._queue.capabilities, what)[1]
             rows = min(max(needed, 2 * len(self._stale)), self._queue.capabilities.max_texture_size)
             self._ranges.grow(rows * self._width)
@@ -44,8 +44,12 @@ class Deformations:
 
     def give_back(self, starts: Ints, counts: Ints) -> None:
         held = counts > 0
-        for start, count in zip(starts[held].tolist(), counts[held].tolist(), strict=True):
-            self._ranges.give_back(start, count)
+        if not held.any():
+            return
+        starts, ends = np.sort(starts[held]), np.sort((starts + counts)[held])
+        apart = starts[1:] != ends[:-1]  # neighbours go back as one
+        for start, end in zip(starts[np.r_[True, apart]].tolist(), ends[np.r_[apart, True]].tolist(), strict=True):
+            self._ranges.give_back(start, end - start)
 
     def write(self, places: Ints, texels: F32) -> None:
         self.texels[places] = texels

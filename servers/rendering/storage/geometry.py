@@ -1,8 +1,9 @@
 """Checking a surface's arrays, and packing them as the vertex shader reads them."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
@@ -18,7 +19,7 @@ Primitive = Literal["points", "lines", "line_loop", "line_strip", "triangles", "
 MAX_UV_SETS = 4
 FIRST_VERTEX_LOCATION = 6  # those below belong to the instance
 _VERTEX_LOCATIONS = 16 - FIRST_VERTEX_LOCATION
-_FLOAT_FORMATS: dict[int, VertexFormat] = {2: "vec2", 3: "vec3", 4: "vec4"}
+_FLOAT_FORMATS: dict[int, VertexFormat] = {1: "float", 2: "vec2", 3: "vec3", 4: "vec4"}
 _CORNERS: dict[Topology, int] = {"points": 1, "lines": 2, "triangles": 3}
 
 
@@ -44,6 +45,7 @@ class VertexKind(NamedTuple):
 class Geometry(NamedTuple):
     kind: VertexKind
     vertices: F32
+    columns: dict[str, slice]  # of each attribute
     indices: Array | None
     count: int  # of indices, or else of vertices
     bounds: F32  # lowest and highest corner
@@ -63,41 +65,79 @@ def pack_geometry(
     joints: ArrayLike | None,
     weights: ArrayLike | None,
     blend_shapes: Sequence[BlendShape],
+    own: Mapping[str, ArrayLike] | None = None,
 ) -> Geometry:
     points = as_floats(positions, (None, 3), "positions")
     count = len(points)
-    topology, order = _assemble(as_choice(primitive, get_args(Primitive), "primitive"), indices, count)
-    attributes = {"POSITION": points}
-    if normals is not None:
-        attributes["NORMAL"] = as_floats(normals, (count, 3), "normals")
-    if tangents is not None:
-        checked = as_floats(tangents, (count, 4), "tangents")
-        if normals is not None:  # glTF: flat shading disregards tangents
-            attributes["TANGENT"] = checked
-    if colors is not None:
-        attributes["COLOR"] = as_colors(_unit_colors(colors), (count,), "colors")
-    attributes |= _uv_sets(uvs, count, "uvs")
+    topology, order = assemble(as_choice(primitive, get_args(Primitive), "primitive"), indices, count)
+    attributes = {"POSITION": points} | checked_attributes(count, normals, tangents, colors, uvs, own)
+    if normals is None:  # glTF: flat shading disregards tangents
+        attributes.pop("TANGENT", None)
     skin, bones = _skin(joints, weights, count)
     shapes, morphed = _pack_shapes(blend_shapes, attributes)
     attributes |= skin
     if len(attributes) > _VERTEX_LOCATIONS:
-        raise UsageError(f"A surface has {len(attributes)} vertex attributes, past {_VERTEX_LOCATIONS}. Drop UV sets.")
+        raise UsageError(f"A surface has {len(attributes)} vertex attributes, past {_VERTEX_LOCATIONS}. Drop some.")
 
     widths = tuple((name, values.shape[1]) for name, values in attributes.items())
     reach = np.zeros(3, np.float32)
     if shapes is not None and morphed[0] == "POSITION":
         reach = abs(shapes[:, :, 0, :3]).max(axis=(0, 1))
-    axes = np.ascontiguousarray(points.T)  # reducing along rows is far quicker
+    ends = list(accumulate(width for _, width in widths))
     return Geometry(
         _vertex_kind(topology, widths, morphed, len(blend_shapes)),
         np.concatenate(list(attributes.values()), axis=1),
-        None if order is None else order.astype(np.uint16 if count <= 0xFFFF else np.uint32).ravel(),
+        {name: slice(end - width, end) for (name, width), end in zip(widths, ends, strict=True)},
+        None if order is None else pack_indices(order, count),
         count if order is None else order.size,
-        np.array((axes.min(axis=1), axes.max(axis=1))),
+        bounds_of(points),
         bones,
         shapes,
         reach,
     )
+
+
+def checked_attributes(
+    count: int,
+    normals: ArrayLike | None,
+    tangents: ArrayLike | None,
+    colors: ArrayLike | None,
+    uvs: ArrayLike | None,
+    own: Mapping[str, ArrayLike] | None,
+) -> dict[str, F32]:
+    """Those that are given, for so many vertices, under the names that shaders know them by."""
+    attributes: dict[str, F32] = {}
+    if normals is not None:
+        attributes["NORMAL"] = as_floats(normals, (count, 3), "normals")
+    if tangents is not None:
+        attributes["TANGENT"] = as_floats(tangents, (count, 4), "tangents")
+    if colors is not None:
+        attributes["COLOR"] = as_colors(_unit_colors(colors), (count,), "colors")
+    attributes |= _uv_sets(uvs, count, "uvs")
+    if not isinstance(own, Mapping | None):
+        raise UsageError(f"attributes is a {type(own).__name__}. Pass a dict of arrays, by their names in the shader.")
+    for name, values in (own or {}).items():
+        if not (isinstance(name, str) and name.isascii() and name.isidentifier()):
+            raise UsageError(f"No shader can declare an attribute {name!r}. Use letters, digits and underscores.")
+        array = as_array(values, name)
+        array = array[:, None] if array.ndim == 1 else array
+        attributes[own_attribute(name)] = checked = as_floats(array, (count, None), name)
+        if checked.shape[1] not in _FLOAT_FORMATS:
+            raise UsageError(f"{name} has {checked.shape[1]} numbers for each vertex. Pass 1 to 4.")
+    return attributes
+
+
+def own_attribute(name: str) -> str:
+    return f"OWN0{name}"
+
+
+def pack_indices(order: Ints, vertices: int) -> Array:
+    return order.astype(np.uint16 if vertices <= 0xFFFF else np.uint32).ravel()
+
+
+def bounds_of(points: F32) -> F32:
+    axes = np.ascontiguousarray(points.T)  # reducing along rows is far quicker
+    return np.array((axes.min(axis=1), axes.max(axis=1)))
 
 
 @functools.cache
@@ -106,7 +146,8 @@ def _vertex_kind(
 ) -> VertexKind:
     attributes, defines, stride = [], [topology.upper()], 0
     for location, (name, width) in enumerate(widths, FIRST_VERTEX_LOCATION):
-        attributes.append(VertexAttribute(location, "uint16x4" if "JOINTS" in name else _FLOAT_FORMATS[width], stride))
+        format = "uint16x4" if name.startswith("JOINTS") else _FLOAT_FORMATS[width]
+        attributes.append(VertexAttribute(location, format, stride))
         defines.append(f"{name}_AT {location}")
         stride += 4 * width
     if morphed:
@@ -115,7 +156,10 @@ def _vertex_kind(
     return VertexKind(topology, VertexLayout(stride, tuple(attributes)), tuple(defines))
 
 
-def _assemble(primitive: Primitive, indices: ArrayLike | None, vertices: int) -> tuple[Topology, Ints | None]:
+POSITIONS_ONLY = _vertex_kind("triangles", (("POSITION", 3),), (), 0)
+
+
+def assemble(primitive: Primitive, indices: ArrayLike | None, vertices: int) -> tuple[Topology, Ints | None]:
     """Turn strips, loops and fans into lists, which every driver draws alike."""
     topology: Topology = "points" if primitive == "points" else "lines" if "line" in primitive else "triangles"
     corners, order = _CORNERS[topology], None

@@ -30,6 +30,7 @@ class Instances(Table):
         self.weights_start = self.column("weights_start", np.int64, 0)  # in the table of deformations
         self.weights_count = self.column("weights_count", np.int64, 0)
         self.weights_sum = self.column("weights_sum", np.float32, 0)  # of their magnitudes
+        self.user_start = self.column("user_start", np.int32, -1)  # its user matrix in that table, if it has one
         self.stamp = self.column("stamp", np.int64, 0)  # the time of its last change
         self.has_remainders = False
 

@@ -1,63 +1,73 @@
 """Materials, and keeping their shading up to date."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from ....core.rid import RID, Kind, Owner
 from ..device.commands import WriteBuffer
 from ..device.queue import CommandQueue
-from ..device.resources import Buffer, Sampled
+from ..device.resources import Buffer, Sampled, Sampler
 from ..materials.parameters import TextureMap
-from ..materials.shading import PER_INSTANCE, Shading, plan_shading
-from ..materials.values import DEFAULTS, Value, Values, numbers
+from ..materials.shading import PER_INSTANCE, Shading, ShadingPlan, plan_shading
+from ..materials.values import DEFAULTS, Uniforms, Value, Values, numbers
 from ..shaders.inputs import Inputs
+from .shaders import Shaders
 from .textures import MAGENTA, Image
 
 log = logging.getLogger("vitrail")
 
 ENGINE_TEXTURE_UNITS = 8
+_LOST = TextureMap(RID(0))
 
 
 @dataclass(slots=True, eq=False)
 class Material:
     label: str
     values: Values
+    shader: int = 0  # a user's; then only the render state among `values` counts
+    own: Uniforms = field(default_factory=dict)
     shading: Shading | None = None  # made when first drawn
     uniforms: Buffer | None = None
     warned: frozenset[str] = frozenset()
 
 
 class Materials(Owner[Material]):
-    def __init__(self, queue: CommandQueue, textures: Owner[Image], anisotropy: int) -> None:
+    def __init__(self, queue: CommandQueue, textures: Owner[Image], shaders: Shaders, anisotropy: int) -> None:
         super().__init__(Kind.MATERIAL)
         self.factors = self.column("factors", np.float32, np.zeros(8))  # as `passes/runs.py` streams them
         self.edits = 0  # counts them, for what caches a material's outline
         self._queue, self._textures, self._anisotropy = queue, textures, anisotropy
         self._stale: set[int] = set()
-        self._lost_image = Image("magenta", MAGENTA)
+        self._shaders = shaders
+        self._lost_image, self._white = Image("magenta", MAGENTA), Image("white", np.full_like(MAGENTA, 255))
         self.missing = self.create("missing", {"base_color": (1, 0, 1, 1), "unlit": True, "double_sided": True})
 
     def __len__(self) -> int:
         return super().__len__() - 1  # `missing` is ours
 
-    def create(self, label: str, values: dict[str, Value]) -> RID:
-        rid = self.add(Material(label, dict(DEFAULTS)))
-        self.edit(rid.row, values)
+    def create(self, label: str, values: dict[str, Value], own: Uniforms | None = None, shader: int = 0) -> RID:
+        rid = self.add(Material(label, dict(DEFAULTS), shader))
+        self.edit(rid.row, values, own)
         return rid
 
-    def edit(self, row: int, values: dict[str, Value]) -> None:
+    def edit(self, row: int, values: dict[str, Value], own: Uniforms | None = None) -> None:
         material = self.by_row[row]
         material.values.update(values)
+        material.own.update(own or {})
         self.factors[row, :6] = [number for name in PER_INSTANCE for number in numbers(material.values, name)]
         self.edits += 1
-        if material.shading and not values.keys() <= set(PER_INSTANCE):
+        if material.shading and (own or not values.keys() <= set(PER_INSTANCE)):
             self._stale.add(row)
 
     def textures_replaced(self) -> None:
         self.edits += 1
         self._stale.update(row for row, material in self.by_row.items() if material.shading and material.shading.group)
+
+    def shaders_replaced(self) -> None:
+        self.edits += 1
+        self._stale.update(row for row, material in self.by_row.items() if material.shader)
 
     def refresh(self) -> bool:
         """Apply the edits, and tell whether any material now needs another pipeline or other resources."""
@@ -80,7 +90,7 @@ class Materials(Owner[Material]):
         return material.shading
 
     def _shade(self, material: Material) -> Shading:
-        plan = plan_shading(material.values, self._queue.capabilities.max_texture_units - ENGINE_TEXTURE_UNITS)
+        plan = self._plan(material)
         if plan.dropped:
             self._warn(
                 material,
@@ -100,7 +110,19 @@ class Materials(Owner[Material]):
         inputs = Inputs.of(**resources)
         return Shading(plan.kind._replace(layout=inputs.layout), inputs.group)
 
-    def _sampled(self, material: Material, source: TextureMap, srgb: bool) -> Sampled:
+    def _plan(self, material: Material) -> ShadingPlan:
+        if code := self._shaders.get(material.shader):
+            from ..materials.own import plan_own_shading
+
+            return plan_own_shading(code, material.values, material.own)
+        if material.shader:
+            self._warn(material, "has a shader that was freed, and shows magenta. Free the material first.")
+            return plan_shading(DEFAULTS | {"unlit": True, "double_sided": True, "base_color_map": _LOST}, 1)
+        return plan_shading(material.values, self._queue.capabilities.max_texture_units - ENGINE_TEXTURE_UNITS)
+
+    def _sampled(self, material: Material, source: TextureMap | None, srgb: bool) -> Sampled:
+        if source is None or source is _LOST:
+            return Sampled((self._lost_image if source else self._white).texture(self._queue, srgb), Sampler())
         image, sampler = self._textures.get(source.texture), source.sampler
         if image is None:
             self._warn(material, "uses a texture that was freed, and shows magenta. Set another, or None.")

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ....core.arrays import F32
+from ....core.arrays import F32, Array
 from ....core.rid import Kind, Owner
-from ..device.commands import Indices
+from ..device.commands import Indices, WriteBuffer
 from ..device.queue import CommandQueue
 from ..device.resources import Format, Texture
 from ..device.tables import table_size, table_writes
 from .buffer_pool import BufferPool, Span
-from .geometry import BlendShape, Geometry, VertexKind
+from .geometry import BlendShape, Geometry, Primitive, VertexKind, bounds_of
 
 __all__ = ["BlendShape", "Mesh", "Meshes", "Multimesh", "Multimeshes", "Surface"]
 
@@ -21,7 +21,11 @@ __all__ = ["BlendShape", "Mesh", "Meshes", "Multimesh", "Multimeshes", "Surface"
 class Surface:
     label: str
     kind: VertexKind
+    primitive: Primitive
     vertices: Span
+    columns: dict[str, slice]
+    copy: F32 | None  # of the vertices, if they may be updated
+    index_span: Span | None
     indices: Indices | None
     count: int
     bounds: F32
@@ -31,6 +35,7 @@ class Surface:
     material: int
     memory: ExitStack  # closing it gives the above back
     warned: bool = False  # of having no material
+    stamp: int = 0  # the time of its last update
 
 
 @dataclass(slots=True, eq=False)
@@ -49,12 +54,12 @@ class Meshes(Owner[Mesh]):
         self._queue = queue
         self._vertices, self._indices = BufferPool(queue, "vertex"), BufferPool(queue, "index")
 
-    def add_surface(self, mesh: Mesh, geometry: Geometry, material: int) -> None:
+    def add_surface(self, mesh: Mesh, geometry: Geometry, material: int, primitive: Primitive, dynamic: bool) -> None:
         label = f"surface {len(mesh.surfaces)} of mesh {mesh.label!r}"
         with ExitStack() as memory:
             vertices = self._vertices.store(geometry.vertices)
             memory.callback(self._vertices.release, vertices)
-            indices = shapes = None
+            span = indices = shapes = None
             if geometry.indices is not None:
                 span = self._indices.store(geometry.indices)
                 memory.callback(self._indices.release, span)
@@ -69,7 +74,11 @@ class Meshes(Owner[Mesh]):
             surface = Surface(
                 label=label,
                 kind=geometry.kind,
+                primitive=primitive,
                 vertices=vertices,
+                columns=geometry.columns,
+                copy=geometry.vertices.copy() if dynamic else None,
+                index_span=span,
                 indices=indices,
                 count=geometry.count,
                 bounds=geometry.bounds,
@@ -80,6 +89,27 @@ class Meshes(Owner[Mesh]):
                 memory=memory.pop_all(),
             )
         mesh.surfaces.append(surface)
+
+    def update_vertices(self, surface: Surface, rows: slice, attributes: dict[str, F32]) -> None:
+        assert surface.copy is not None
+        changed, (buffer, offset, _) = surface.copy[rows].copy(), surface.vertices
+        for name, values in attributes.items():
+            changed[:, surface.columns[name]] = values
+        self._queue.upload(WriteBuffer(buffer, changed, offset + rows.start * surface.kind.layout.stride))
+        surface.copy[rows] = changed
+        if "POSITION" in attributes:
+            surface.bounds = bounds_of(surface.copy[:, surface.columns["POSITION"]])
+
+    def update_indices(self, surface: Surface, indices: Array) -> None:
+        """Room is taken again only for more than ever before, and then with some to spare."""
+        span = surface.index_span
+        if span is None or span.size < indices.nbytes:
+            span = self._indices.store(np.pad(indices, (0, len(indices))))
+            surface.memory.callback(self._indices.release, span)
+        else:
+            self._queue.upload(WriteBuffer(span.buffer, indices, span.offset))
+        surface.index_span, surface.count = span, len(indices)
+        surface.indices = Indices(span.buffer, span.offset, indices.itemsize)
 
 
 @dataclass(slots=True, eq=False)

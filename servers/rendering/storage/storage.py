@@ -5,7 +5,7 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from ....core.arrays import Ints
+from ....core.arrays import F32, Ints
 from ....core.rid import Kind, Owner, Table
 from ..device.queue import CommandQueue
 from .deformations import Deformations, Skeletons
@@ -14,12 +14,13 @@ from .instances import Instances
 from .lights import Lights
 from .materials import Materials
 from .meshes import Meshes, Multimeshes
+from .shaders import Shaders
 from .textures import Image
 from .viewports import CameraState, Scenario, Viewport
 
 log = logging.getLogger("vitrail")
 
-_DRAWN_KINDS = (Kind.MATERIAL, Kind.MESH, Kind.MULTIMESH, Kind.SKELETON, Kind.LIGHT, Kind.INSTANCE)
+_DRAWN_KINDS = (Kind.SHADER, Kind.MATERIAL, Kind.MESH, Kind.MULTIMESH, Kind.SKELETON, Kind.LIGHT, Kind.INSTANCE)
 
 
 class Storage:
@@ -31,7 +32,8 @@ class Storage:
     def __init__(self, queue: CommandQueue, anisotropy: int) -> None:
         self.queue = queue
         self.textures = Owner[Image](Kind.TEXTURE)
-        self.materials = Materials(queue, self.textures, anisotropy)
+        self.shaders = Shaders()
+        self.materials = Materials(queue, self.textures, self.shaders, anisotropy)
         self.meshes = Meshes(queue)
         self.multimeshes = Multimeshes()
         self.skeletons = Skeletons()
@@ -61,9 +63,19 @@ class Storage:
             self._warned.add(topic)
             log.warning("%s", message)
 
+    def set_user_matrices(self, rows: Ints, matrices: F32) -> None:
+        starts = self.instances.user_start
+        lacking = np.unique(rows[starts[rows] < 0])
+        starts[lacking] = self.deformations.take(4 * len(lacking)) + 4 * np.arange(len(lacking))
+        self.deformations.write((starts[rows, None] + np.arange(4)).ravel(), matrices.swapaxes(1, 2).reshape(-1, 4))
+        self.instances.stamp[rows] = self.tick()
+
     def free(self, kind: Kind, rows: Ints) -> None:
         if kind is Kind.INSTANCE:
             self.deformations.give_back(self.instances.weights_start[rows], self.instances.weights_count[rows])
+            self.deformations.give_back(starts := self.instances.user_start[rows], 4 * (starts >= 0))
+        elif kind is Kind.SHADER:
+            self.materials.shaders_replaced()
         elif kind is Kind.SKELETON:
             self.deformations.give_back(self.skeletons.start[rows], 3 * self.skeletons.bones[rows])
         elif kind is Kind.TEXTURE:

@@ -25,7 +25,7 @@ void main() {
 #ifdef READS_MATERIAL
     Surface s = plain_surface(normal);
     surface(s);
-#if defined(MASK) || (defined(BLEND) && !defined(OUT_COLOR) && !defined(INSPECT))
+#if defined(MASK) || (defined(BLEND) && !defined(BLEND_OFF) && !defined(OUT_COLOR) && !defined(INSPECT))
     if (s.alpha < s.alpha_cutoff) discard;
 #endif
 #if defined(CASTS_SHADOW) && defined(TRANSMISSION)
@@ -42,7 +42,7 @@ void main() {
 #ifdef FOG
     light = mix(light, environment.fog_color, fog_cover(EYE(FRAGMENT_VIEW).height, v_position));
 #endif
-#ifdef BLEND
+#if defined(BLEND) && !defined(BLEND_OFF)
     write_color(light, saturate(s.alpha));
 #else
     write_color(light, 1.0);

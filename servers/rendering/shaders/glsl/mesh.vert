@@ -4,11 +4,13 @@
 #include "views.glsl"
 #include "varyings.glsl"
 #include "vertex.glsl"
+#include "standard_vertex.glsl"
 
 invariant gl_Position; // so that a depth pre-pass and the pass after it agree
 
 void main() {
     Vertex vertex = read_vertex();
+    adjust(vertex);
     mat3x4 model = read_model();
     vec3 position = vec4(vertex.position, 1.0) * model;
     int view = int(i_factors.w);

@@ -18,6 +18,14 @@ void main() {
 #endif
     vec4 background = environment.background;
     float alpha = mix(background.a, 1.0, light.a);
+#ifdef BACKGROUND_IN_SCENE
+    // As far as the background still shows, what the tone mapper does to it is undone.
+    vec3 behind = background.rgb * background.a;
+    vec3 color = clamp(tonemap(light.rgb) + (1.0 - light.a) * (behind - tonemap(behind)), 0.0, 1.0);
+    alpha = max(alpha, max3(color));
+    color /= max(alpha, 1e-7);
+#else
     vec3 color = mix(background.rgb, tonemap(light.rgb / max(light.a, 1e-7)), light.a / max(alpha, 1e-7));
+#endif
     out_color = vec4(encode_srgb(color), alpha);
 }

@@ -5,9 +5,16 @@
 layout(location = OUT_COLOR) out vec4 out_color;
 
 void write_color(vec3 light, float alpha) {
-    light = clamp(light * environment.exposure, 0.0, HALF_MAX);
-#ifdef DISPLAY_READY
+#ifndef BLEND_MULTIPLY
+    light *= environment.exposure;
+#endif
+    light = clamp(light, 0.0, HALF_MAX);
+#if defined(DISPLAY_READY)
     out_color = vec4(encode_srgb(tonemap(light)), 1.0);
+#elif defined(BLEND_ADD)
+    out_color = vec4(light * alpha, 0.0);
+#elif defined(BLEND_MULTIPLY)
+    out_color = vec4(mix(vec3(1.0), light, alpha), 0.0);
 #else
     out_color = vec4(light * alpha, alpha);
 #endif

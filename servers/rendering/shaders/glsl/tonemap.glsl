@@ -37,3 +37,7 @@ vec3 encode_srgb(vec3 linear) {
     vec3 curve = -0.0206008 * linear + 0.6546892 * root2 + 0.6888428 * root4 - 0.3192847 * root8 - 0.0037169;
     return mix(curve, 12.92 * linear, lessThanEqual(linear, vec3(0.0031308)));
 }
+
+vec3 decode_srgb(vec3 encoded) {
+    return mix(pow((encoded + 0.055) / 1.055, vec3(2.4)), encoded / 12.92, lessThanEqual(encoded, vec3(0.04045)));
+}

@@ -51,7 +51,7 @@ struct Vertex {
     vec2 uv0, uv1, uv2, uv3;
 };
 
-#if defined(SKINNED) || defined(SHAPES)
+#if defined(SKINNED) || defined(SHAPES) || defined(USER_MATRIX)
 TEXTURE(sampler2D, deformations);
 vec4 deformation(uint index) { return texelFetch(deformations, table_place(int(index)), 0); }
 #endif
@@ -110,6 +110,14 @@ mat3x4 blend_bones(uvec4 joints, vec4 weights) {
     return weights.x * bone(joints.x) + weights.y * bone(joints.y) + weights.z * bone(joints.z)
          + weights.w * bone(joints.w);
 }
+
+mat3x4 read_skin() {
+    mat3x4 skin = blend_bones(a_joints0, a_weights0);
+#ifdef JOINTS1_AT
+    skin += blend_bones(a_joints1, a_weights1);
+#endif
+    return skin;
+}
 #endif
 
 Vertex read_vertex() {
@@ -124,11 +132,7 @@ Vertex read_vertex() {
 mat3x4 read_model() {
     mat3x4 model = mat3x4(i_row0, i_row1, i_row2);
 #ifdef SKINNED
-    mat3x4 skin = blend_bones(a_joints0, a_weights0);
-#ifdef JOINTS1_AT
-    skin += blend_bones(a_joints1, a_weights1);
-#endif
-    model = mat4(skin) * model;
+    model = mat4(read_skin()) * model;
 #endif
     return model;
 }

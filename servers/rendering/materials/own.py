@@ -1,0 +1,105 @@
+"""Materials of a user's shader: its uniforms are their parameters."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ....core.arrays import Array
+from ....core.checks import POSITIVE, as_array, as_floats, as_integers, as_number, require_shape
+from ....core.errors import UsageError
+from ....core.rid import Table
+from ..shaders.user import names
+from .parameters import TextureMap
+from .shading import MaterialKind, ShadingPlan
+from .state import STATE, checked_state, with_state
+from .values import Uniforms, Values, checked_map, numbers, require_parameter
+
+if TYPE_CHECKING:
+    from ..shaders.user import ShaderCode
+    from ..shaders.user.reflection import Parameter
+
+_INTEGER_LIMITS = {"int": (-(2**31), 2**31 - 1), "uint": (0, 2**32 - 1)}
+_ONE_VIEW = names.CAMERA | names.LIGHTS | {"gl_FragCoord", "vitrail_resolution"}
+
+
+def checked_parameters(code: "ShaderCode", given: dict[str, object], textures: Table) -> tuple[Values, Uniforms]:
+    """The state, and the uniforms. Where both have a name, the uniform takes it."""
+    state: Values = {}
+    uniforms: Uniforms = {}
+    for name, value in given.items():
+        require_own_parameter(code, name)
+        if name in code.parameters:
+            uniforms[name] = _checked_uniform(name, code.parameters[name], value, textures)
+        elif name in STATE:
+            state[name] = checked_state(name, value)
+        else:
+            state[name] = (as_number(value, f"The material's {name}", POSITIVE),)
+    return state, uniforms
+
+
+def require_own_parameter(code: "ShaderCode", name: object) -> None:
+    require_parameter(name, [*code.parameters, *STATE, "cull_margin"], f"A material of the shader '{code.name}'")
+
+
+def uniform_value(code: "ShaderCode", uniforms: Uniforms, name: str) -> Array | TextureMap | None:
+    """A value that was set for an earlier version of the shader counts as long as it fits."""
+    parameter, value = code.parameters[name], uniforms.get(name)
+    if isinstance(value, np.ndarray) and not parameter.texture:
+        fits = (value.shape, value.dtype) == (parameter.type.shape, parameter.type.dtype)
+        return value if fits else parameter.default
+    return value if isinstance(value, TextureMap) and parameter.texture else parameter.default
+
+
+def plan_own_shading(code: "ShaderCode", state: Values, uniforms: Uniforms) -> ShadingPlan:
+    values = {name: uniform_value(code, uniforms, name) for name in code.parameters}
+    filled = {name: each.engine_factors for name, each in code.parameters.items() if values[name] is None}
+    reads = code.mentions.union(*filled.values())
+    projected = code.is_surface or not reads.isdisjoint(("vitrail_projection", "vitrail_view_projection"))
+    features = {
+        "OWN_SHADER": True,
+        "READS_UV0": code.is_surface,
+        "DOUBLE_SIDED": not code.is_surface,  # as OpenGL starts out
+        "OWN_PROJECTION": not projected,  # no light's view can stand in for it, so it casts no shadow
+        "UNBOUNDED": not (code.is_surface or (projected and "vitrail_model" in reads)),
+        "ONE_VIEW": not code.is_surface or not _ONE_VIEW.isdisjoint(reads),
+        "READS_LIGHTS": not names.LIGHTS.isdisjoint(reads),
+        "READS_TIME": "vitrail_time" in reads,
+        "USER_MATRIX": "vitrail_user_matrix" in reads,
+        "WRITES_DEPTH": "gl_FragDepth" in reads,
+        "LINEAR_OUTPUT": code.linear_output,
+        **dict.fromkeys(code.surface_features, True),
+        **{names.filled_define(name): bool(factors) for name, factors in filled.items()},
+    }
+    used = with_state((feature for feature, on in features.items() if on), state)
+    textures = {
+        each.texture: (value if isinstance(value := values[name], TextureMap) else None, each.is_color)
+        for name, each in code.parameters.items()
+        if each.texture
+    }
+    block = code.block.pack(**{name: value for name, value in values.items() if isinstance(value, np.ndarray)})
+    margin = numbers(state, "cull_margin")[0] if "cull_margin" in state else 0.0
+    kind = MaterialKind(used, code.fragment, code=code, margin=margin)
+    return ShadingPlan(kind, block, textures, [])
+
+
+def _checked_uniform(name: str, parameter: "Parameter", value: object, textures: Table) -> Array | TextureMap | None:
+    kind, what = parameter.type, f"The material's {name} ({parameter.type})"
+    if value is None:
+        return None
+    if parameter.texture:
+        source = checked_map(name, value, textures)
+        if source != replace(TextureMap(source.texture), sampler=source.sampler):
+            raise UsageError(f"{what} is read where its shader says. Pass a TextureMap with no more than a sampler.")
+        return source
+    given = as_array(value, what)
+    shape = (min(len(given), kind.length), *kind.shape[1:]) if kind.length and given.ndim else kind.shape
+    require_shape(given, shape, what)
+    if kind.scalar == "float":
+        given = as_floats(given, shape, what)
+    else:
+        given = given.astype(np.uint8) if given.dtype == np.bool_ else given
+        given = as_integers(given, shape, what, *_INTEGER_LIMITS.get(kind.scalar, (0, 1)))
+    stored = np.zeros(kind.shape, kind.dtype)
+    stored[tuple(map(slice, shape))] = given
+    return stored

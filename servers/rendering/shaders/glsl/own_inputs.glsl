@@ -1,0 +1,31 @@
+// What a user's vertex stage is given of the mesh and of the instance. It follows `vertex.glsl`.
+#define OWN_VIEW int(i_factors.w)
+#include "vitrail.glsl"
+
+Vertex own_input;
+#define INPUT_POSITION vec4(own_input.position, 1.0)
+#define INPUT_NORMAL vec4(own_input.normal, 0.0)
+#define INPUT_TANGENT own_input.tangent
+#define INPUT_COLOR own_input.color
+#define INPUT_UV0 vec4(own_input.uv0, 0.0, 1.0)
+#define INPUT_UV1 vec4(own_input.uv1, 0.0, 1.0)
+#define INPUT_UV2 vec4(own_input.uv2, 0.0, 1.0)
+#define INPUT_UV3 vec4(own_input.uv3, 0.0, 1.0)
+
+mat4 own_model() {
+    mat4 model = transpose(mat4(i_row0, i_row1, i_row2, vec4(0.0, 0.0, 0.0, 1.0)));
+    model[3].xyz += vitrail_camera_position;
+    return model;
+}
+#define vitrail_model own_model()
+#define vitrail_instance_color i_color
+
+#ifdef USER_MATRIX
+// Such a material has no metallic factor, and the matrix's place in the table travels in its stead.
+mat4 own_user_matrix() {
+    if (i_factors.x < 0.0) return mat4(1.0);
+    uint first = uint(i_factors.x);
+    return mat4(deformation(first), deformation(first + 1u), deformation(first + 2u), deformation(first + 3u));
+}
+#define vitrail_user_matrix own_user_matrix()
+#endif

@@ -1,0 +1,14 @@
+// In place of `standard_surface.glsl`, for a user's surface shader.
+#define OWN_VIEW FRAGMENT_VIEW
+#include "vitrail.glsl"
+#define vitrail_position (v_position + vitrail_camera_position)
+#define vitrail_uv v_uv0
+#include "own"
+
+void surface(inout Surface s) {
+    s.metallic = 0.0;
+    own_surface(s, vitrail_resolution, OWN_PIXEL);
+    s.normal = unit(s.normal);
+    s.metallic = saturate(s.metallic);
+    s.roughness = saturate(s.roughness);
+}

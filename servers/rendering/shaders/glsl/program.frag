@@ -1,0 +1,58 @@
+// Runs the fragment stage of a user's program, and writes whichever of colour, depth, normal and id a pass asks for.
+#define OWN_VIEW 0
+#include "vitrail.glsl"
+#include "outputs.glsl"
+#include "own"
+
+#if defined(OUT_NORMAL) && defined(NORMAL_AT)
+VARYING(13) in vec3 v_normal;
+#endif
+#ifdef OUT_ID
+VARYING(14) flat in uint v_id;
+#endif
+
+#ifdef INSPECT
+layout(location = 0) out vec4 out_inspected;
+#endif
+
+float view_depth() {
+#ifdef ORTHOGRAPHIC
+    return (EYE(0).clip[2].w - gl_FragCoord.z) / length(EYE(0).clip[2].xyz);
+#else
+    return 1.0 / gl_FragCoord.w;
+#endif
+}
+
+void main() {
+#ifdef OUT_DEPTH
+    out_depth = view_depth();
+#endif
+#if defined(OUT_NORMAL) && defined(NORMAL_AT)
+    out_normal = vec4(unit(v_normal) * (gl_FrontFacing ? 1.0 : -1.0), 0.0);
+#elif defined(OUT_NORMAL)
+    vec3 position = unproject(0, gl_FragCoord.xy, view_depth());
+    out_normal = vec4(unit(cross(unit(dFdy(position)), unit(dFdx(position)))), 0.0);
+#endif
+#ifdef OUT_ID
+    out_id = v_id;
+#endif
+
+    own_fragment(vitrail_resolution, OWN_PIXEL);
+#ifdef WRITES_DEPTH
+    gl_FragDepth = 1.0 - own_depth;
+#endif
+#if defined(BLEND) && !defined(BLEND_OFF)
+    float alpha = saturate(own_color.a);
+#else
+    float alpha = 1.0;
+#endif
+#if defined(INSPECT)
+    out_inspected = vec4(own_color.rgb, 1.0); // there is no surface to ask
+#elif !defined(OUT_COLOR)
+    if (alpha < 0.5) discard;
+#elif defined(LINEAR_OUTPUT)
+    write_color(own_color.rgb, alpha);
+#else
+    write_color(decode_srgb(clamp(own_color.rgb, 0.0, 1.0)), alpha);
+#endif
+}

@@ -1,0 +1,38 @@
+// Runs the vertex stage of a user's program, for every pass that draws meshes.
+#include "vertex.glsl"
+#include "own_inputs.glsl"
+#include "own"
+
+#if defined(OUT_NORMAL) && defined(NORMAL_AT)
+VARYING(13) out vec3 v_normal;
+#endif
+#ifdef OUT_ID
+VARYING(14) flat out uint v_id;
+#endif
+
+invariant gl_Position;
+
+void main() {
+    own_input = read_vertex();
+#ifdef SKINNED
+    mat3x4 skin = read_skin();
+    own_input.position = INPUT_POSITION * skin;
+    own_input.normal = unit(own_input.normal * inverse(transpose(mat3(skin))));
+    own_input.tangent.xyz = unit(own_input.tangent.xyz * mat3(skin));
+#endif
+    own_vertex();
+    vec4 clip = from_gl_clip(own_position);
+#ifdef OWN_PROJECTION
+    clip.xy = (clip.xy + clip.w * (1.0 - 2.0 * views.part.xy - views.part.zw)) / views.part.zw; // into this tile
+#endif
+    EMIT_POSITION(clip);
+#ifdef POINTS
+    gl_PointSize = own_point_size;
+#endif
+#if defined(OUT_NORMAL) && defined(NORMAL_AT)
+    v_normal = unit(own_input.normal * inverse(mat3(vitrail_model)));
+#endif
+#ifdef OUT_ID
+    v_id = i_numbers.w;
+#endif
+}

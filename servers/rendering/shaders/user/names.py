@@ -1,0 +1,108 @@
+"""Which words mean something to GLSL or to the engine. All others are the user's, and get a prefix.
+
+So no name of the user's meets one of the engine's, nor a keyword of another GLSL version, such as `sample`. And what
+GLSL 330 and GLSL ES 3.00 do not share is missing on every driver alike.
+"""
+
+import re
+from collections.abc import Mapping
+from typing import TypeVar
+
+from .types import NUMERIC, SAMPLER
+
+T = TypeVar("T")
+
+OWN, UNIFORM = "ownV", "ownU"  # the prefixes. With an underscore, `_x` would get the two that GLSL reserves.
+PREFIX = re.compile(r"\bown[VU](?=\w)")
+
+KEYWORDS = frozenset((*NUMERIC, SAMPLER)).union(
+    ("void", "struct", "const", "in", "out", "inout", "true", "false", "if", "else", "switch", "case", "default"),
+    ("for", "while", "do", "break", "continue", "return", "discard"),
+)
+FUNCTIONS = frozenset(
+    """
+    radians degrees sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh pow exp log exp2 log2 sqrt inversesqrt
+    abs sign floor trunc round roundEven ceil fract mod modf min max clamp mix step smoothstep isnan isinf
+    floatBitsToInt floatBitsToUint intBitsToFloat uintBitsToFloat length distance dot cross normalize faceforward
+    reflect refract matrixCompMult outerProduct transpose determinant inverse lessThan lessThanEqual greaterThan
+    greaterThanEqual equal notEqual any all not texture textureSize textureProj textureLod textureOffset texelFetch
+    texelFetchOffset textureProjOffset textureLodOffset textureProjLod textureProjLodOffset textureGrad
+    textureGradOffset textureProjGrad textureProjGradOffset dFdx fwidth
+    """.split()  # noqa: SIM905
+)
+# Rows run down the picture on the device, and up in OpenGL.
+CALLS = {name: name for name in FUNCTIONS} | {"texture2D": "texture", "dFdy": "OWN_DFDY"}
+
+_OF_VERTICES = {"gl_VertexID": "VERTEX_ID"}
+_OF_FRAGMENTS = {"gl_FragCoord": "own_frag_coord", "gl_FrontFacing": "gl_FrontFacing", "gl_PointCoord": "POINT_COORD"}
+BUILT_IN = {  # by the stage's entry point and name
+    ("main", "vertex"): _OF_VERTICES | {"gl_Position": "own_position", "gl_PointSize": "own_point_size"},
+    ("main", "fragment"): _OF_FRAGMENTS | {"gl_FragColor": "own_color", "gl_FragDepth": "own_depth"},
+    ("vertex", "vertex"): _OF_VERTICES | {"Vertex": "Vertex"},
+    ("surface", "surface"): _OF_FRAGMENTS | {name: name for name in ("Surface", "vitrail_position", "vitrail_uv")},
+}
+
+# What `vitrail.glsl` gives. Those of an instance reach the fragment stage as varyings, and have their types here.
+PER_INSTANCE = {"vitrail_model": "mat4", "vitrail_user_matrix": "mat4", "vitrail_instance_color": "vec4"}
+CAMERA = frozenset(("vitrail_view", "vitrail_projection", "vitrail_view_projection"))
+LIGHTS = frozenset(("vitrail_lights", "vitrail_light_count"))
+ENGINE = frozenset(
+    (
+        *PER_INSTANCE,
+        *CAMERA,
+        *LIGHTS,
+        *("vitrail_camera_position", "vitrail_resolution", "vitrail_time", "vitrail_ambient"),
+        *("VitrailLight", "vitrail_light_at", "VITRAIL_OMNI", "VITRAIL_SPOT", "VITRAIL_DIRECTIONAL"),
+    )
+)
+
+# The engine's structs keep their fields' names. Mentioning some switches on a feature of the material.
+SURFACE_FEATURES = {"alpha_cutoff": "MASK", "clearcoat": "CLEARCOAT", "sheen_color": "SHEEN"}
+_FIELDS = re.compile(
+    "[xyzw]{1,4}|[rgba]{1,4}|[stpq]{1,4}|length|position|normal|tangent|color|uv[0-3]|kind|direction|range|cone"
+    "|albedo|alpha|alpha_cutoff|metallic|roughness|emission|occlusion|clearcoat(_roughness)?|sheen_(color|roughness)"
+)
+
+# By their usual names: matrices that the engine fills until the user sets them, and the standard vertex attributes.
+_MATRICES = {
+    "model|transform|world": ("vitrail_model",),
+    "view": ("vitrail_view",),
+    "proj(ection)?": ("vitrail_projection",),
+    "viewproj(ection)?": ("vitrail_view_projection",),
+    "modelview": ("vitrail_view", "vitrail_model"),
+    "mvp|modelviewproj(ection)?": ("vitrail_view_projection", "vitrail_model"),
+}
+_ATTRIBUTES = {
+    "pos(ition)?|vert(ex)?": "POSITION",
+    "norm(al)?": "NORMAL",
+    "tangent": "TANGENT",
+    "col(ou?r)?": "COLOR",
+    **{f"(uvs?|tex(ture)?coords?){digit}": f"UV{digit or 0}" for digit in ("", "0", "1", "2", "3")},
+}
+
+
+def field(name: str) -> str:
+    return name if _FIELDS.fullmatch(name) else OWN + name
+
+
+def access(variable: str, path: str) -> str:
+    """GLSL for a part of a variable, such as `[2].color`."""
+    return variable + re.sub(r"(?<=\.)\w+", lambda match: field(match[0]), path)
+
+
+def filled_define(uniform: str) -> str:
+    return f"FILLED0{uniform}"
+
+
+def engine_matrix(name: str) -> tuple[str, ...]:
+    """The factors of the matrix that a uniform of this name is taken for, if any."""
+    return _look_up(_MATRICES, "(u|m)?(?:{})(mat|matrix)?", name) or ()
+
+
+def standard_attribute(name: str) -> str | None:
+    return _look_up(_ATTRIBUTES, "(a|i|in|v|vert|vertex)?(?:{})", name)
+
+
+def _look_up(table: Mapping[str, T], frame: str, name: str) -> T | None:
+    plain = name.lower().replace("_", "")
+    return next((meaning for stem, meaning in table.items() if re.fullmatch(frame.format(stem), plain)), None)
