@@ -190,6 +190,11 @@ class Scene:
         return None if self._bounds[1] is None else self._bounds[1].copy()
 
     @property
+    def revision(self) -> int:
+        """Rises whenever a node is added, moved, bent, shown or hidden."""
+        return self._graph.revision
+
+    @property
     def light_nodes(self) -> NodeArray:
         """The visible nodes that have a light."""
         return self._shown(self._graph.lights)
@@ -249,6 +254,10 @@ class Scene:
     def variants(self) -> tuple[str, ...]:
         """The names of the material variants."""
         return tuple(dict.fromkeys(name for file in self._files for name in file.variants))
+
+    @property
+    def variant(self) -> str | None:
+        return self._graph.variant
 
     def select_variant(self, variant: int | str | None) -> None:
         """None gives each surface its own material back."""

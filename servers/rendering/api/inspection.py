@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ....core.errors import UsageError
-from ....core.rid import RIDLike, as_rid
+from ....core.rid import Kind, RIDLike, as_rid
 from ..storage.environments import Environment
 from ..storage.lights import LightKind
 from .base import Calls
@@ -50,11 +50,12 @@ class InspectionCalls(Calls):
         lights = self._storage.lights
         return LightKind(lights.type[lights.row(light)]).name.lower()
 
-    def mesh_get_label(self, mesh: RIDLike) -> str:
-        return self._storage.meshes[mesh].label
-
-    def material_get_label(self, material: RIDLike) -> str:
-        return self._storage.materials[material].label
-
-    def texture_get_label(self, texture: RIDLike) -> str:
-        return self._storage.textures[texture].label
+    def get_label(self, rid: RIDLike) -> str:
+        """What a mesh, material, texture or sky was called when it was made."""
+        storage, rid = self._storage, as_rid(rid)
+        if rid.kind == Kind.SKY:
+            return storage.skies[rid].panorama.label
+        for table in (storage.meshes, storage.materials, storage.textures):
+            if rid.kind == table.kind:
+                return table[rid].label
+        raise UsageError(f"{rid!r} has no label. Pass a mesh, material, texture or sky.")
