@@ -21,8 +21,8 @@ from ...servers.rendering.device.pipeline import ComputePipeline, Pipeline
 from ...servers.rendering.device.resources import Buffer, Size, Texture
 from ...servers.rendering.device.timer import TimedPass
 from ...servers.rendering.device.window_system import OpenGLWindowSystem
+from .. import fork
 from . import enums as GL
-from . import fork
 from .adapter import Features
 from .api import Functions
 from .commands import PassRunner

@@ -10,7 +10,8 @@ from functools import cache, partial
 from typing import Any, NamedTuple
 
 from ...core.errors import DeviceError
-from . import fork, glx
+from .. import fork
+from . import glx
 from .api import Functions, ffi, function_at, text
 from .native import NativeContext
 
@@ -139,8 +140,7 @@ class Egl:
             self._users[display] -= 1
             if not self._users[display]:
                 self.Terminate(display)
-                if device.software:  # a GPU's driver may keep threads and connections to the kernel
-                    fork.driver_stopped(display)
+                fork.driver_stopped(display, software=device.software)
 
 
 _loading = threading.Lock()

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 
 from ...servers.rendering.device.window_system import OpenGLWindowSystem
-from . import fork
+from .. import fork
 from .api import Functions
 
 MAIN_WINDOW = 0

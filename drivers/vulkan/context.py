@@ -1,39 +1,34 @@
 """The Vulkan instance, and the choice of an adapter."""
 
 import logging
-import os
 from collections.abc import Sequence
 
 from ...core.errors import DeviceError, UsageError
-from ...servers.rendering.device.interface import Adapter, RenderingContext
+from ...servers.rendering.device.interface import Adapter, AdapterType, RenderingContext
 from ...servers.rendering.device.window_system import VulkanWindowSystem
+from .. import fork
 from . import validation as layer
 from .adapter import PhysicalDevice
 from .api import INSTALL_DRIVER, NULL, VK, Functions, check, ffi, listed, open_loader, string, strings, struct, text
-from .device import FORKED, VulkanDevice
+from .device import VulkanDevice
 from .window import create_surface
 
 log = logging.getLogger("vitrail")
 
 _PORTABILITY = "VK_KHR_portability_enumeration"
 
-# The process id of each open context. A fork copies a driver's locks but not its threads, so a child that finds
-# another's id here could hang in any call.
-_open_in: list[int] = []
-
 
 class VulkanContext(RenderingContext):
     def __init__(self, window_system: VulkanWindowSystem | None = None, *, validation: bool = False) -> None:
-        self._process = os.getpid()
-        if any(process != self._process for process in _open_in):
-            raise DeviceError(FORKED)
+        fork.check()
         self._window_system = window_system
         self._messenger_info = layer.messenger_info() if validation else None
         self._messenger = None
         self._devices: list[VulkanDevice] = []
+        self._physical_devices: list[PhysicalDevice] = []
         self._instance = self._create_instance()
         self._closed = False
-        _open_in.append(self._process)
+        fork.driver_started(self)
         try:
             if self._messenger_info:
                 self._messenger = self._instance.create("DebugUtilsMessengerEXT", self._messenger_info, "a messenger")
@@ -46,8 +41,7 @@ class VulkanContext(RenderingContext):
         return [physical.adapter for physical in self._physical_devices]
 
     def create_device(self, gpu_index: int | None = None) -> VulkanDevice:
-        if self._process != os.getpid():
-            raise DeviceError(FORKED)
+        fork.check()
         if self._closed:
             raise DeviceError("This Vulkan context is closed. Make a new one.")
         failures = []
@@ -63,7 +57,7 @@ class VulkanContext(RenderingContext):
         raise DeviceError(" ".join(failures))
 
     def close(self) -> None:
-        if self._closed or self._process != os.getpid():
+        if self._closed or fork.is_inherited():
             return
         self._closed = True
         for device in self._devices:
@@ -73,7 +67,7 @@ class VulkanContext(RenderingContext):
         if self._messenger:
             self._instance.destroy("DebugUtilsMessengerEXT", self._messenger)
         self._instance.vkDestroyInstance(self._instance.handle, NULL)
-        _open_in.remove(self._process)
+        fork.driver_stopped(self, software=all(adapter.type is AdapterType.CPU for adapter in self.adapters()))
 
     def _candidates(self, gpu_index: int | None) -> list[PhysicalDevice]:
         if gpu_index is None:

@@ -1,7 +1,6 @@
 """The Vulkan device."""
 
 import logging
-import os
 import weakref
 from collections.abc import Sequence
 
@@ -11,6 +10,7 @@ from ...servers.rendering.device.commands import Command, ReadTexture
 from ...servers.rendering.device.interface import RenderingDevice, Resource, VSyncMode
 from ...servers.rendering.device.resources import Size
 from ...servers.rendering.device.window_system import VulkanWindowSystem
+from .. import fork
 from .adapter import PhysicalDevice
 from .api import NULL
 from .commands import Recorder
@@ -19,11 +19,6 @@ from .store import Store
 from .window import Window
 
 log = logging.getLogger("vitrail")
-
-FORKED = (
-    "This process was forked from one that had Vulkan running, and cannot use it. Start workers with "
-    "multiprocessing's 'spawn' method, or close every Main before forking."
-)
 
 
 class VulkanDevice(RenderingDevice):
@@ -35,13 +30,12 @@ class VulkanDevice(RenderingDevice):
         self.profiler = Profiler()
         self.destroyed = False
         self._closed = False
-        self._process = os.getpid()
         self._window_system = window_system
         self._windows: dict[int, Window] = {}
         self._store = Store(physical.start(), physical)
         self._recorder = Recorder(self._store, self._windows, self.profiler)
         # A driver's threads must not be at work while the exiting process takes its libraries down.
-        self._settle_at_exit = weakref.finalize(self, _settle, self._store.queue, self._process)
+        self._settle_at_exit = weakref.finalize(self, _settle, self._store.queue)
 
     def create(self, resource: Resource) -> None:
         self._require_usable()
@@ -108,13 +102,14 @@ class VulkanDevice(RenderingDevice):
         return not queue.hung
 
     def _usable(self) -> bool:
-        return not self._closed and self._process == os.getpid()
+        return not self._closed and not fork.is_inherited()
 
     def _require_usable(self) -> None:
-        if not self._usable():
-            raise DeviceError("This Vulkan device is closed. Start a new Main." if self._closed else FORKED)
+        fork.check()
+        if self._closed:
+            raise DeviceError("This Vulkan device is closed. Start a new Main.")
 
 
-def _settle(queue: Queue, process: int) -> None:
-    if process == os.getpid():
+def _settle(queue: Queue) -> None:
+    if not fork.is_inherited():
         queue.settle()

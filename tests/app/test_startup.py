@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 from vitrail.app import startup
 from vitrail.app.flags import FlagError
+from vitrail.drivers import fork
 from vitrail.drivers.opengl.context import OpenGLContext
 from vitrail.drivers.opengl.device import OpenGLDevice
 from vitrail.drivers.vulkan import context as vulkan_context
@@ -36,6 +37,10 @@ STAGES = {
 }
 
 
+def open_vulkan_contexts():
+    return sum(isinstance(driver, VulkanContext) for driver in fork._running)
+
+
 def fail_once(monkeypatch, owner, name, error):
     original, pending = getattr(owner, name), [error]
 
@@ -61,7 +66,7 @@ def test_a_first_success_is_quiet_and_its_probe_is_not_seen(start, presented, ca
 
 @pytest.mark.parametrize("stage", STAGES)
 def test_a_failure_at_any_stage_is_undone_and_the_next_driver_draws(start, presented, monkeypatch, caplog, stage):
-    open_before = len(vulkan_context._open_in)
+    open_before = open_vulkan_contexts()
     fail_once(monkeypatch, *STAGES[stage], DeviceError(f"The {stage} broke."))
     main = start(*RECORDER)
 
@@ -70,7 +75,7 @@ def test_a_failure_at_any_stage_is_undone_and_the_next_driver_draws(start, prese
     assert f"The {stage} broke." in str(attempt.error)
     assert chosen(main) == ("opengl3", "gl_compatibility")
     assert [f"The {stage} broke." in record.message for record in caplog.records] == [True]
-    assert len(vulkan_context._open_in) == open_before
+    assert open_vulkan_contexts() == open_before
     main.iteration()
     assert [image.shape for _, image in presented] == [(24, 32, 4)]
 
@@ -102,11 +107,11 @@ def test_a_failure_to_undo_hides_neither_the_cause_nor_the_rest_of_the_plan(star
 
 
 def test_ctrl_c_during_an_attempt_undoes_it_and_tries_no_other(start, monkeypatch):
-    open_before = len(vulkan_context._open_in)
+    open_before = open_vulkan_contexts()
     fail_once(monkeypatch, VulkanDevice, "submit", KeyboardInterrupt())
     with pytest.raises(KeyboardInterrupt):
         start()
-    assert len(vulkan_context._open_in) == open_before
+    assert open_vulkan_contexts() == open_before
 
 
 def test_nothing_falls_back_after_setup(start, monkeypatch):
