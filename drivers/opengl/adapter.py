@@ -104,6 +104,7 @@ def _capabilities(gl: Functions, extensions: set[str], *, es: bool) -> Capabilit
         max_texture_units=least(GL.MAX_TEXTURE_IMAGE_UNITS, GL.MAX_VERTEX_TEXTURE_IMAGE_UNITS),
         max_uniform_size=least(GL.MAX_UNIFORM_BLOCK_SIZE),
         sample_counts={format: sample_counts(format) for format in Format if format is not Format.RGBA8_SRGB},
+        subpixel_bits=least(GL.SUBPIXEL_BITS),
         compute=False,
         clip_distances=not es,
     )

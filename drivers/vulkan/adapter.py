@@ -130,6 +130,7 @@ class PhysicalDevice:
             max_texture_units=min(limits.maxPerStageDescriptorSampledImages, limits.maxPerStageDescriptorSamplers),
             max_uniform_size=limits.maxUniformBufferRange - self.uniform_gap,
             sample_counts={format: found for format, found in counts.items() if found},
+            subpixel_bits=limits.subPixelPrecisionBits,
             compute=True,
             clip_distances=bool(self.features.shaderClipDistance),
         )

@@ -37,6 +37,7 @@ class Capabilities:
     max_texture_units: int  # in one shader stage
     max_uniform_size: int
     sample_counts: Mapping[Format, tuple[int, ...]]  # ascending from 1, for each format that can be drawn to
+    subpixel_bits: int  # corners snap to so many binary places of a pixel: 8 on most adapters, and at least 4
     compute: bool
     clip_distances: bool  # a pipeline may have up to 8
 

@@ -41,6 +41,7 @@ def assert_matches_rays(frame, origins, rays, triangles):
 
 @pytest.mark.parametrize("msaa", [1, 4])
 @pytest.mark.parametrize("distance", [0.15, 3, 80])
+@pytest.mark.usefixtures("fine_raster")
 def test_a_calibrated_camera_sees_what_opencvs_rays_hit(stage, distance, msaa):
     pose, to_world = turned_and_moved()
     stage.look(Camera.from_intrinsics(K, pose, SIZE, near=0.01, far=200))
@@ -64,6 +65,7 @@ def test_an_orthographic_camera_gives_right_depths(stage):
 
 
 @pytest.mark.parametrize("axis", [0, 1])
+@pytest.mark.usefixtures("fine_raster")
 def test_an_edge_lands_within_a_fiftieth_of_a_pixel(stage, axis):
     stage.look(Camera.from_intrinsics(K, np.eye(4), SIZE))
     instance = stage.quad(double_sided=True)
@@ -75,6 +77,7 @@ def test_an_edge_lands_within_a_fiftieth_of_a_pixel(stage, axis):
         assert ((stage.draw(SIZE, ("id",)).id != 0).sum(axis=1 - axis) == covered).all()
 
 
+@pytest.mark.usefixtures("fine_raster")
 def test_a_point_cloud_lies_on_the_surface(stage):
     stage.look(Camera.look_at((1, 2, 4), (0, 0, 0)))
     stage.quad(place((0, 0, 0.25)))

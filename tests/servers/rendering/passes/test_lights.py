@@ -76,6 +76,7 @@ def lambert_sum(points, positions, colors, reach):
     ],
     ids=["head-on", "slanted", "orthographic"],
 )
+@pytest.mark.usefixtures("fine_raster")
 def test_no_light_of_many_is_missed(stage, camera):
     stage.look(camera)
     stage.wall(**MATTE)

@@ -158,6 +158,7 @@ def test_maps_are_redrawn_only_after_a_change(stage, kind):
     assert maps_drawn(stage) == 0
 
 
+@pytest.mark.usefixtures("fine_raster")
 def test_cascades_keep_near_shadows_sharp_on_a_wide_ground(stage):
     stage.look(Camera.look_at((0, -2, 1), (0, 0, 0), up=(0, 0, 1), far=1000))
     stage.quad(place(scale=400), **MATTE)
