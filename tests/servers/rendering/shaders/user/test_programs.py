@@ -131,9 +131,21 @@ def test_every_kind_of_uniform_arrives(stage):
             && inside == 3.0 && named.inside == 7.0;
     }"""
     parameters = {
-        "a": 1, "b": (2, 3, 4), "c": (5, -6), "d": 4_000_000_000, "e": (False, True), "f": [(1, 2), (3, 4)],
-        "g": np.arange(9).reshape(3, 3), "h": np.arange(6).reshape(2, 3), "many": [(1, 2), (3, 4)], "lone": (9, 0),
-        "lamps[1].power": (7, 8), "lamps[1].on": True, "look.lamp.tint": (1, 2, 3), "inside": 3, "named.inside": 7,
+        "a": 1,
+        "b": (2, 3, 4),
+        "c": (5, -6),
+        "d": 4_000_000_000,
+        "e": (False, True),
+        "f": [(1, 2), (3, 4)],
+        "g": np.arange(9).reshape(3, 3),
+        "h": np.arange(6).reshape(2, 3),
+        "many": [(1, 2), (3, 4)],
+        "lone": (9, 0),
+        "lamps[1].power": (7, 8),
+        "lamps[1].on": True,
+        "look.lamp.tint": (1, 2, 3),
+        "inside": 3,
+        "named.inside": 7,
         "look.map": stage.server.texture_2d_create(np.full((1, 1), 100, np.uint8)),
     }
     own_quad(stage, program("all_there(), texture(look.map, place).r, 0, 1", declarations), **parameters)
