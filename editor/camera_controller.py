@@ -99,6 +99,7 @@ class CameraController:
         if not isinstance(camera, Camera):
             raise UsageError(f"Cannot control {camera!r}. Pass a Camera.")
         self.selection: F64 | None = None  # the bounds that are orbited and framed in place of the scene's
+        self.moved = False  # from the camera that it was given
         self._lens, self.bounds = camera, bounds
         basis = camera.transform[:3, :3]
         depth = float((camera.position - self._centre) @ basis[:, 2])
@@ -118,19 +119,13 @@ class CameraController:
     @bounds.setter
     def bounds(self, value: ArrayLike) -> None:
         self._bounds = _as_bounds(value).copy()
+        self._camera: Camera | None = None
 
     @property
     def camera(self) -> Camera:
-        """The clip planes follow the bounds, with room for an animation to leave them."""
-        lens, pose, radius = self._lens, self._pose, self._radius
-        transform = np.eye(4)
-        transform[:3, :3], transform[:3, 3] = pose.basis, pose.position
-        depth = float((transform[:3, 3] - self._centre) @ transform[:3, 2])
-        if lens.height is not None:
-            height = lens.height * pose.distance / self._first_distance
-            return replace(lens, transform=transform, height=height, near=depth - 4 * radius, far=depth + 4 * radius)
-        near = max((depth - radius) / 8, min(pose.distance, radius) / 200)
-        return replace(lens, transform=transform, near=near, far=8 * (max(depth, pose.distance) + radius))
+        """The same object, until something changes."""
+        self._camera = self._camera or self._make_camera()
+        return self._camera
 
     @property
     def pivot(self) -> F64:
@@ -221,15 +216,30 @@ class CameraController:
     def _radius(self) -> float:
         return float(np.linalg.norm(self._bounds[1] - self._bounds[0])) / 2 or self._fallback_radius
 
+    def _make_camera(self) -> Camera:
+        """The clip planes follow the bounds, with room for an animation to leave them."""
+        lens, pose, radius = self._lens, self._pose, self._radius
+        transform = np.eye(4)
+        transform[:3, :3], transform[:3, 3] = pose.basis, pose.position
+        depth = float((transform[:3, 3] - self._centre) @ transform[:3, 2])
+        if lens.height is not None:
+            height = lens.height * pose.distance / self._first_distance
+            return replace(lens, transform=transform, height=height, near=depth - 4 * radius, far=depth + 4 * radius)
+        near = max((depth - radius) / 8, min(pose.distance, radius) / 200)
+        return replace(lens, transform=transform, near=near, far=8 * (max(depth, pose.distance) + radius))
+
     def _take(self, pose: _Pose) -> None:
-        self._pose, self._goal = pose, None
+        self._pose, self._goal, self._camera, self.moved = pose, None, None, True
 
     def _ease(self, seconds: float) -> None:
         if self._goal is not None:
-            left = math.exp(-EASING * seconds)
-            self._pose, self._way_left = self._pose.towards(self._goal, 1 - left), self._way_left * left
+            goal, left = self._goal, math.exp(-EASING * seconds)
+            self._way_left *= left
             if self._way_left < _ARRIVED:
-                self._take(self._goal)
+                self._take(goal)
+            else:
+                self._take(self._pose.towards(goal, 1 - left))
+                self._goal = goal
 
     def _continue_drag(self, kind: str, controls: Controls, seconds: float) -> None:
         right, down = (pixels / max(controls.size[1], 1) for pixels in controls.motion)

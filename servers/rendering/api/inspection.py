@@ -38,7 +38,8 @@ class InspectionCalls(Calls):
         """
         storage = self._storage
         environment = storage.environments.get(storage.scenarios[scenario].environment)
-        edits = storage.clock, storage.structure, storage.materials.edits, storage.lights.edits
+        time = "READS_TIME" in self._renderer.draw_list((as_rid(scenario),)).features and storage.shaders.time
+        edits = storage.clock, storage.structure, storage.materials.edits, storage.lights.edits, time
         return as_rid(scenario), edits, environment and replace(environment), self._renderer.clear_color
 
     def environment_get(self, environment: RIDLike) -> Environment:
