@@ -97,6 +97,11 @@ class WindowRescaled(Event):
     scale: float  # how much to enlarge text and controls; 2 on a typical HiDPI screen
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class WindowExposed(Event):
+    """The window has lost its picture. That matters only to a program that does not draw every frame."""
+
+
 class WindowEvent(IntEnum):
     MOUSE_ENTER = 0
     MOUSE_EXIT = 1

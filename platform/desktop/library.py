@@ -1,5 +1,6 @@
 """The process's one initialised GLFW, counted by reference."""
 
+import ctypes
 import functools
 import importlib.util
 import os
@@ -108,6 +109,11 @@ def _load(system: str) -> Any:
         raise DisplayError("Cannot open a window: the glfw package is missing. Run `pip install glfw`.")
     module: Any = importlib.util.module_from_spec(spec)
     sys.modules[spec.name] = module
+
+    if system == "wayland" and (imgui := importlib.util.find_spec("imgui_bundle")) and imgui.origin:
+        # It links to the first library of this name that is loaded, and needs X11's functions of it.
+        for library in Path(imgui.origin).parent.glob("libglfw.so.3"):
+            ctypes.CDLL(str(library))
 
     users_choice = os.environ.get("PYGLFW_LIBRARY")
     if (bundled := Path(spec.origin).with_name(system) / "libglfw.so").exists():
