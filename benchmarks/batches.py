@@ -4,11 +4,13 @@ The models are all different: spheres of 5,120 triangles with a 256 x 256 textur
 The memory is read from /proc, so this needs Linux. Flags go to `vitrail batch`.
 """
 
+import os
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import trimesh
@@ -29,14 +31,29 @@ def write_models(folder: Path) -> list[Path]:
     return paths
 
 
-def resident_mib(process: int | str) -> float:
-    return int(Path(f"/proc/{process}/status").read_text().partition("VmRSS:")[2].split()[0]) / 1024
+class Usage(NamedTuple):
+    cpu: float  # seconds so far, of all threads
+    mib: float  # resident
 
 
-def run(models: list[Path], out: Path, workers: int) -> list[tuple[float, float, float]]:
-    """As each model is done: the time, and the memory of the batch's own process and of its largest worker."""
+class Sample(NamedTuple):
+    time: float
+    batch: Usage
+    worker: Usage  # the first
+
+
+def usage_of(process: int | str) -> Usage:
+    fields = Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()
+    ticks, pages = int(fields[11]) + int(fields[12]), int(fields[21])
+    if not pages:
+        raise ProcessLookupError(process)
+    return Usage(ticks / os.sysconf("SC_CLK_TCK"), pages * os.sysconf("SC_PAGESIZE") / 2**20)
+
+
+def run(models: list[Path], out: Path, workers: int) -> list[Sample]:
+    """A sample as each model is done. The last few may be missing."""
     flags = [f"--out={out}", "--views=8", "--resolution=256x256", f"--workers={workers}", "--quiet", *sys.argv[1:]]
-    samples: list[tuple[float, float, float]] = []
+    samples: list[Sample] = []
     with subprocess.Popen([sys.executable, "-m", "vitrail", "batch", *models, *flags]) as batch:
         while batch.poll() is None:
             time.sleep(0.05)
@@ -44,8 +61,8 @@ def run(models: list[Path], out: Path, workers: int) -> list[tuple[float, float,
                 try:
                     lists = Path(f"/proc/{batch.pid}/task").glob("*/children")
                     children = [child for listed in lists for child in listed.read_text().split()]
-                    samples.append((time.perf_counter(), resident_mib(batch.pid), max(map(resident_mib, children))))
-                except (OSError, ValueError, IndexError):  # they have just ended
+                    samples.append(Sample(time.perf_counter(), usage_of(batch.pid), usage_of(children[0])))
+                except (OSError, IndexError):  # they have just ended
                     break
     if batch.returncode:
         sys.exit(batch.returncode)
@@ -57,18 +74,17 @@ def main() -> None:
         folder = Path(scratch)
         models = write_models(folder)
         for workers in (1, 2):
-            start = time.perf_counter()
-            times = [sample[0] for sample in run(models[:TIMED_MODELS], folder / f"timed{workers}", workers)]
-            rate = (len(times) - 1 - WARM_UP) / (times[-1] - times[WARM_UP])
-            print(
-                f"{workers} worker(s): {rate:.1f} models a second; the first after {times[0] - start:.1f} s", flush=True
-            )
+            samples = run(models[:TIMED_MODELS], folder / f"timed{workers}", workers)[WARM_UP:]
+            rate = (len(samples) - 1) / (samples[-1].time - samples[0].time)
+            print(f"--workers {workers}: {rate:.1f} models a second", flush=True)
 
         samples = run(models, folder / "all", 1)
         for done in (10, 100, 250, 500, 750, len(samples)):
-            print(
-                f"after {done:>4} models: batch {samples[done - 1][1]:.0f} MiB, worker {samples[done - 1][2]:.0f} MiB"
-            )
+            _, batch, worker = samples[done - 1]
+            print(f"after {done:>4} models: batch {batch.mib:.0f} MiB, worker {worker.mib:.0f} MiB")
+        first, last, each = samples[WARM_UP], samples[-1], 1e3 / (len(samples) - 1 - WARM_UP)
+        batch_ms, worker_ms = each * (last.batch.cpu - first.batch.cpu), each * (last.worker.cpu - first.worker.cpu)
+        print(f"CPU for a model: batch {batch_ms:.1f} ms, worker {worker_ms:.0f} ms")
         written = sum(path.stat().st_size for path in (folder / "all").rglob("*") if path.is_file())
         print(f"a model: {models[0].stat().st_size / 1e3:.0f} kB in, {written / MODELS / 1e3:.0f} kB out")
         start = time.perf_counter()

@@ -21,7 +21,7 @@ def run_page(page, folder, **options):
     return run(sys.executable, "-m", "tests.support.briefly", page, cwd=folder, **options)
 
 
-@pytest.mark.parametrize("page", filter(python_blocks, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if python_blocks(page)], ids=lambda page: page.name)
 def test_the_python_blocks_run(page, tmp_path, xvfb):  # noqa: F811
     run_page(page, tmp_path, env=xvfb.env)
 
