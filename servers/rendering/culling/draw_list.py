@@ -6,6 +6,7 @@ from ....core.arrays import F32, F64, Bools, Ints
 from ..storage.instances import SHADOW_CASTING, compact
 from ..storage.storage import Storage
 from .batches import Batch, gather_items
+from .blocks import Blocks
 
 # For each of SHADOW_CASTING: whether cameras see an instance, and whether it casts.
 _SEEN = np.array([setting != "shadows_only" for setting in SHADOW_CASTING])
@@ -36,7 +37,7 @@ class DrawList:
         )
         self._rest_boxes = _boxes(self.batches)
         self._dynamic = [index for index, batch in enumerate(self.batches) if batch.surface.copy is not None]
-        self._unbounded = np.flatnonzero(self.having("UNBOUNDED")[self.batch]) if self.own.any() else []
+        self._unbounded = np.flatnonzero(self.having("UNBOUNDED")[self.batch])
         self._shadowless = self.having("OWN_PROJECTION", "BLEND_ADD", "BLEND_MULTIPLY")
         self._shape_reach = np.array([batch.surface.shape_reach for batch in self.batches], np.float32).reshape(-1, 3)
         self.has_sheen = bool(self.having("SHEEN").any())
@@ -51,6 +52,7 @@ class DrawList:
         self._reach = _reach(self.box)
         self._origins = np.empty((3, count), np.float32)  # a loose sphere for each item, laid out for the first test
         self.radii = np.empty(count, np.float32)
+        self._blocks = Blocks(self._origins, self.radii, self._unbounded)
         self._clock = -1
         self.version = 0  # the time of the last change to any item
         self._bounds: tuple[int, F64 | None] = (-1, None)
@@ -101,25 +103,31 @@ class DrawList:
             if self.deforms:
                 self._bound_deformed(items, skins)
             self._bound_loosely(items)
+            self._blocks.note_moves(changed)
             self.stamp[items] = self.version = storage.clock
         self._clock = storage.clock
 
     def cull(self, planes: F32 | None, layers: Ints, mask: int) -> Ints:
         """The items on one of the masked layers whose boxes reach inside all planes, in order."""
-        wanted = (layers & mask) != 0
         if planes is None:
-            return np.flatnonzero(wanted)
+            return np.flatnonzero(layers & mask)
+        near, origins, radii, unbounded = self._blocks.candidates(planes), self._origins, self.radii, self._unbounded
+        if near is not None:
+            origins, radii, layers = origins.take(near, axis=1), radii.take(near), layers.take(near)
+            unbounded = near.searchsorted(unbounded)
         # The loose spheres settle nearly every item. Only those that cross a plane have their boxes tested.
-        inside = (np.einsum("pa,an->pn", planes[:, :3], self._origins) + planes[:, 3:]).min(axis=0)
-        inside[self._unbounded] = np.inf
-        wanted &= inside >= -self.radii
-        unsure = np.flatnonzero(wanted & (inside < self.radii))
-        if len(unsure):
-            local, box = planes @ self.world.take(unsure, axis=0), self.box.take(unsure, axis=0)
-            normals = local[..., :3]
-            furthest = normals @ box[:, 0, :, None] + abs(normals) @ box[:, 1, :, None]
-            wanted[unsure] = (furthest[..., 0] + local[..., 3]).min(axis=1) >= 0
-        return np.flatnonzero(wanted)
+        # `@` would wake BLAS's threads, which then spin on the cores that a software driver draws with.
+        inside = (np.einsum("pa,an->pn", planes[:, :3], origins) + planes[:, 3:]).min(axis=0)
+        inside[unbounded] = np.inf
+        kept = np.flatnonzero((inside >= -radii) & (layers & mask != 0))
+        items, sure = kept if near is None else near.take(kept), inside.take(kept) >= radii.take(kept)
+        if sure.all():
+            return items
+        unsure = items[~sure]
+        local, box = planes @ self.world.take(unsure, axis=0), self.box.take(unsure, axis=0)
+        furthest = local[..., :3] @ box[:, 0, :, None] + abs(local[..., :3]) @ box[:, 1, :, None]
+        sure[~sure] = (furthest[..., 0] + local[..., 3]).min(axis=1) >= 0
+        return items[sure]
 
     def cull_views(self, planes: F32 | None, scenarios: Ints, mask: int) -> tuple[Ints, Ints]:
         """Pairs of an item and a view that may see it, in order. Each view has its own planes and scenario."""
@@ -129,7 +137,7 @@ class DrawList:
             return items, views
         planes = planes.take(views, axis=0)
         inside = (np.einsum("npa,an->np", planes[..., :3], self._origins[:, items]) + planes[..., 3]).min(axis=1)
-        seen = inside >= -self.radii[items]
+        seen = (inside >= -self.radii[items]) | np.isin(items, self._unbounded)
         return items[seen], views[seen]
 
     def world_boxes(self, items: Ints) -> tuple[F32, F32]:

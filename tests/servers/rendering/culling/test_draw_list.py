@@ -33,6 +33,21 @@ def test_culling_changes_the_cost_and_no_pixel(stage, camera):
     assert stage.server.get_rendering_info().objects == 3000
 
 
+def test_a_still_world_loses_nothing_as_the_camera_and_some_objects_move(one_stage):
+    server, random, transforms = one_stage.server, np.random.default_rng(0), scattered(5000, (40, 40, 1), scale=0.2)
+    instances = server.instances_create(one_stage.quad_mesh(), one_stage.scenario, transforms)
+
+    for step in range(40):
+        x, y = random.uniform(-35, 35, 2)
+        one_stage.look(Camera.orthographic(place((x, y, 5)), 10))
+        moved = random.choice(5000, 60 * (step > 5), replace=False)
+        transforms[moved, :2, 3] = random.uniform(-40, 40, (len(moved), 2))
+        server.instances_set_transforms(instances[moved], transforms[moved])
+        one_stage.draw((2, 2))
+
+        assert server.get_rendering_info().objects == (abs(transforms[:, :2, 3] - (x, y)) < 5.2).all(axis=1).sum()
+
+
 def test_what_a_blend_shape_brings_into_view_is_drawn(stage):
     back = BlendShape(positions=np.tile((-50.0, 0, 0), (4, 1)))
     instance = stage.add(stage.mesh(QUAD, QUAD_TRIANGLES, blend_shapes=[back], material={}), place((50, 0, 0)))
