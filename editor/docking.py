@@ -1,0 +1,65 @@
+"""Where the panels are: as the user left them, or as they are by default."""
+
+from .gui.library import imgui
+from .gui.panel import Panel
+from .layout_file import Layout, LayoutFile
+from .passes.grid import Grid
+
+_SPACE = 0xED170  # any id, as long as it stays that of the stored layouts
+
+
+class Docking:
+    def __init__(self, panels: list[Panel], grid: Grid) -> None:
+        self._panels, self._grid, self._file = panels, grid, LayoutFile()
+        stored = self._file.load()
+        self._kept = stored or self._layout("")
+        self._windows, self._resetting, self._touched = self._kept.windows, stored is None, False
+        imgui.get_io().ini_saving_rate = 0.2
+        if stored:
+            imgui.load_ini_settings_from_memory(stored.windows)
+            grid.color = tuple(stored.grid_color)
+            for panel in panels:
+                panel.open = panel.title not in stored.closed
+
+    def reset(self) -> None:
+        self._resetting = True
+
+    def begin(self) -> None:
+        if self._resetting:
+            self._resetting = False
+            self._dock_by_default()
+        imgui.dock_space_over_viewport(_SPACE)
+
+    def end(self) -> None:
+        """Changes are written as they happen, but not by a run that nobody touches, such as one for a screenshot."""
+        io = imgui.get_io()
+        if io.want_save_ini_settings:
+            io.want_save_ini_settings, self._windows = False, imgui.save_ini_settings_to_memory()
+        if imgui.is_any_mouse_down():
+            self._touched = True
+        elif self._touched and self._windows and (layout := self._layout(self._windows)) != self._kept:
+            self._kept = layout
+            self._file.save(layout)
+
+    def _layout(self, windows: str) -> Layout:
+        return Layout(windows, [panel.title for panel in self._panels if not panel.open], list(self._grid.color))
+
+    def _dock_by_default(self) -> None:
+        builder, sides = imgui.internal, imgui.Dir
+        builder.dock_builder_remove_node(_SPACE)
+        builder.dock_builder_add_node(_SPACE, builder.DockNodeFlagsPrivate_.dock_space)
+        builder.dock_builder_set_node_size(_SPACE, imgui.get_main_viewport().size)
+
+        def split(node: int, side: imgui.Dir, share: float) -> tuple[int, int]:
+            return builder.dock_builder_split_node_py(node, side, share)[1:]
+
+        right, rest = split(_SPACE, sides.right, 0.21)
+        left, rest = split(rest, sides.left, 0.2)
+        bottom, centre = split(rest, sides.down, 0.13)
+        lower_left, left = split(left, sides.down, 0.34)
+        homes = {"Scene": centre, "Hierarchy": left, "Game": lower_left, "Asset": lower_left}
+        homes |= {"Timeline": bottom, "Console": bottom}
+        for panel in self._panels:
+            panel.open = True
+            builder.dock_builder_dock_window(panel.title, homes.get(panel.title, right))
+        builder.dock_builder_finish(_SPACE)

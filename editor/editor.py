@@ -1,0 +1,157 @@
+"""The editor: a layer that fills the window with docked panels."""
+
+import logging
+import os
+from pathlib import Path
+
+from ..core.clocks import Timestep
+from ..core.errors import UsageError
+from ..core.input_events import Event, FilesDropped
+from ..core.rid import RID
+from ..scene.layers import Application, Layer
+from ..scene.node import Node
+from ..scene.scene import Scene
+from .docking import Docking
+from .document import Document
+from .gui.layer import ImGuiLayer
+from .gui.library import imgui
+from .gui.panel import Panel
+from .menu import Menu
+from .opening import PANORAMAS, Opener
+from .panels.console import Console, Messages
+from .panels.environment_form import look_setter
+from .panels.hierarchy import Hierarchy
+from .panels.inspector import Inspector
+from .panels.statistics import Statistics
+from .panels.timeline import Timeline
+from .views.asset_view import AssetView
+from .views.game_view import GameView
+from .views.scene_view import SceneView
+
+log = logging.getLogger("vitrail")
+
+
+class Editor(Layer):
+    """Edits whichever scene `main.show_scene` was last given. `--editor` pushes one."""
+
+    scene_view: SceneView
+    game_view: GameView
+    asset_view: AssetView
+    panels: list[Panel]  # append your own, to have them drawn and listed in the Window menu
+
+    @staticmethod
+    def of(main: Application) -> "Editor":
+        """The one on the stack, which is pushed if there is none."""
+        return next((layer for layer in main.layers if isinstance(layer, Editor)), None) or main.push_layer(Editor())
+
+    @property
+    def scene(self) -> Scene:
+        return self._follow_scene().scene
+
+    @property
+    def selection(self) -> Node | None:
+        return self._follow_scene().selection
+
+    @selection.setter
+    def selection(self, node: Node | None) -> None:
+        nodes = self.scene.nodes
+        if node is not None and not (isinstance(node, Node) and node.index < len(nodes) and nodes[node.index] == node):
+            raise UsageError(f"Cannot select {node!r}. Pass a node of the editor's scene, or None.")
+        self._document.selection = node
+
+    def open(self, path: str | os.PathLike[str]) -> None:
+        """Start loading a model, an image to preview, or a .hdr or .exr panorama to light the scene by."""
+        self._opener.open(path)
+        self._gui.wake()
+
+    def on_attach(self) -> None:
+        main = self.main
+        if any(isinstance(layer, Editor) and layer is not self for layer in main.layers):
+            raise UsageError("This Main has an Editor already. Get it with Editor.of(main).")
+        self._gui = ImGuiLayer.of(main)
+        self._rested, self._gui.rests = self._gui.rests, True
+        self._messages = Messages(self._gui.wake)
+        log.addHandler(self._messages)
+        self._opener = Opener(main, self._show)
+        self._empty = main.create_scene()
+        self._empty.set_environment(None, background="clear_color")
+        self._document = document = Document(self._empty)
+        self._previewed: Node | None = None
+
+        view = self.scene_view = SceneView(main, document)
+        self.game_view, self.asset_view = GameView(main, document), AssetView(main)
+        self._timeline, self._statistics = Timeline(document), Statistics(main, view)
+        hierarchy, console = Hierarchy(document, view), Console(self._messages)
+        inspector = Inspector(document, view, self.asset_view, lambda: self._menu.ask_for_panorama())
+        self._editing = hierarchy, inspector, self._timeline, view, self.game_view
+        # The views come last, so that they show this frame's edits.
+        self.panels = [hierarchy, inspector, self._statistics, self._timeline, console]
+        self.panels += (view, self.game_view, self.asset_view)
+        with self._gui.current():
+            self._docking = Docking(self.panels, view.grid)
+        self._menu = Menu(main, self.panels, view, self._timeline, console, self._opener, self._docking)
+
+    def on_detach(self) -> None:
+        main, scene = self.main, self.main.current_scene
+        log.removeHandler(self._messages)
+        self._statistics.stop_profiling()
+        for owner in (self.scene_view, self.game_view, self.asset_view, self._opener, self._empty):
+            owner.free()
+        self._gui.rests = self._rested
+        shown = main.scenario if scene is None or scene.freed else scene.scenario
+        main.rendering_server.viewport_set_scenario(main.viewport, shown)
+
+    def on_event(self, event: Event) -> bool:
+        if isinstance(event, FilesDropped):
+            for path in event.paths:
+                self.open(path)
+        return isinstance(event, FilesDropped)
+
+    def on_update(self, timestep: Timestep) -> None:
+        self._statistics.begin_frame()
+        self._opener.poll()
+        document = self._follow_scene()
+        self._timeline.advance(timestep)
+        if document.refresh() or self._opener.loading:
+            self._gui.wake()
+
+    def on_imgui(self) -> None:
+        document = self._follow_scene()
+        self.main.rendering_server.viewport_set_scenario(self.main.viewport, None)  # the panels would cover it
+        self._menu.draw(document)
+        self._docking.begin()
+        document.refresh()
+        if document.selection != self._previewed:
+            self._previewed = document.selection
+            if mesh := document.selection and document.selection.mesh:
+                self.asset_view.preview(mesh)
+        for panel in self.panels:
+            panel.draw()
+        self._docking.end()
+        if not (imgui.is_any_item_active() or imgui.is_any_mouse_down()):
+            document.history.seal()
+
+    def on_post_draw(self) -> None:
+        self._statistics.end_frame()
+
+    def _follow_scene(self) -> Document:
+        scene = self.main.current_scene or self._empty
+        if scene is not self._document.scene:
+            if scene is not self._empty:
+                self.main.show_scene(scene, play=False)  # the timeline takes over
+            self._document = Document(scene)
+            self.asset_view.preview(None)
+            for panel in self._editing:
+                panel.edit(self._document)
+        return self._document
+
+    def _show(self, value: Scene | RID, path: Path) -> None:
+        if isinstance(value, Scene):
+            self.main.show_scene(value, play=False)
+            self.main.display_server.window_set_title(f"{path.name} - Vitrail")
+        elif path.suffix.lower() in PANORAMAS:
+            sky = self.scene.environment_settings["environment"]
+            self._document.history.change("Sky", look_setter(self.scene, "environment"), sky, path)
+        else:
+            self.asset_view.preview(value)
+            self.asset_view.focus()

@@ -1,0 +1,51 @@
+"""Small widgets that several panels use."""
+
+from bisect import bisect
+from collections.abc import Sequence
+
+from . import theme
+from .library import imgui
+
+
+def plain(text: object) -> str:
+    """A file's or a user's text, made safe as a label: "##" would hide the rest, and a NUL would end it."""
+    return str(text).encode(errors="replace").decode().replace("\0", " ").replace("#", "#\N{ZERO WIDTH SPACE}")
+
+
+def title_of(name: str) -> str:
+    words = name.replace("_", " ").capitalize().split()
+    return " ".join(word.upper() if word.lower() in ("uv", "uv2", "ior", "aces", "agx") else word for word in words)
+
+
+def em(count: float) -> float:
+    return count * imgui.get_font_size()
+
+
+def shortened(text: str, width: float) -> str:
+    if imgui.calc_text_size(text).x <= width:
+        return text
+    fitting = bisect(range(len(text)), width - em(0.7), key=lambda length: imgui.calc_text_size(text[:length]).x)
+    return text[: max(fitting - 1, 0)].rstrip() + "\N{HORIZONTAL ELLIPSIS}"
+
+
+def tool(icon: str, hint: str, on: bool = False) -> bool:
+    """A flat button for a toolbar, which leaves the cursor beside it."""
+    imgui.push_style_color(imgui.Col_.text, theme.ACCENT if on else imgui.get_style_color_vec4(imgui.Col_.text))
+    imgui.push_style_color(imgui.Col_.button, imgui.get_color_u32(imgui.Col_.button, float(on)))
+    pressed = imgui.button(f"{icon}###{hint}")
+    imgui.pop_style_color(2)
+    imgui.set_item_tooltip(hint)
+    imgui.same_line(spacing=em(0.15))
+    return pressed
+
+
+def pick(label: str, current: int, names: Sequence[str]) -> int | None:
+    """A drop-down list. It returns the index that the user has just chosen."""
+    changed, index = imgui.combo(label, current, [plain(name) for name in names], 25)
+    return index if changed else None
+
+
+def note(text: str) -> None:
+    imgui.push_style_color(imgui.Col_.text, imgui.get_style_color_vec4(imgui.Col_.text_disabled))
+    imgui.text_wrapped(text)
+    imgui.pop_style_color()

@@ -1,0 +1,89 @@
+"""A material's parameters, from the table that declares them."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from ...core.checks import ANY
+from ...core.rid import RID
+from ...servers.rendering.materials.parameters import ALPHA_MODES, FACTORS, MAPS, SWITCHES, Factor, Map, TextureMap
+from ...servers.rendering.server import RenderingServer
+from ..gui.library import imgui
+from ..gui.widgets import em, plain, title_of
+from .form import Form, fact, row
+
+# The features that any material may have. Each of the others has a fold, which starts open if it is in use.
+_BASIC = (None, "MASK", "NORMAL_MAP", "OCCLUSION_MAP", "EMISSION")
+_FOLDED = tuple(dict.fromkeys(factor.feature or "" for factor in FACTORS if factor.feature not in _BASIC))
+
+
+class MaterialForm:
+    def __init__(self, form: Form, server: RenderingServer, material: RID, preview: Callable[[RID], None]) -> None:
+        self._form, self._server, self._preview = form, server, preview
+        self._shader = server.material_get_shader(material)
+        self._get = partial(server.material_get_param, material)
+        self._setter = lambda name: partial(server.material_set_param, material, name)
+
+    def draw(self) -> None:
+        if self._shader is None:
+            self._standard()
+            return
+        for name, kind in self._server.shader_get_parameter_list(self._shader).items():
+            value, set = self._get(name), self._setter(name)
+            if kind == "bool":
+                self._form.switch(name, value, set)
+            elif kind in ("float", "vec2", "vec3", "vec4"):
+                self._form.number(name, value if kind == "float" else tuple(np.ravel(value).tolist()), set, ANY)
+            else:
+                fact(name, self._server.get_label(value.texture) if isinstance(value, TextureMap) else kind)
+
+    def _standard(self) -> None:
+        for feature in filter(self._is_read, _BASIC):
+            self._feature(feature)
+        self._form.choice("alpha_mode", self._get("alpha_mode"), self._setter("alpha_mode"), ALPHA_MODES)
+        for name in ("double_sided", "unlit"):
+            self._form.switch(name, self._get(name), self._setter(name))
+        for feature in _FOLDED:
+            if imgui.tree_node_ex(title_of(feature), imgui.TreeNodeFlags_.default_open * self._is_used(feature)):
+                if (name := feature.lower()) in SWITCHES:
+                    self._form.switch("enabled", self._get(name), self._setter(name))
+                self._feature(feature)
+                imgui.tree_pop()
+
+    def _is_read(self, feature: str | None) -> bool:
+        if feature == "MASK":
+            return self._get("alpha_mode") == "mask"
+        return not (feature and feature.endswith("_MAP")) or self._get(feature.lower()) is not None
+
+    def _is_used(self, feature: str) -> bool:
+        first = next(factor for factor in FACTORS if factor.feature == feature)
+        return self._get(first.name) != (first.default if len(first.default) > 1 else first.default[0])
+
+    def _feature(self, feature: str | None) -> None:
+        prefix = f"{feature}_".lower() if feature in _FOLDED else ""
+        for factor in FACTORS:
+            if factor.feature == feature:
+                self._factor(factor, factor.name.removeprefix(prefix))
+        for slot in MAPS:
+            if slot.feature == feature and isinstance(source := self._get(slot.name), TextureMap):
+                self._map(slot, source, slot.name.removeprefix(prefix))
+
+    def _factor(self, factor: Factor, label: str) -> None:
+        if len(factor.default) > 1:
+            self._form.color(label, self._get(factor.name), self._setter(factor.name))
+        else:
+            self._form.number(label, self._get(factor.name), self._setter(factor.name), factor.limits)
+
+    def _map(self, slot: Map, source: TextureMap, label: str) -> None:
+        imgui.push_id(row(label))
+        if imgui.button(f"{plain(self._server.get_label(source.texture))}###show", (-em(2), 0)):
+            self._preview(source.texture)
+        imgui.set_item_tooltip(
+            f"Preview. It is read with UV set {source.uv_set}, as {'sRGB' if slot.srgb else 'data'}."
+        )
+        imgui.same_line(spacing=em(0.2))
+        if imgui.button("\N{MULTIPLICATION SIGN}", (-imgui.FLT_MIN, 0)):
+            self._form.change(label, self._setter(slot.name), source, None)
+        imgui.set_item_tooltip("Take the map off")
+        imgui.pop_id()

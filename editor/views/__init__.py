@@ -1,0 +1,1 @@
+"""Panels that show a picture of their own."""

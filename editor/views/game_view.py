@@ -1,0 +1,41 @@
+"""The view through a scene's own camera."""
+
+import numpy as np
+
+from ...core.camera import Camera
+from ...scene.layers import Application
+from ...scene.node import Node
+from ..document import Document, name_of
+from .view import View
+
+
+class GameView(View):
+    """Looks through the camera that was selected last, or else the first. Without any, it frames the scene."""
+
+    def __init__(self, main: Application, document: Document) -> None:
+        super().__init__(main, "Game", controlled=False)
+        self.edit(document)
+
+    def edit(self, document: Document) -> None:
+        self._document, self._revision = document, -1
+        self._node: Node | None = None
+        self.show(document.scene)
+
+    def on_overlay(self) -> None:
+        document = self._document
+        if self._revision != document.revision:
+            self._revision = document.revision
+            nodes = [node for node in document.scene.camera_nodes if np.linalg.det(node.world_transform)]
+            had, wanted = self._node, (document.selection, self._node, *nodes)
+            self._node = next((node for node in wanted if node in nodes), None)
+            if self._node and (camera := self._node.camera):
+                if not _same(camera, self.camera):
+                    self.camera = camera
+            elif had:
+                self.show(document.scene)
+        self.caption(name_of(self._node) if self._node else "The scene has no camera")
+
+
+def _same(one: Camera, other: Camera) -> bool:
+    lenses = [(camera.fov_y, camera.height, camera.near, camera.far) for camera in (one, other)]
+    return lenses[0] == lenses[1] and np.array_equal(one.transform, other.transform)
