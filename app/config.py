@@ -12,6 +12,7 @@ from ..core.settings import ProjectSettings, declared, platform_features
 from ..servers.display.enums import SCREEN_PRIMARY, VSyncMode, WindowFlags, WindowMode
 from ..servers.display.registry import REGISTRY, Entry
 from ..servers.display.request import DisplayRequest
+from ..servers.rendering.canvas.stretch import Stretch
 from ..servers.rendering.options import RenderOptions
 from .flags import THREAD_MODELS, Flags
 from .plan import Offer, Plan, make_plan, named_display
@@ -110,6 +111,8 @@ def render_options(settings: ProjectSettings) -> RenderOptions:
         depth_prepass=value(declared.DEPTH_PREPASS),
         directional_shadow_size=value(declared.DIRECTIONAL_SHADOW_SIZE) // 2,  # Godot's holds four cascades
         positional_shadow_size=value(declared.POSITIONAL_SHADOW_SIZE) // 4,  # and this, sixteen maps
+        texture_filter="linear" if value(declared.CANVAS_TEXTURE_FILTER) in (1, 2) else "nearest",
+        stretch=_stretch(settings),
         anisotropy=2 ** value(declared.ANISOTROPY),
     )
 
@@ -139,6 +142,14 @@ def offer_of(entry: Entry) -> Offer:
         return Offer(entry.name, entry.drivers(), entry.explicit_only)
     except VitrailError:  # its attempt will ask again, and report this
         return Offer(entry.name, (), entry.explicit_only)
+
+
+def _stretch(settings: ProjectSettings) -> Stretch | None:
+    value = settings.value
+    size = value(declared.VIEWPORT_WIDTH), value(declared.VIEWPORT_HEIGHT)
+    mode, aspect, scale = value(declared.STRETCH_MODE), value(declared.STRETCH_ASPECT), value(declared.STRETCH_SCALE)
+    stretch = Stretch._make((mode, size, aspect, scale, value(declared.STRETCH_SCALE_MODE)))
+    return None if (mode, scale) == ("disabled", 1) else stretch
 
 
 def _window_mode(flags: Flags, settings: ProjectSettings) -> WindowMode:

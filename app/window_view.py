@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from ..core.rid import RID
+from ..servers.display.enums import MAIN_WINDOW_ID
 
 if TYPE_CHECKING:
     from ..servers.rendering.server import RenderingServer
@@ -21,6 +22,9 @@ class WindowView:
         try:
             server.viewport_set_size(self.viewport, max(size[0], 1), max(size[1], 1))
             server.viewport_set_msaa_3d(self.viewport, server.options.msaa)
+            if window_id == MAIN_WINDOW_ID and server.options.stretch:
+                mode, base, aspect, scale, rounding = server.options.stretch
+                server.viewport_set_stretch(self.viewport, mode, base, aspect=aspect, scale=scale, scale_mode=rounding)
             self.show(self.scenario)
         except BaseException:
             self.free()

@@ -39,9 +39,11 @@ class Kind(IntEnum):
     SCENARIO = auto()
     INSTANCE = auto()
     SHADER = auto()
+    CANVAS = auto()
+    CANVAS_ITEM = auto()
 
     def __str__(self) -> str:
-        return self.name.lower()
+        return self.name.lower().replace("_", " ")
 
 
 class RID(int):

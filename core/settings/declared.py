@@ -10,7 +10,8 @@ BY_KEY: dict[str, Setting[object]] = {}
 
 
 def _declare(key: str, kind: Kind[T], default: T, help: str) -> Setting[T]:
-    setting = BY_KEY[key] = Setting(key, kind, default, help)
+    setting = Setting(key, kind, default, help)
+    BY_KEY[key] = setting
     return setting
 
 
@@ -85,6 +86,25 @@ INITIAL_POSITION = _declare(
 )
 INITIAL_SCREEN = _declare(
     "display/window/size/initial_screen", Integer(0, 63), 0, "The window's screen, for position type 3."
+)
+STRETCH_MODE = _declare(
+    "display/window/stretch/mode",
+    Choice("disabled", "canvas_items", "viewport", aliases={"2d": "canvas_items"}),
+    "disabled",
+    "Fit 2D that is designed for the viewport's size to the window: drawn at the window's size, or drawn and enlarged.",
+)
+STRETCH_ASPECT = _declare(
+    "display/window/stretch/aspect",
+    Choice("ignore", "keep", "keep_width", "keep_height", "expand"),
+    "keep",
+    "In a window of another shape: distort, add bars, or let the canvas grow downwards, rightwards or either way.",
+)
+STRETCH_SCALE = _declare("display/window/stretch/scale", Number(0.1, 100), 1.0, "Enlarge 2D by this much more.")
+STRETCH_SCALE_MODE = _declare(
+    "display/window/stretch/scale_mode",
+    Choice("fractional", "integer"),
+    "fractional",
+    "With `integer`, stretch only by whole numbers, for pixel art.",
 )
 VSYNC_MODE = _declare(
     "display/window/vsync/vsync_mode",
@@ -162,6 +182,12 @@ MSAA_3D = _declare(
     Numbered("off", "2x", "4x", "8x"),
     0,
     "Multisampling in the window, lowered to a count that the device has.",
+)
+CANVAS_TEXTURE_FILTER = _declare(
+    "rendering/textures/canvas_textures/default_texture_filter",
+    Numbered("nearest", "linear", "linear", "nearest"),
+    1,
+    "How 2D textures are filtered, unless a painter says otherwise.",
 )
 ANISOTROPY = _declare(
     "rendering/textures/default_filters/anisotropic_filtering_level",

@@ -74,14 +74,15 @@ class Numbered:
 
 
 class Choice:
-    def __init__(self, *names: str) -> None:
+    def __init__(self, *names: str, aliases: dict[str, str] | None = None) -> None:
         self.names = names
+        self._spellings = {name: name for name in names} | (aliases or {})
 
     def describe(self) -> str:
         return _either([f'"{name}"' for name in self.names])
 
     def convert(self, value: object) -> str | None:
-        return value.lower() if isinstance(value, str) and value.lower() in self.names else None
+        return self._spellings.get(value.lower()) if isinstance(value, str) else None
 
 
 class Registered(Text):

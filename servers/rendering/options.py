@@ -1,6 +1,9 @@
 """What a project's settings tell the renderer."""
 
 from dataclasses import dataclass
+from typing import Literal
+
+from .canvas.stretch import Stretch
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -11,4 +14,6 @@ class RenderOptions:
     depth_prepass: bool = False  # on methods that have one
     directional_shadow_size: int = 2048  # texels along one cascade
     positional_shadow_size: int = 1024  # texels along a spot light's map, or one face of an omni light's
+    texture_filter: Literal["linear", "nearest"] = "linear"  # that a painter starts with
+    stretch: Stretch | None = None  # for the viewport that `Main` puts in its main window
     anisotropy: int = 1  # the least that mipmapped material textures get

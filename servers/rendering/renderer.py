@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,16 +16,19 @@ from .culling.viewpoints import Viewpoints
 from .device.resources import Format, Size, Texture
 from .methods import Method
 from .options import RenderOptions
-from .passes.graph import Slot, record, schedule
+from .passes.graph import Pass, Slot, record, schedule
 from .passes.occlusion import OCCLUSION
 from .passes.pipelines import Pipelines
 from .passes.shot import Kit, Shot, Tally
 from .passes.workspace import Workspace
 from .read_back import PendingFrame, Reads
-from .shooting import shoot
+from .shooting import is_tiled, shoot
 from .storage.environments import RGBA, Environment
 from .storage.storage import Storage
 from .storage.viewports import CameraState, Viewport
+
+if TYPE_CHECKING:
+    from .canvas.compositor import Compositor
 
 _NO_SCENARIO = -1  # instances outside any have 0
 _NO_CAMERA = CameraState(Camera.perspective(np.eye(4)))
@@ -41,6 +45,7 @@ class Renderer:
         self._passes = method.passes
         self._kit = Kit(storage, options, max_lights=method.max_lights, packed_color=method.packed_color)
         self._reads = Reads(storage.queue)
+        self._compositor: Compositor | None = None
         self._workspaces: dict[Viewport, Workspace] = {}
         self._draw_lists: dict[tuple[int, ...], DrawList] = {}  # by scenarios, the most recently used last
         self._structure = storage.structure
@@ -56,14 +61,25 @@ class Renderer:
     def pipelines(self) -> Pipelines:
         return self._kit.pipelines
 
+    @property
+    def compositor(self) -> "Compositor":
+        if self._compositor is None:
+            from .canvas.compositor import Compositor
+
+            self._compositor = Compositor(self._kit, self.picture)
+        return self._compositor
+
     def draw(self, viewports: Sequence[Viewport]) -> None:
         """Queue the commands that draw each viewport's picture."""
-        self._kit.tally = Tally()
+        self._begin_frame()
+        if len(viewports) > 1 and not all(viewport.overlay.is_blank for viewport in viewports):
+            viewports = self.compositor.in_order(viewports)
         for viewport in viewports:
             assert viewport.size
             workspace = self._workspace(viewport)
-            for _, shot in self._renders(viewport, viewport.size, (Slot.COLOR,), None, None):
-                record(schedule(self._passes + viewport.passes, shot, shot.outputs), shot)
+            passes, size = self._plan(viewport, viewport.size, framed=True)
+            for _, shot in self._renders(viewport, size, (Slot.COLOR,), None, None):
+                record(schedule(passes, shot, shot.outputs), shot)
                 workspace.picture = shot.images[Slot.COLOR]
             workspace.trim()
 
@@ -71,21 +87,34 @@ class Renderer:
         self, viewport: Viewport, frame: Frame, cameras: Sequence[Camera] | None, scenarios: Ints | None
     ) -> PendingFrame:
         """Start drawing into a frame's arrays, in one submission unless they are large."""
-        self._kit.tally, pending, workspace = Tally(), PendingFrame(frame, self._reads), self._workspace(viewport)
+        self._begin_frame()
+        pending, workspace = PendingFrame(frame, self._reads), self._workspace(viewport)
         (width, height), count = frame.size, 1 if frame.count is None else frame.count
         arrays = {Slot(name): array.reshape(count, height, width, -1) for name, array in frame.arrays.items() if count}
+        passes, size = self._passes + viewport.passes, frame.size
+        if Slot.COLOR in arrays:
+            as_shown = cameras is None and len(arrays) == 1 and not is_tiled(size, self.storage.queue.capabilities)
+            passes, size = self._plan(viewport, size, framed=as_shown)
         self._reads.collect()
         try:
-            for views, render in self._renders(viewport, frame.size, tuple(arrays), cameras, scenarios):
-                for shot, place in shoot(self._passes + viewport.passes, render, self.draw_list):
+            for views, render in self._renders(viewport, size, tuple(arrays), cameras, scenarios):
+                for shot, place in shoot(passes, render, self.draw_list):
                     for slot, array in arrays.items():
-                        self._reads.add(shot.images[slot], shot.size[1], array[views][place], pending)
-                    workspace.picture = shot.images.get(Slot.COLOR) if count == 1 and shot.size == frame.size else None
+                        image = shot.images[slot]
+                        self._reads.add(image, image.size[1] // shot.column, array[views][place], pending)
+                    workspace.picture = shot.images.get(Slot.COLOR) if count == 1 and shot.size == size else None
             workspace.trim()
             self._reads.send()
         finally:
             self._reads.withdraw_unsent()
         return pending
+
+    def render_once(self, viewport: Viewport, frame: Frame) -> Frame:
+        """Draw a viewport that is in no table, and free what that took."""
+        try:
+            return self.request(viewport, frame, None, None).result()
+        finally:
+            self._workspaces.pop(viewport).free()
 
     def picture(self, viewport: Viewport) -> Texture | None:
         return self._workspace(viewport).picture
@@ -110,18 +139,31 @@ class Renderer:
             self._kit.pipelines.keep_only(self.storage.shaders)
         for viewport in self._workspaces.keys() - set(self.storage.viewports):
             self._workspaces.pop(viewport).free()
+        if self._compositor:
+            self._compositor.forget_freed()
 
     def probe(self) -> None:
         """Draw a pixel through a float target and the output pass."""
-        viewport, frame = Viewport(), blank_frame((1, 1), None, ("color", "hdr"), None, ())
-        drawn = self.request(viewport, frame, None, None).result().color[0, 0].tolist()
-        self._workspaces.pop(viewport).free()
+        drawn = self.render_once(Viewport(), blank_frame((1, 1), None, ("color", "hdr"), None, ())).color[0, 0].tolist()
         if drawn != [0, 0, 0, 255]:
             raise DeviceError(f"The driver drew {drawn} where opaque black was due. Update it, or choose another.")
 
     def close(self) -> None:
         self._reads.abandon()
         self.storage.queue.close()
+
+    def _begin_frame(self) -> None:
+        self._kit.tally = Tally()
+        if self._compositor:
+            self._compositor.begin_frame()
+
+    def _plan(self, viewport: Viewport, size: Size, *, framed: bool) -> tuple[tuple[Pass, ...], Size]:
+        """The passes for a viewport's picture, and the size at which they draw it. See `Compositor.plan`."""
+        passes = self._passes + viewport.passes
+        if viewport.overlay.is_blank:
+            return passes, size
+        flat, size = self.compositor.plan(viewport.overlay, size, framed=framed, plain=passes == self._passes)
+        return passes + flat, size
 
     def _workspace(self, viewport: Viewport) -> Workspace:
         if viewport not in self._workspaces:
@@ -161,7 +203,7 @@ class Renderer:
                     scenarios=scenarios[views],
                     camera=state,
                     environment=environment,
-                    background=self._background(environment),
+                    background=_TRANSPARENT if viewport.transparent else self._background(environment),
                     size=size,
                     column=1,
                     samples=max(count for count in self._sample_counts if count <= viewport.samples),

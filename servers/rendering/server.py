@@ -10,6 +10,7 @@ from ...core.arrays import F64
 from ...core.errors import UsageError
 from ...core.rid import RID, RIDLike, as_rid, as_rids, kinds_of
 from .api.cameras import CameraCalls
+from .api.canvases import CanvasCalls
 from .api.environments import EnvironmentCalls, as_srgb
 from .api.inspection import InspectionCalls
 from .api.instances import InstanceCalls
@@ -50,6 +51,7 @@ class RenderingServer(
     InstanceCalls,
     CameraCalls,
     EnvironmentCalls,
+    CanvasCalls,
     ViewportCalls,
     InspectionCalls,
 ):

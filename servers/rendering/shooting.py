@@ -8,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .culling.draw_list import DrawList
+from .device.interface import Capabilities
+from .device.resources import Size
 from .passes.graph import Pass, record, schedule
 from .passes.shot import MAX_VIEWS, Shot
 
@@ -28,10 +30,14 @@ class Taken(NamedTuple):
 DrawLists = Callable[[tuple[int, ...]], DrawList]
 
 
+def is_tiled(size: Size, capabilities: Capabilities) -> bool:
+    return max(size) > capabilities.max_texture_size or size[0] * size[1] > _MOST_PIXELS
+
+
 def shoot(passes: Sequence[Pass], render: Shot, draw_lists: DrawLists) -> Iterator[Taken]:
     """`render` may have any number of eyes, and any size."""
     (width, height), count, limit = render.size, len(render.eyes), render.kit.queue.capabilities.max_texture_size
-    if max(width, height) > limit or width * height > _MOST_PIXELS:
+    if is_tiled(render.size, render.kit.queue.capabilities):
         for view in range(count):
             yield from _tiles(passes, _some_views(render, view, 1, draw_lists), view, min(_TILE, limit))
         return

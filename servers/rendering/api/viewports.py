@@ -28,6 +28,8 @@ class Windows(Protocol):
 
     def window_get_size(self, window_id: int, /) -> Size: ...
 
+    def window_get_scale(self, window_id: int, /) -> float: ...
+
     def window_show_texture(self, device: RenderingDevice, texture: Texture, window_id: int, /) -> None: ...
 
 
@@ -55,6 +57,10 @@ class ViewportCalls(Calls):
         """Anti-alias with this many samples, or the most below it that the device has. 1 is off."""
         self._storage.viewports[viewport].samples = as_integer(samples, "msaa, a count of samples,", 1, 64)
 
+    def viewport_set_transparent_background(self, viewport: RIDLike, enabled: bool) -> None:
+        """Leave the picture transparent where it would show a background colour."""
+        self._storage.viewports[viewport].transparent = as_bool(enabled, "enabled")
+
     def viewport_set_active(self, viewport: RIDLike, active: bool) -> None:
         """Choose whether each frame draws this viewport."""
         self._storage.viewports[viewport].active = as_bool(active, "active")
@@ -68,8 +74,8 @@ class ViewportCalls(Calls):
                 raise UsageError(f"There is no window {window_id}. Choose from {windows}, or None to detach.")
             for other in self._storage.viewports:
                 if other.window_id == window_id:
-                    other.window_id = None
-        stored.window_id = window_id
+                    other.window_id, other.overlay.density = None, 1.0
+        stored.window_id, stored.overlay.density = window_id, 1.0
 
     def viewport_find_from_screen_attachment(self, window_id: int = 0) -> RID | None:
         """The viewport that a window shows."""
@@ -135,12 +141,20 @@ class ViewportCalls(Calls):
         queue, swap_buffers = self._storage.queue, as_bool(swap_buffers, "swap_buffers")
         active = [self._follow_window(viewport) for viewport in self._storage.viewports if viewport.active]
         due = [viewport for viewport in active if viewport.size and not self._is_minimized(viewport)]
+        self.skip_draw()
         self._renderer.draw(due)
+        for viewport in due:
+            viewport.overlay.end_frame()  # it has been shown
         queue.submit()
         for viewport in due:
             picture = self._renderer.picture(viewport)
             if swap_buffers and picture and self._windows and viewport.window_id in self._windows.get_window_list():
                 self._windows.window_show_texture(queue.device, picture, viewport.window_id or 0)
+
+    def skip_draw(self) -> None:
+        """End a frame without drawing. What painters drew stays for `viewport_render`, until the next frame ends."""
+        for viewport in self._storage.viewports:
+            viewport.overlay.end_frame()
 
     def _is_minimized(self, viewport: Viewport) -> bool:
         return bool(
@@ -154,6 +168,7 @@ class ViewportCalls(Calls):
             viewport.window_id, viewport.active = None, False
         elif self._windows.window_can_draw(viewport.window_id):
             size = self._windows.window_get_size(viewport.window_id)
+            viewport.overlay.density = self._windows.window_get_scale(viewport.window_id)
             if size != viewport.size:
                 viewport.size = as_size(size, self._storage.queue.capabilities.max_texture_size, "The window's size")
         return viewport

@@ -127,6 +127,23 @@ class Pipelines:
             self._graphics[key] = self._queue.create(pipeline)
         return self._graphics[key]
 
+    def flat(self, shaders: str, kind: PassKind, blend: Blend | None) -> Pipeline:
+        """A pair of 2D shaders, which read no vertex buffer."""
+        key = shaders, kind, blend
+        if key not in self._graphics:
+            vertex, fragment = (compose(shaders + end, self._constants + kind.defines) for end in (".vert", ".frag"))
+            self._graphics[key] = self._queue.create(
+                Pipeline(
+                    label=shaders,
+                    vertex=vertex,
+                    fragment=fragment,
+                    targets=kind.targets,
+                    groups=(kind.layout,),
+                    blend=blend,
+                )
+            )
+        return self._graphics[key]
+
     def compute(self, shader: str, inputs: Inputs) -> ComputePipeline:
         key = shader, inputs.defines, inputs.layout
         if key not in self._compute:

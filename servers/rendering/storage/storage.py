@@ -8,6 +8,7 @@ import numpy as np
 from ....core.arrays import F32, Ints
 from ....core.rid import Kind, Owner, Table
 from ..device.queue import CommandQueue
+from .canvases import CanvasItems
 from .deformations import Deformations, Skeletons
 from .environments import Environment, Sky
 from .instances import Instances
@@ -45,6 +46,8 @@ class Storage:
         self.scenarios = Owner[Scenario](Kind.SCENARIO)
         self.cameras = Owner[CameraState](Kind.CAMERA)
         self.viewports = Owner[Viewport](Kind.VIEWPORT)
+        self.canvases = Table(Kind.CANVAS)
+        self.canvas_items = CanvasItems()
         self.tables = {table.kind: table for table in vars(self).values() if isinstance(table, Table)}
 
         self.clock = 0  # ticks when something moves, bends, shows or hides
@@ -88,6 +91,12 @@ class Storage:
         elif kind is Kind.MESH:
             for row in rows.tolist():
                 self.meshes.by_row[row].clear()
+        elif kind is Kind.CANVAS_ITEM:
+            self.canvas_items.restructure()
+        elif kind is Kind.CANVAS:
+            for viewport in self.viewports:
+                for canvas in self.canvases.rids[rows].tolist():
+                    viewport.overlay.canvases.pop(canvas, None)
         elif kind is Kind.SKY:
             for row in rows.tolist():
                 self.skies.by_row[row].release(self.queue)

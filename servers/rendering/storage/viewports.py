@@ -1,10 +1,11 @@
 """Viewports, and the cameras and scenarios that they show."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from ....core.camera import Camera
 from ..device.resources import Size
+from .canvases import Overlay
 from .instances import ALL_LAYERS
 
 if TYPE_CHECKING:
@@ -33,4 +34,6 @@ class Viewport:
     samples: int = 1
     active: bool = False
     window_id: int | None = None
+    transparent: bool = False  # in place of any background colour
+    overlay: Overlay = field(default_factory=Overlay)
     passes: tuple["Pass", ...] = ()  # added after the method's

@@ -1,0 +1,136 @@
+"""The painter: 2D drawing between `begin` and `end`."""
+
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ....core.checks import as_bool, as_choice
+from ....core.errors import UsageError
+from ....core.frame import blank_frame
+from ....core.rid import RID, Kind, RIDLike, as_rid
+from ..canvas.drawing import Drawing
+from ..canvas.pictures import size_of
+from ..canvas.states import FILTERS, Filtering
+from ..canvas.textured import Textured
+from ..device.resources import Size
+from ..storage.environments import RGBA
+from ..storage.viewports import Viewport
+from .environments import as_srgb
+
+if TYPE_CHECKING:
+    from ..server import RenderingServer
+
+
+class Painter(Textured):
+    """Draws shapes, textures and text, each over those before. Keep one, and use it for any number of targets.
+
+    Colours are sRGB with straight alpha, from 0 to 1, or uint8 arrays. Arguments are checked and copied at the call.
+    """
+
+    def __init__(self, server: "RenderingServer") -> None:
+        if not hasattr(server, "canvas_item_create"):
+            raise UsageError(f"A Painter cannot draw with a {type(server).__name__}. Pass main.rendering_server.")
+        self._server = server
+
+    def begin(
+        self,
+        target: RIDLike = 0,
+        *,
+        clear: ArrayLike | None = None,
+        filter: Filtering | None = None,
+        stretch: bool = True,
+    ) -> Self:
+        """Start drawing onto a window, by its id, or onto a viewport, a texture or a canvas item, by its RID.
+
+        A window or viewport shows the drawing when it is next drawn, once. A texture keeps it, and so does a canvas
+        item, in place of what it had. `clear` is a colour that takes the place of all that the target shows so far.
+        With `stretch=False`, the drawing is in the window's own pixels, above all that is stretched.
+        """
+        server = self._server
+        if self._open_drawing is not None:
+            raise UsageError("This Painter has already begun. Call end first, or use a second Painter.")
+        rid, size = as_rid(target, "window id or RID"), None
+        if rid.kind is None:
+            window, rid = int(rid), server.viewport_find_from_screen_attachment(rid)
+            if rid is None:
+                raise UsageError(f"No viewport is shown in a window {window}. Call viewport_attach_to_screen first.")
+        if rid.kind is Kind.VIEWPORT:
+            size = server.viewport_get_size(rid)
+            size = server.viewport_get_canvas_size(rid) if size and as_bool(stretch, "stretch") else size
+        elif rid.kind is Kind.TEXTURE:
+            size = size_of(server._storage.textures[rid])
+        elif rid.kind is not Kind.CANVAS_ITEM:
+            raise UsageError(f"Cannot draw onto {rid!r}. Pass a window id, a viewport, a texture or a canvas item.")
+        elif server._storage.canvas_items.row(rid) >= 0 and clear is not None:
+            raise UsageError("A canvas item has no background to clear. Draw a rectangle instead.")
+        self._target, self._stretch, self._appends = rid, as_bool(stretch, "stretch"), False
+        self._clear = None if clear is None else as_srgb(clear, "clear")
+        self._start(size, server.options.texture_filter if filter is None else as_choice(filter, FILTERS, "filter"))
+        return self
+
+    def end(self) -> None:
+        """Hand the drawing over, once its textures have loaded. If one fails, this raises, and all of it is dropped."""
+        if self._open_drawing is None:
+            raise UsageError("Cannot end: this Painter has not begun. Match each end with one begin.")
+        drawing, storage, target = self._open_drawing, self._server._storage, self._target
+        try:
+            self._finish()
+        finally:
+            self._open_drawing, self._waiting = None, []
+        if target.kind is Kind.CANVAS_ITEM:
+            self._end_on_item(drawing)
+        elif target.kind is Kind.VIEWPORT:
+            _queue(storage.viewports[target], drawing, self._clear, self._stretch)
+        elif drawing.spans or self._clear:
+            self._end_on_texture(drawing)
+
+    def __enter__(self) -> Self:
+        if self._open_drawing is None:
+            raise UsageError("This Painter has no target. Write `with painter.begin(target):`.")
+        return self
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        if error is None:
+            self.end()
+        self._open_drawing = None
+
+    def _look_up(self, texture: object) -> tuple[RID, Size]:
+        rid = as_rid(texture, "texture RID")
+        if rid.kind is not Kind.VIEWPORT:
+            return rid, size_of(self._server._storage.textures[rid])
+        if (size := self._server.viewport_get_size(rid)) is None:
+            raise UsageError(f"Cannot draw {rid!r}: it has no size. Call viewport_set_size first.")
+        self._drawing.viewports.add(rid)
+        return rid, size
+
+    def _end_on_item(self, drawing: Drawing) -> None:
+        items = self._server._storage.canvas_items
+        row = items.row(self._target)
+        items.has_recipes[row] = drawing.has_recipes or (self._appends and items.has_recipes[row])
+        if self._appends and items.drawn[row]:
+            items.drawing[row].extend(drawing)
+        else:
+            items.drawing[row] = drawing
+        items.drawn[row], items.shows_viewport[row] = items.tick(), bool(items.drawing[row].viewports)
+
+    def _end_on_texture(self, drawing: Drawing) -> None:
+        """Materials and `texture_2d_get` work from a texture's pixels in memory, so the result is read back."""
+        server, viewport = self._server, Viewport(transparent=True)
+        image = server._storage.textures[self._target]
+        if self._clear is None:
+            self._start(None, "nearest")
+            self.draw_texture(self._target, (0, 0))
+            below, self._open_drawing = self._drawing, None
+            _queue(viewport, below, None, True)
+        _queue(viewport, drawing, self._clear, True)
+        frame = server._renderer.render_once(viewport, blank_frame(size_of(image), None, ("color",), None, ()))
+        server.texture_2d_update(self._target, np.asarray(frame.color))
+
+
+def _queue(viewport: Viewport, drawing: Drawing, clear: RGBA | None, stretch: bool) -> None:
+    immediate = viewport.overlay.next
+    if clear is not None:
+        immediate.clear, immediate.stretched, immediate.raw = clear, [], []
+    if drawing.spans:
+        (immediate.stretched if stretch else immediate.raw).append(drawing)

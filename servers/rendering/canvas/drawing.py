@@ -1,0 +1,153 @@
+"""Drawings, which calls are recorded in, and sheets, which are the arrays that they are baked into."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from ....core.arrays import F32, F64, Ints
+from . import pieces
+from .transforms import IDENTITY, Affine, scales_of, stepped
+from .values import WHITE, Numbers
+
+if TYPE_CHECKING:
+    from .atlas import Atlas
+
+BLENDS = ("mix", "add", "multiply")
+NO_ANCHOR = (math.nan,) * 3
+NO_CLIP = -1
+
+# An anchor is a 3D point. Where there is one, the transform starts from the place in the picture at which it shows.
+_PLACEMENT = [("transform", "f8", 6), ("anchor", "f8", 3), ("clip", "i8")]
+_LOOK = [("tint", "f4", 4), ("blend", "u4"), ("nearest", "u4")]
+_CONTENT = [("features", "u4"), ("density", "f4"), ("texture", "i8"), ("material", "i8"), ("count", "i8")]
+SPAN = np.dtype(_PLACEMENT + _LOOK + _CONTENT)
+CLIP = np.dtype(_PLACEMENT)  # the unit square under that transform, within that other clip
+
+Recipe = Callable[[Numbers, "Atlas"], F32]  # makes pieces for a scale
+
+
+class State(NamedTuple):
+    transform: Affine = IDENTITY
+    anchor: Numbers = NO_ANCHOR
+    clip: int = NO_CLIP
+    tint: Numbers = WHITE
+    blend: int = 0
+    nearest: bool = False
+
+
+class Span:
+    """Pieces in a row that share a state, a texture and the features that they need."""
+
+    __slots__ = ("density", "features", "material", "parts", "state", "texture")
+
+    def __init__(self, state: State, features: int, texture: int = 0, material: int = 0) -> None:
+        self.state, self.features, self.texture, self.material = state, features, texture, material
+        self.density = 0.0  # the most texels to the unit
+        self.parts: list[list[pieces.Fields] | F32 | Recipe] = []
+
+    def add(self, part: pieces.Fields | F32 | Recipe) -> None:
+        parts = self.parts
+        if not isinstance(part, tuple):
+            parts.append(part)
+        elif parts and isinstance(parts[-1], list):
+            parts[-1].append(part)
+        else:
+            parts.append([part])
+
+
+class Sheet(NamedTuple):
+    """All that is drawn in one go, in order. Each piece holds the index of its span."""
+
+    pieces: F32
+    spans: np.ndarray
+    clips: np.ndarray
+
+
+class Baked(NamedTuple):
+    """A drawing's part of a sheet. Thousands of buffers join far faster than thousands of structured arrays."""
+
+    pieces: F32
+    spans: bytes
+    clips: bytes
+
+
+class Drawing:
+    def __init__(self) -> None:
+        self.spans: list[Span] = []
+        self.clips: list[tuple[Affine, Numbers, int]] = []
+        self.viewports: set[int] = set()  # whose pictures it shows
+
+    @property
+    def has_recipes(self) -> bool:
+        return any(callable(part) for span in self.spans for part in span.parts)
+
+    def extend(self, other: "Drawing") -> None:
+        """Take over another drawing's contents."""
+        first = len(self.clips)
+        self.clips += [(*clip[:2], NO_CLIP if clip[2] == NO_CLIP else first + clip[2]) for clip in other.clips]
+        for span in other.spans:
+            if span.state.clip != NO_CLIP:
+                span.state = span.state._replace(clip=first + span.state.clip)
+        self.spans += other.spans
+        self.viewports |= other.viewports
+
+    def span(self, state: State, features: int, texture: int = 0, material: int = 0) -> Span:
+        """The last span if it suits, or else a new one."""
+        if self.spans:
+            last = self.spans[-1]
+            if last.features == features and last.texture == texture and last.material == material:  # noqa: SIM102
+                if last.state == state:
+                    return last
+        self.spans.append(Span(state, features, texture, material))
+        return self.spans[-1]
+
+    def bake(self, view_scale: Numbers, own_scale: Numbers, atlas: "Atlas") -> Baked:
+        """Make the pieces, for a picture with so many pixels to the unit, and a canvas item that is so enlarged."""
+        blocks: list[F32] = []
+        rows = []
+        state, scale = None, view_scale
+        for span in self.spans:
+            count = 0
+            for part in span.parts:
+                if callable(part):
+                    if state is None or state[:2] != span.state[:2]:
+                        state = span.state
+                        outer = own_scale if state.anchor is NO_ANCHOR else 1
+                        scale = tuple((stepped(scales_of(np.array(state.transform)) * outer) * view_scale).tolist())
+                    part = part(scale, atlas)
+                blocks.append(np.array(part, np.float32) if isinstance(part, list) else part)
+                count += len(part)
+            if count:
+                rows.append((*span.state, span.features, span.density, span.texture, span.material, count))
+        return Baked(_joined(blocks), np.array(rows, SPAN).tobytes(), np.array(self.clips, CLIP).tobytes())
+
+
+def join(parts: Sequence[Baked]) -> tuple[Sheet, Ints, Ints]:
+    """A sheet, with the part that each of its spans and clips came from."""
+    blocks, span_bytes, clip_bytes = zip(*parts, strict=True) if len(parts) else ((), (), ())
+    spans, span_counts = _records(span_bytes, SPAN)
+    clips, clip_counts = _records(clip_bytes, CLIP)
+    owners = [np.arange(len(parts)).repeat(counts) for counts in (span_counts, clip_counts)]
+    first_clips = np.cumsum(clip_counts) - clip_counts
+    for records, owner in zip((spans, clips), owners, strict=True):
+        records["clip"] += np.where(records["clip"] == NO_CLIP, 0, first_clips[owner])
+    joined = np.concatenate(blocks) if blocks else _joined(())
+    joined[:, pieces.SPAN] = np.arange(len(spans), dtype=np.float32).repeat(spans["count"])
+    return Sheet(joined, spans, clips), *owners
+
+
+def is_anchored(anchors: F64) -> np.ndarray:
+    return ~np.isnan(anchors[..., 0])
+
+
+def _joined(blocks: Sequence[F32]) -> F32:
+    if len(blocks) == 1:
+        return blocks[0]
+    return np.concatenate(blocks) if blocks else np.empty((0, pieces.WIDTH), np.float32)
+
+
+def _records(buffers: Sequence[bytes], dtype: np.dtype) -> tuple[np.ndarray, Ints]:
+    counts = np.fromiter(map(len, buffers), np.int64, len(buffers)) // dtype.itemsize
+    return np.frombuffer(bytearray().join(buffers), dtype), counts

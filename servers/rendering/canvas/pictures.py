@@ -1,0 +1,79 @@
+"""Where the canvas finds a texture: in the atlas if it is small, and else in a mipmapped copy of its own.
+
+Both are premultiplied, so that filtering leaves no dark fringes, and stay in sRGB, in which the canvas blends.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ....core.arrays import U8, Array
+from ..device.commands import GenerateMipmaps, WriteTexture
+from ..device.queue import CommandQueue
+from ..device.resources import Format, Size, Texture
+from ..storage.textures import Image
+from .atlas import Atlas
+
+SMALL = 128  # the longest side that goes into the atlas
+
+
+class Place(NamedTuple):
+    size: Size
+    corner: tuple[int, int] = (-1, -1)  # in the atlas
+    texture: Texture | None = None  # if it is not there
+
+
+class Pictures:
+    def __init__(self, queue: CommandQueue, atlas: Atlas) -> None:
+        self._queue, self._atlas = queue, atlas
+        self._shared: dict[Image, tuple[Array, int, Place]] = {}  # with the pixels and the epoch that it was made of
+        self._own: dict[Image, tuple[Array, Place]] = {}
+
+    def shared(self, image: Image) -> Place:
+        """This may raise `AtlasFull`."""
+        atlas, size = self._atlas, size_of(image)
+        pixels, epoch, place = self._shared.get(image, (None, None, None))
+        if place is None or epoch != atlas.epoch or place.size != size:
+            place = Place(size, atlas.add(_premultiplied(image.pixels)))
+        elif pixels is not image.pixels:
+            atlas.write(place.corner, _premultiplied(image.pixels))
+        self._shared[image] = image.pixels, atlas.epoch, place
+        return place
+
+    def own(self, image: Image) -> Place:
+        queue, size = self._queue, size_of(image)
+        pixels, place = self._own.get(image, (None, None))
+        if place is None or place.texture is None or place.size != size:
+            texture = Texture(label=image.label, size=size, format=Format.RGBA8, mips=max(size).bit_length())
+            old, place = place, Place(size, texture=queue.create(texture))
+            queue.free(old and old.texture)
+        self._own[image] = image.pixels, place
+        if pixels is not image.pixels and place.texture:
+            queue.add(WriteTexture(place.texture, _premultiplied(image.pixels)))
+            if place.texture.mips > 1:
+                queue.add(GenerateMipmaps(place.texture))
+        return place
+
+    def keep_only(self, images: set[Image]) -> None:
+        for image in self._shared.keys() - images:
+            del self._shared[image]
+        for image in self._own.keys() - images:
+            self._queue.free(self._own.pop(image)[1].texture)
+
+
+def size_of(image: Image) -> Size:
+    return image.pixels.shape[1], image.pixels.shape[0]
+
+
+def _premultiplied(pixels: Array) -> U8:
+    """Floats are linear, and integers sRGB."""
+    if pixels.dtype == np.uint8 and pixels[..., 3].min() == 255:
+        return np.asarray(pixels, np.uint8)
+    values = pixels.astype(np.float32)
+    if pixels.dtype.kind == "f":
+        light = values.clip(0, 1, out=values)[..., :3]
+        light[...] = np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
+    else:
+        values /= 256**pixels.itemsize - 1
+    values[..., :3] *= values[..., 3:]
+    return (values * 255 + 0.5).astype(np.uint8)

@@ -1,0 +1,148 @@
+"""Pieces: the quads and triangles that everything is made of. Each is a row of floats, which `canvas.vert` reads.
+
+              kind  span  2       3       4:8    8:12     12:16         16:20   20:24      24:28
+    SHAPE                 radius  stroke  color  corners  origin, axis          d color/dx d color/dy
+    PICTURE               hard            color  corners  origin, axis  region
+    GLYPH                 scale           color  corners  origin, axis  texels
+    TRIANGLE                              color  xy, uv   xy, uv        xy, uv  color      color
+    SEGMENT               length  radius  color  2 xy     2 xy          origin, axis  cut  cut
+
+A box's corners are left, top, right and bottom, about its origin and along its axis. The functions that return `Fields`
+take numbers, for one piece, or arrays, for many.
+"""
+
+from enum import IntEnum, IntFlag, auto
+
+import numpy as np
+
+from ....core.arrays import F32, Floats
+from .values import Numbers
+
+TEXELS = 7
+WIDTH = 4 * TEXELS
+SPAN, COLOR, ORIGIN = 1, slice(4, 8), slice(12, 14)
+
+Value = float | Floats
+Fields = tuple[Value, ...]
+Vector = Fields | Floats  # its components, each of them a `Value`
+
+UPRIGHT = (1.0, 0.0)
+WHOLE = (0.0, 0.0, 1.0, 1.0)
+_ZERO = (0.0,) * 4
+_FLAT = _ZERO * 2
+
+
+class Kind(IntEnum):
+    SHAPE = 0
+    PICTURE = 1
+    GLYPH = 2
+    TRIANGLE = 3
+    SEGMENT = 4
+
+
+class Feature(IntFlag):
+    """What a draw's shaders must be able to do. Each is a define."""
+
+    PLAIN = auto()  # no texture
+    ATLAS = auto()
+    OWN_TEXTURE = auto()
+    NEAREST = auto()
+    SOFT = auto()  # boxes with anti-aliased edges
+    ROUND = auto()  # and with round corners or a hollow
+    TRIANGLES = auto()
+    SEGMENTS = auto()
+    CLIPPED = auto()
+    NESTED = auto()  # by more than one clip
+
+
+# As plain integers, which are much quicker to combine and compare.
+PICTURES = 0  # their features depend on where their texture lives, and on how they are turned
+GLYPHS = int(Feature.ATLAS)
+RECTS = int(Feature.PLAIN | Feature.SOFT)
+ROUNDED = int(RECTS | Feature.ROUND)
+TEXTURED_TRIANGLES = int(Feature.TRIANGLES)
+TRIANGLES = int(Feature.PLAIN | Feature.TRIANGLES)
+SEGMENTS = int(Feature.PLAIN | Feature.SEGMENTS)
+
+
+def block(count: int, fields: Fields) -> F32:
+    pieces = np.empty((count, WIDTH), np.float32)
+    pieces[:] = [0 if isinstance(field, np.ndarray) else field for field in fields]
+    for column, field in enumerate(fields):
+        if isinstance(field, np.ndarray):
+            pieces[:, column] = field
+    return pieces
+
+
+def rect(box: Vector, color: Vector, radius: Value, stroke: Value, slopes: Numbers = _FLAT) -> Fields:
+    """A stroke of 0 fills it."""
+    x, y, width, height = box
+    corners = x, y, x + width, y + height
+    return (Kind.SHAPE, 0, radius, stroke, *color, *corners, 0, 0, *UPRIGHT, *_ZERO, *slopes)
+
+
+def circle(center: Vector, radius: Value, color: Vector, stroke: Value) -> Fields:
+    corners = -radius, -radius, radius, radius
+    return (Kind.SHAPE, 0, radius, stroke, *color, *corners, *center, *UPRIGHT, *_ZERO, *_FLAT)
+
+
+def line(start: Vector, end: Vector, color: Vector, width: Value, cap: str) -> Fields:
+    (x, y), (to_x, to_y), half = start, end, width / 2
+    length = ((to_x - x) ** 2 + (to_y - y) ** 2) ** 0.5
+    dot = length == 0  # which has only its caps, and lies along x
+    axis = (to_x - x + dot) / (length + dot), (to_y - y) / (length + dot)
+    reach = 0 if cap == "butt" else half
+    corners = -reach, -half, length + reach, half
+    return (Kind.SHAPE, 0, half if cap == "round" else 0, 0, *color, *corners, x, y, *axis, *_ZERO, *_FLAT)
+
+
+def picture(box: Vector, axis: Vector, region: Vector, color: Vector) -> Fields:
+    """It turns about its middle. `region` is corners, as shares of the texture."""
+    x, y, width, height = box
+    right, bottom = width / 2, height / 2
+    corners = -right, -bottom, right, bottom
+    return (Kind.PICTURE, 0, 0, 0, *color, *corners, x + right, y + bottom, *axis, *region, *_FLAT)
+
+
+def nine_patch(box: Numbers, region: Numbers, margins: Numbers, size: tuple[int, int], color: Numbers) -> F32:
+    """`region` and `margins` are in texels. In a box too small for them, the margins shrink together."""
+    row, column = np.divmod(np.arange(9), 3)
+    spans = [(abs(box[2 + axis]), margins[axis] + margins[2 + axis]) for axis in (0, 1)]
+    shrink = min([1.0] + [room / needed for room, needed in spans if needed])
+
+    def cuts(box: Numbers, axis: int, scale: float) -> Floats:
+        start, length = box[axis], box[2 + axis]
+        scale *= np.sign(length)
+        return start + np.array((0, scale * margins[axis], length - scale * margins[2 + axis], length))
+
+    def corners(xs: Floats, ys: Floats) -> Fields:
+        return xs[column], ys[row], xs[column + 1], ys[row + 1]
+
+    xs, ys = cuts(box, 0, shrink), cuts(box, 1, shrink)
+    left, top, right, bottom = cells = corners(xs, ys)
+    # Bits for the edges that meet another cell, which anti-aliasing would show as seams.
+    hard = 1.0 * (left != xs[0]) + 2 * (top != ys[0]) + 4 * (right != xs[3]) + 8 * (bottom != ys[3])
+    regions = corners(cuts(region, 0, 1) / size[0], cuts(region, 1, 1) / size[1])
+    return block(9, (Kind.PICTURE, 0, hard, 0, *color, *cells, 0, 0, *UPRIGHT, *regions, *_FLAT))
+
+
+def glyphs(corners: Floats, texels: Floats, scale: float) -> F32:
+    """At this scale, their texels are the size of pixels. Their colour and origin are yet to be set."""
+    return block(len(corners), (Kind.GLYPH, 0, scale, 0, *_ZERO, *corners.T, 0, 0, *UPRIGHT, *texels.T, *_FLAT))
+
+
+def triangles(points: Floats, uvs: Floats | None, colors: Floats | Numbers) -> F32:
+    """The arrays lead with (triangles, 3)."""
+    pieces = np.zeros((len(points), TEXELS, 4), np.float32)
+    pieces[:, 0, 0] = Kind.TRIANGLE
+    pieces[:, 2:5, :2] = points
+    if uvs is not None:
+        pieces[:, 2:5, 2:] = uvs
+    pieces[:, [1, 5, 6]] = colors
+    return pieces.reshape(-1, WIDTH)
+
+
+def vertices_of(pieces: F32) -> F32:
+    """The position, uv and colour at each corner of some triangles."""
+    texels = pieces.reshape(-1, TEXELS, 4)
+    return np.concatenate((texels[:, 2:5], texels[:, [1, 5, 6]]), axis=2).reshape(-1, 8)

@@ -1,0 +1,93 @@
+"""Placing a sheet in a picture: the table of its spans and clips, in pixels, as `canvas_states.glsl` reads it."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ....core.arrays import F32, F64, Bools, Ints
+from ..culling.viewpoints import Viewpoints
+from ..device.resources import Size
+from . import pieces
+from .drawing import NO_CLIP, Sheet, is_anchored
+from .pictures import Place
+from .pieces import Feature
+from .transforms import scales_of
+
+_ATLAS_MINIFICATION = 2.01  # texels to the pixel, beyond which a texture needs mipmaps. See `canvas.vert`
+
+
+class View(NamedTuple):
+    """From the canvas to a target, which is a picture or one tile of it."""
+
+    scale: tuple[float, float]
+    offset: tuple[float, float]
+    size: Size  # of the target
+
+
+class Placed:
+    def __init__(self, sheet: Sheet, view: View, eye: Viewpoints) -> None:
+        self.sheet, self.view = sheet, view
+        self.follows_eye = bool(is_anchored(sheet.spans["anchor"]).any() or is_anchored(sheet.clips["anchor"]).any())
+        self.transforms, self._clip_transforms = (_in_pixels(each, view, eye) for each in (sheet.spans, sheet.clips))
+
+    @cached_property
+    def sources(self) -> tuple[list[tuple[int, bool]], Ints]:
+        """The distinct textures, with whether mipmaps are needed, and which of them each span has."""
+        spans = self.sheet.spans
+        smallest = scales_of(self.transforms).min(axis=1)
+        minified = (spans["density"] > _ATLAS_MINIFICATION * smallest) & (spans["nearest"] == 0) & (smallest > 0)
+        keys, which = np.unique(np.where(minified, -spans["texture"], spans["texture"]), return_inverse=True)
+        return [(abs(key), key < 0) for key in keys.tolist()], which
+
+    def features(self, own: Bools) -> Ints:
+        """What each span needs, given which have a texture of their own."""
+        spans, (a, b, _, c, d, _) = self.sheet.spans, self.transforms.T
+        features, textured, clipped = spans["features"].astype(int), spans["texture"] != 0, spans["clip"] != NO_CLIP
+        turned = np.minimum(abs(a) + abs(d), abs(b) + abs(c)) > 0
+        features |= Feature.SOFT.value * (turned & (features == pieces.PICTURES))
+        features |= np.where(own, Feature.OWN_TEXTURE.value, Feature.ATLAS.value) * textured
+        features |= Feature.NEAREST.value * (textured & (spans["nearest"] != 0)) | Feature.CLIPPED.value * clipped
+        features[clipped] |= Feature.NESTED.value * (self.sheet.clips["clip"][spans["clip"][clipped]] != NO_CLIP)
+        return features
+
+    def table(self, places: Sequence[Place | None], atlas_side: int) -> F32:
+        """A source with no place has been freed, or not yet drawn, and its spans are left out."""
+        spans, clips, which = self.sheet.spans, self.sheet.clips, self.sources[1]
+        table = np.zeros((1 + len(spans) + len(clips), 4, 4), np.float32)
+        table[0, 0, :3] = *self.view.size, atlas_side
+        of_spans, of_clips = table[1 : 1 + len(spans)], table[1 + len(spans) :]
+        found = np.array([place is not None for place in places])[which]
+        of_spans[:, :2, :3] = self.transforms.reshape(-1, 2, 3) * found[:, None, None]
+        of_spans[:, 0, 3] = np.where(spans["clip"] == NO_CLIP, 0, 1 + len(spans) + spans["clip"])
+        of_spans[:, 1, 3], of_spans[:, 2] = spans["nearest"], spans["tint"]
+        of_spans[:, 3] = np.array([(*place.corner, *place.size) if place else (0,) * 4 for place in places])[which]
+        if len(clips):
+            of_clips[:, :2] = _slabs(self._clip_transforms)
+            of_clips[:, 2, 0] = np.where(clips["clip"] == NO_CLIP, 0, 1 + len(spans) + clips["clip"])
+        return table.reshape(-1, 4)
+
+
+def _in_pixels(records: np.ndarray, view: View, eye: Viewpoints) -> F64:
+    """What is anchored behind the eye gets a transform of zeros, which draws nothing."""
+    transforms = records["transform"] * np.repeat(view.scale, 3)
+    origins = np.tile(np.array(view.offset, float), (len(records), 1))
+    if len(anchored := np.flatnonzero(is_anchored(records["anchor"]))):
+        x, y, z, w = eye.clip[0, :, :3] @ (records["anchor"][anchored] - eye.positions[0]).T + eye.clip[0, :, 3:]
+        seen = (z <= w) & (w > 0)
+        origins[anchored] = (np.stack((x, y), axis=1) / np.where(seen, w, 1)[:, None] + 1) / 2 * view.size
+        transforms[anchored[~seen]] = 0
+    transforms[:, 2::3] += origins
+    return transforms.clip(-1e18, 1e18)
+
+
+def _slabs(transforms: F64) -> F64:
+    """A parallelogram as two slabs, each a normal, the offset that makes it a distance from one side, and a width."""
+    a, b, x, c, d, y = transforms.T
+    determinant = a * d - b * c
+    normals = np.stack((d, -b, -c, a), axis=1).reshape(-1, 2, 2) * np.sign(determinant)[:, None, None]
+    lengths = np.maximum(np.hypot(normals[..., 0], normals[..., 1]), 1e-150)
+    normals /= lengths[..., None]
+    offsets = -(normals[..., 0] * x[:, None] + normals[..., 1] * y[:, None])
+    return np.dstack((normals, offsets, abs(determinant)[:, None] / lengths))

@@ -1,0 +1,220 @@
+"""A painter's calls that take a texture: a texture's RID, a viewport's, or the handle of one that is being loaded."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ....core.arrays import F32, Floats
+from ....core.checks import as_array, as_floats, as_integers, as_number
+from ....core.errors import UsageError
+from ....core.rid import RID, RIDLike
+from ..device.resources import Size
+from . import pieces
+from .drawing import Recipe, Span
+from .pieces import Feature, Value, Vector
+from .shapes import Shapes, polygon
+from .states import Filtering
+from .values import COORDINATES, WHITE, as_color, as_each, as_each_color, as_numbers, as_rows, premultiplied
+
+
+class Loading(Protocol):
+    """The part of an `Asset` that a painter needs."""
+
+    def wait_for_loaded(self) -> object: ...
+
+
+TextureLike = RIDLike | Loading
+Maker = Callable[[Size], tuple[pieces.Fields | F32 | Recipe, Value]]  # pieces and their density, for a texture's size
+
+_TURNED = int(Feature.SOFT)
+_OWN_TEXTURE = 1e30  # a density that no texture in the atlas can serve
+
+
+class Textured(Shapes, ABC):
+    """A region is (x, y, width, height) in texels. A rectangle with a negative width or height is mirrored."""
+
+    def draw_texture(
+        self,
+        texture: TextureLike,
+        rect: ArrayLike,
+        color: ArrayLike = WHITE,
+        *,
+        region: ArrayLike | None = None,
+        rotation: float = 0.0,
+    ) -> None:
+        """Draw a texture into a rectangle, which turns about its middle; or at an (x, y), at its own size."""
+        sized = (len(rect) if type(rect) is tuple else as_array(rect, "rect").size) != 2
+        box, paint = as_numbers(rect, 4 if sized else 2, "rect"), as_color(color)
+        part = None if region is None else as_numbers(region, 4, "region")
+        turn = math.radians(as_number(rotation, "rotation", COORDINATES))
+        axis = math.cos(turn), math.sin(turn)
+        self._add(texture, _TURNED if turn else pieces.PICTURES, lambda size: _pictures(box, axis, part, paint, size))
+
+    def draw_textures(
+        self,
+        texture: TextureLike,
+        rects: ArrayLike,
+        colors: ArrayLike = WHITE,
+        *,
+        regions: ArrayLike | None = None,
+        rotations: ArrayLike = 0,
+    ) -> None:
+        """Draw sprites: into (N, 4) rectangles, or at (N, 2) points."""
+        array = as_array(rects, "rects")
+        count = len(boxes := as_rows(array, 2 if array.shape[1:] == (2,) else 4, "rects"))
+        paints, turns = as_each_color(colors, count), np.radians(as_each(rotations, count, "rotations", COORDINATES))
+        parts = None if regions is None else as_array(regions, "regions")
+        if parts is not None:
+            parts = as_numbers(parts, 4, "regions") if parts.ndim == 1 else as_rows(parts, 4, "regions", count).T
+
+        def make(size: Size) -> tuple[F32, Value]:
+            fields, densities = _pictures(boxes.T, (np.cos(turns), np.sin(turns)), parts, paints, size)
+            return pieces.block(count, fields), np.max(densities, initial=0)
+
+        self._add(texture, _TURNED if turns.any() else pieces.PICTURES, make)
+
+    def draw_nine_patch(
+        self,
+        texture: TextureLike,
+        rect: ArrayLike,
+        margins: ArrayLike,
+        color: ArrayLike = WHITE,
+        *,
+        region: ArrayLike | None = None,
+    ) -> None:
+        """Stretch a texture's middle, and keep its borders: left, top, right and bottom texels, or one for all."""
+        box, paint = as_numbers(rect, 4, "rect"), as_color(color)
+        borders = tuple(np.broadcast_to(as_each(margins, 4, "margins"), 4).tolist())
+        part = None if region is None else as_numbers(region, 4, "region")
+
+        def make(size: Size) -> tuple[F32, Value]:
+            source = part or (0, 0, *size)
+            _corners(source, size)
+            if borders[0] + borders[2] > abs(source[2]) or borders[1] + borders[3] > abs(source[3]):
+                raise UsageError(
+                    f"The margins {borders} overlap in {source[2]:g}x{source[3]:g} texels. Make them smaller."
+                )
+            return pieces.nine_patch(box, source, borders, size, paint), 1.0
+
+        self._add(texture, pieces.PICTURES, make)
+
+    def draw_polygon(
+        self,
+        points: ArrayLike,
+        colors: ArrayLike = WHITE,
+        *,
+        holes: Sequence[ArrayLike] = (),
+        uvs: ArrayLike | None = None,
+        texture: TextureLike | None = None,
+    ) -> None:
+        """Fill a polygon, which may be concave, but must not cross itself.
+
+        `colors` is one for all points, or one for each, as `uvs` is: the outline's first, and then the holes'.
+        """
+        _require_uvs(uvs, texture)
+        self._add_triangles(texture, polygon(points, colors, holes, uvs))
+
+    def draw_triangles(
+        self,
+        points: ArrayLike,
+        indices: ArrayLike | None = None,
+        colors: ArrayLike = WHITE,
+        *,
+        uvs: ArrayLike | None = None,
+        texture: TextureLike | None = None,
+    ) -> None:
+        """Draw triangles as they are, with no anti-aliasing: by three indices each, or else by three points each."""
+        _require_uvs(uvs, texture)
+        vertices, paints = as_array(points, "points"), as_array(colors, "colors")
+        count = len(vertices) if vertices.ndim else 0
+        corners = np.arange(count) if indices is None else as_array(indices, "indices", "iu").reshape(-1)
+        if len(corners) % 3:
+            raise UsageError(
+                f"There are {len(corners)} {'points' if indices is None else 'indices'}. Pass three for each triangle."
+            )
+        corners = as_integers(corners, (None,), "indices", 0, count - 1)
+
+        def pairs(values: ArrayLike, name: str) -> Floats:
+            return as_floats(_picked(values, corners, count, name), (None, 2), name, COORDINATES).reshape(-1, 3, 2)
+
+        if paints.ndim < 2:
+            paint = as_color(colors, "colors")
+        else:
+            paint = premultiplied(_picked(paints, corners, count, "colors"), (len(corners),), "colors").reshape(
+                -1, 3, 4
+            )
+        if self._drawing and len(corners):
+            block = pieces.triangles(pairs(vertices, "points"), None if uvs is None else pairs(uvs, "uvs"), paint)
+            self._add_triangles(texture, block)
+
+    @abstractmethod
+    def _look_up(self, texture: object) -> tuple[RID, Size]: ...
+
+    def _start(self, size: tuple[float, float] | None, filter: Filtering) -> None:
+        super()._start(size, filter)
+        self._waiting: list[tuple[Loading, Span, Maker]] = []
+
+    def _finish(self) -> None:
+        """Wait for what is still loading."""
+        for handle, span, make in self._waiting:
+            span.texture, size = self._look_up(handle.wait_for_loaded())
+            span.add((made := make(size))[0])
+            span.density = float(made[1])
+
+    def _add_triangles(self, texture: TextureLike | None, part: F32 | Recipe) -> None:
+        if texture is None:
+            self._span(pieces.TRIANGLES).add(part)
+        else:
+            self._add(texture, pieces.TEXTURED_TRIANGLES, lambda size: (part, _OWN_TEXTURE))
+
+    def _add(self, texture: TextureLike, features: int, make: Maker) -> None:
+        drawing = self._drawing
+        if hasattr(texture, "wait_for_loaded"):
+            drawing.spans.append(Span(self._state, features, -1 - len(self._waiting)))  # which no other call joins
+            self._waiting.append((texture, drawing.spans[-1], make))  # pyright: ignore[reportArgumentType]
+            return
+        rid, size = self._look_up(texture)
+        part, density = make(size)
+        span = drawing.span(self._state, features, rid)
+        span.add(part)
+        span.density = max(span.density, float(density))
+
+
+def _pictures(
+    box: Vector, axis: Vector, region: Vector | None, color: Vector, size: Size
+) -> tuple[pieces.Fields, Value]:
+    wide, high = size if region is None else region[2:]
+    x, y, width, height = box if len(box) == 4 else (*box, abs(wide), abs(high))
+    corners = pieces.WHOLE if region is None else _corners(region, size)
+    across, down = abs(wide) / (abs(width) + 1e-9), abs(high) / (abs(height) + 1e-9)
+    return pieces.picture((x, y, width, height), axis, corners, color), (across + down + abs(across - down)) / 2
+
+
+def _corners(region: Vector, size: Size) -> pieces.Fields:
+    """As shares of the texture."""
+    x, y, width, height = region
+    left, top, right, bottom = x / size[0], y / size[1], (x + width) / size[0], (y + height) / size[1]
+    edge = 0.5 + 1e-6
+    outside = (
+        (abs(left - 0.5) > edge) | (abs(top - 0.5) > edge) | (abs(right - 0.5) > edge) | (abs(bottom - 0.5) > edge)
+    )
+    if outside is not False and np.any(outside):
+        raise UsageError(f"A region leaves the {size[0]}x{size[1]} texture. Pass (x, y, width, height) within it.")
+    return left, top, right, bottom
+
+
+def _picked(values: ArrayLike, corners: np.ndarray, count: int, name: str) -> np.ndarray:
+    """Only the vertices in use are copied and checked, so many calls can share one large array."""
+    array = as_array(values, name)
+    if array.ndim != 2 or len(array) != count:
+        raise UsageError(f"{name} has shape {array.shape}. Pass one row for each of the points.")
+    return array[corners]
+
+
+def _require_uvs(uvs: object, texture: object) -> None:
+    if uvs is None and texture is not None:
+        raise UsageError("A texture needs uvs: one pair from 0 to 1 for each point.")

@@ -1,0 +1,71 @@
+// Colours one pixel of a piece. Edges are anti-aliased by working out how much of the pixel the piece covers.
+#define PASSED in
+#include "canvas_varyings.glsl"
+#include "canvas_states.glsl"
+#include "common.glsl"
+
+#ifdef ATLAS
+TEXTURE(sampler2D, atlas);
+#endif
+#ifdef OWN_TEXTURE
+TEXTURE(sampler2D, own_texture);
+#endif
+layout(location = 0) out vec4 out_color;
+
+#ifdef TEXTURED
+vec4 texel() {
+    vec2 uv = v_uv;
+#ifdef NEAREST
+    if (v_sampling.z > 0.0) uv = (floor(uv * v_sampling.zw + 0.004) + 0.5) / v_sampling.zw; // ties fall one way
+#endif
+    uv = clamp(uv, v_bounds.xy, v_bounds.zw);
+#ifdef MIXED_SOURCES
+    vec4 found = vec4(1.0);
+#ifdef ATLAS
+    if (v_sampling.x == FROM_ATLAS) found = textureLod(atlas, uv, 0.0);
+#endif
+#ifdef OWN_TEXTURE
+    if (v_sampling.x == FROM_OWN) found = textureLod(own_texture, uv, v_sampling.y);
+#endif
+    return found;
+#elif defined(ATLAS)
+    return textureLod(atlas, uv, 0.0);
+#else
+    return textureLod(own_texture, uv, v_sampling.y);
+#endif
+}
+#endif
+
+// A corner is an ellipse, whose distance is exact for a circle and right near the edge for any other.
+float rounded_coverage(vec4 edges, vec2 radii) {
+    radii = max(radii, 1e-3);
+    vec2 beyond = max(1.0 - min(edges.xy, edges.zw) / radii, 0.0);
+    float reach = length(beyond), outside = (reach - 1.0) * reach / max(length(beyond / radii), 1e-12);
+    bool in_corner = min(beyond.x, beyond.y) > 0.0 && radii.x > 1e-3;
+    return min(box_coverage(edges), in_corner ? saturate(0.5 - outside) : 1.0);
+}
+
+void main() {
+    vec4 color = v_color;
+#ifdef TEXTURED
+    color *= texel();
+#endif
+#if defined(ROUND)
+    float hollow = rounded_coverage(max(v_edges - v_round.zwzw, -1e6), v_round.xy - v_round.zw);
+    color *= max(rounded_coverage(v_edges, v_round.xy) - hollow, 0.0);
+#elif defined(SOFT)
+    color *= box_coverage(v_edges);
+#endif
+#ifdef SEGMENTS
+    float off = length(vec2(max(max(v_segment.x, v_segment.y), 0.0), v_segment.z));
+    float sides = saturate(v_segment.w - off + 0.5) - saturate(0.5 - v_segment.w - off);
+    float ends = saturate(min(v_cuts.x, v_cuts.y) + 0.5);
+    color *= min(sides, ends);
+#endif
+#if defined(NESTED)
+    color *= min(box_coverage(v_clip), clip_coverage(v_outer_clip, gl_FragCoord.xy));
+#elif defined(CLIPPED)
+    color *= box_coverage(v_clip);
+#endif
+    out_color = color;
+}

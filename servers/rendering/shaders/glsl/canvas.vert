@@ -1,0 +1,188 @@
+// Places one corner of a piece, which it reads from the table that `canvas/pieces.py` describes.
+#define PASSED out
+#include "canvas_varyings.glsl"
+#include "canvas_states.glsl"
+
+TEXTURE(sampler2D, pieces);
+
+const int SHAPE = 0, PICTURE = 1, GLYPH = 2, TRIANGLE = 3, SEGMENT = 4;
+const float FAR_INSIDE = 1e6;
+
+struct Corner {
+    vec2 pixel;
+    vec4 color;
+    vec2 uv; // this and the region are shares of the texture
+    vec4 region;
+    float minification; // texels to the pixel
+};
+
+mat2 basis; // of the span, to pixels
+vec2 offset, texture_size;
+
+vec4 piece_texel(int part) { return texelFetch(pieces, table_place(7 * (VERTEX_ID >> 2) + part), 0); }
+float cross2(vec2 a, vec2 b) { return a.x * b.y - a.y * b.x; }
+mat2 turned(vec2 axis) { return basis * mat2(axis, -axis.y, axis.x); }
+
+// The pixels to the unit, square to the edges that lie along y and along x.
+vec2 thickness(mat2 m) { return abs(cross2(m[0], m[1])) / max(vec2(length(m[1]), length(m[0])), 1e-30); }
+
+Corner box(int kind, vec4 header, vec4 color) {
+    vec4 ends = piece_texel(2), frame = piece_texel(3);
+    bvec2 is_far = bvec2(VERTEX_ID & 1, VERTEX_ID & 2);
+    mat2 m = turned(frame.zw);
+    vec2 origin = basis * frame.xy + offset, unit = max(thickness(m), 1e-30);
+    vec2 low = min(ends.xy, ends.zw), high = max(ends.xy, ends.zw), size = high - low;
+    vec4 magnitudes = abs(vec4(m[0], m[1]));
+    vec2 slants = magnitudes.xy + magnitudes.wz;
+    bool upright = min(slants.x, slants.y) <= 1e-6 * max(slants.x, slants.y);
+
+    // Text that shows at the size of its glyphs starts on a whole pixel, so that it is as sharp as they are.
+    bool crisp = kind == GLYPH && upright && all(lessThan(abs(unit / header.z - 1.0), vec2(1e-3)));
+    if (crisp) origin = floor(origin + 0.504);
+
+    float stroke = kind == SHAPE ? header.w : 0.0, radius = min(header.z, 0.5 * min(size.x, size.y));
+    low -= 0.5 * stroke;
+    high += 0.5 * stroke;
+    vec2 local = mix(low, high, is_far);
+    bool snapped = kind == PICTURE && upright; // so that tiles meet without seams, and alike on every driver
+#ifdef SOFT
+    vec4 soft = vec4(kind == SHAPE);
+    if (kind == PICTURE && !upright) soft = vec4(equal(ivec4(header.z) & ivec4(1, 2, 4, 8), ivec4(0)));
+    soft = mix(soft, soft.zwxy, lessThan(ends.zwzw, ends.xyxy));
+    local += mix(-soft.xy, soft.zw, is_far) * 0.5 / unit;
+#endif
+    vec2 pixel = m * local + origin;
+    if (snapped) {
+        pixel = ceil(pixel - 0.504);
+        local = inverse(m) * (pixel - origin);
+    }
+#ifdef SOFT
+    v_edges = mix(vec4(FAR_INSIDE), vec4(local - low, high - local) * unit.xyxy, notEqual(soft, vec4(0.0)));
+    if (kind == SHAPE) color += mat2x4(piece_texel(5), piece_texel(6)) * (local - 0.5 * (low + high));
+#endif
+#ifdef ROUND
+    if (kind == SHAPE) {
+        v_round = vec4((radius > 0.0 ? radius + 0.5 * stroke : 0.0) * unit, stroke > 0.0 ? stroke * unit : vec2(1e30));
+    }
+#endif
+    if (min(unit.x, unit.y) < 1e-20 || any(equal(low, high))) pixel = vec2(0.0);
+
+    Corner corner = Corner(pixel, color, vec2(0.0), vec4(0.0), 0.0);
+#ifdef TEXTURED
+    corner.region = piece_texel(4) / (kind == GLYPH ? texture_size.xyxy : vec4(1.0));
+    vec2 along = (corner.region.zw - corner.region.xy) / (ends.zw - ends.xy);
+    corner.uv = corner.region.xy + along * (local - ends.xy);
+    vec2 texels = abs(along) * texture_size / unit;
+    corner.minification = max(texels.x, texels.y);
+#endif
+    return corner;
+}
+
+#ifdef TRIANGLES
+Corner triangle(vec4 color) {
+    int which = min(VERTEX_ID & 3, 2); // the quad's second half has no area
+    vec4 own = piece_texel(2 + which);
+    Corner corner = Corner(basis * own.xy + offset, which == 0 ? color : piece_texel(4 + which), own.zw, vec4(0, 0, 1, 1), 0.0);
+#ifdef OWN_TEXTURE
+    vec4 first = piece_texel(2), b = piece_texel(3) - first, c = piece_texel(4) - first;
+    float texels = cross2(b.zw, c.zw) * texture_size.x * texture_size.y, pixels = cross2(basis * b.xy, basis * c.xy);
+    corner.minification = sqrt(abs(texels) / max(abs(pixels), 1e-20));
+#endif
+    return corner;
+}
+#endif
+
+#ifdef SEGMENTS
+Corner segment(vec4 header, vec4 color) {
+    vec4 pair = piece_texel(2 + ((VERTEX_ID >> 1) & 1)), frame = piece_texel(4);
+    vec2 position = (VERTEX_ID & 1) == 0 ? pair.xy : pair.zw;
+    vec2 local = (position - frame.xy) * mat2(frame.zw, -frame.w, frame.z);
+    mat2 m = turned(frame.zw);
+    float area = abs(cross2(m[0], m[1])), across = thickness(m).y;
+    vec2 beyond = vec2(-local.x, local.x - header.z);
+    for (int end = 0; end < 2; end++) {
+        vec4 cut = piece_texel(5 + end);
+        vec2 normal = vec2(end == 0 ? -cut.x : cut.x, cut.y);
+        float unit = area / max(length(m * vec2(-normal.y, normal.x)), 1e-30);
+        v_cuts[end] = cut.z > 1e11 ? FAR_INSIDE : (cut.z - dot(cut.xy, vec2(beyond[end], local.y))) * unit;
+        v_segment[end] = cut.w * beyond[end] * across;
+    }
+    v_segment.zw = vec2(local.y, header.w) * across;
+    return Corner(basis * position + offset, color, vec2(0.0), vec4(0.0), 0.0);
+}
+#endif
+
+#ifdef TEXTURED
+// `place` is the texture's corner in the atlas, if it is there.
+void sample_from(Corner corner, float source, vec2 place, float atlas_side, bool nearest) {
+    vec2 low = min(corner.region.xy, corner.region.zw), high = max(corner.region.xy, corner.region.zw);
+    vec2 size = texture_size, first = floor(low * size + 0.01), last = max(ceil(high * size - 0.01), first + 1.0);
+    float level = 0.0;
+#ifdef OWN_TEXTURE
+    // Up to two texels to the pixel, it is the top level, as in the atlas. A level must have texels within the region.
+    float octaves = log2(max(corner.minification, 1.0));
+    level = source == FROM_OWN && !nearest ? clamp(min(2.0 * (octaves - 1.01), octaves - 0.5), 0.0, 14.0) : 0.0;
+    for (float coarsest = ceil(level); coarsest > 0.0; level = --coarsest) {
+        vec2 coarse = max(floor(size / exp2(coarsest) + 1e-4), 1.0);
+        vec4 within = vec4(ceil(low * coarse - 1e-3), floor(high * coarse + 1e-3));
+        if (all(lessThan(within.xy, within.zw))) {
+            size = coarse, first = within.xy, last = within.zw;
+            break;
+        }
+    }
+#endif
+    vec4 bounds = vec4(first + 0.5, last - 0.5) / size.xyxy;
+    vec2 whole = source == FROM_ATLAS ? vec2(atlas_side) : texture_size;
+    vec2 share = texture_size / whole, start = source == FROM_ATLAS ? place / whole : vec2(0.0);
+    v_uv = start + share * corner.uv;
+    v_bounds = start.xyxy + share.xyxy * bounds;
+#ifdef SAMPLING
+    v_sampling = vec4(source, level, nearest ? whole : vec2(0.0));
+#endif
+}
+#endif
+
+void main() {
+    vec4 header = piece_texel(0), color = piece_texel(1), target = state_texel(0, 0);
+    int kind = int(header.x), span = 1 + int(header.y);
+    vec4 across = state_texel(span, 0), down = state_texel(span, 1);
+    basis = mat2(across.x, down.x, across.y, down.y);
+    offset = vec2(across.z, down.z);
+#ifdef TEXTURED
+    vec4 place = kind == GLYPH ? vec4(0.0, 0.0, target.zz) : state_texel(span, 3);
+    texture_size = max(place.zw, 1.0);
+#endif
+#ifdef SOFT
+    v_edges = vec4(FAR_INSIDE);
+#endif
+#ifdef ROUND
+    v_round = vec4(0.0, 0.0, 1e30, 1e30);
+#endif
+#ifdef SEGMENTS
+    v_segment = vec4(0.0, 0.0, 0.0, FAR_INSIDE);
+    v_cuts = vec2(FAR_INSIDE);
+#endif
+
+    Corner corner;
+#ifdef TRIANGLES
+    if (kind == TRIANGLE) corner = triangle(color); else
+#endif
+#ifdef SEGMENTS
+    if (kind == SEGMENT) corner = segment(header, color); else
+#endif
+    corner = box(kind, header, color);
+
+    v_color = corner.color * state_texel(span, 2);
+#ifdef TEXTURED
+    float source = place.z == 0.0 ? FROM_NOWHERE : place.x < 0.0 ? FROM_OWN : FROM_ATLAS;
+    sample_from(corner, source, place.xy, target.z, down.w != 0.0 && kind != GLYPH);
+#endif
+#ifdef CLIPPED
+    int clip = int(across.w);
+    v_clip = clip == 0 ? vec4(FAR_INSIDE) : clip_edges(clip, corner.pixel);
+#endif
+#ifdef NESTED
+    v_outer_clip = clip == 0 ? 0 : outer_clip(clip);
+#endif
+    EMIT_POSITION(vec4(corner.pixel / target.xy * 2.0 - 1.0, 0.0, 1.0));
+}

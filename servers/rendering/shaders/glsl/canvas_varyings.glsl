@@ -1,0 +1,38 @@
+// What the canvas's stages share. A draw has only the features that its pieces need: see `canvas/pieces.py`.
+// The stage defines PASSED as `in` or `out`. Lengths are pixels.
+#if defined(ATLAS) || defined(OWN_TEXTURE)
+#define TEXTURED
+#endif
+#if (defined(TEXTURED) && defined(PLAIN)) || (defined(ATLAS) && defined(OWN_TEXTURE))
+#define MIXED_SOURCES
+#endif
+#if defined(MIXED_SOURCES) || defined(OWN_TEXTURE) || defined(NEAREST)
+#define SAMPLING
+#endif
+
+const float FROM_NOWHERE = 0.0, FROM_ATLAS = 1.0, FROM_OWN = 2.0;
+
+VARYING(0) PASSED vec4 v_color;
+#ifdef TEXTURED
+VARYING(1) PASSED vec2 v_uv;
+VARYING(2) flat PASSED vec4 v_bounds; // of uv, within which filtering reads no texel outside the region
+#endif
+#ifdef SAMPLING
+VARYING(3) flat PASSED vec4 v_sampling; // from where; the mipmap level; and the texture's size, if nearest
+#endif
+#ifdef SOFT
+VARYING(4) PASSED vec4 v_edges; // distances inside the left, top, right and bottom
+#endif
+#ifdef ROUND
+VARYING(5) flat PASSED vec4 v_round; // the corners' radii, and the outline's widths, along x and y
+#endif
+#ifdef SEGMENTS
+VARYING(6) PASSED vec4 v_segment; // how far beyond each round end; how far off the axis; the radius
+VARYING(7) PASSED vec2 v_cuts; // distances inside the lines that cut its ends
+#endif
+#ifdef CLIPPED
+VARYING(8) PASSED vec4 v_clip; // as `v_edges`, for the innermost clip
+#endif
+#ifdef NESTED
+VARYING(9) flat PASSED int v_outer_clip;
+#endif
