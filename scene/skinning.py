@@ -29,34 +29,49 @@ class Skeletons:
         self._server = server
 
     @cached_property
-    def _end_to_end(self) -> tuple[list[int], Ints, Ints, F64]:
-        joints, inverse_binds, _ = zip(*self.rigs.values(), strict=True)
-        starts = np.cumsum([0, *map(len, joints)])
-        return list(self.rigs), starts, np.concatenate(joints), np.concatenate(inverse_binds)
+    def _all(self) -> "_EndToEnd":
+        joints, inverse_binds, instances = zip(*self.rigs.values(), strict=True)
+        counts = np.array([len(each) for each in joints])
+        owners = np.repeat(np.arange(len(counts)), [len(each) for each in instances])
+        joined = map(np.concatenate, (joints, inverse_binds, instances))
+        return _EndToEnd(np.array(list(self.rigs), np.int64), counts, owners, *joined)
 
     def update(self, rows: Ints, world: F64) -> None:
         """Send the bones of each rig that has a joint among the rising `rows`."""
         if not self.rigs:
             return
-        skeletons, starts, joints, inverse_binds = self._end_to_end
-        firsts, counts = starts[:-1], np.diff(starts)
+        skeletons, counts, owners, joints, inverse_binds, instances = self._all
         moved = rows.take(np.searchsorted(rows, joints), mode="clip") == joints
-        chosen = np.flatnonzero(np.logical_or.reduceat(moved, firsts))
-        if not len(chosen):
+        chosen = np.logical_or.reduceat(moved, counts.cumsum() - counts)
+        if not chosen.any():
             return
+        if not chosen.all():
+            kept = np.repeat(chosen, counts)
+            skeletons, counts, joints, inverse_binds = (
+                skeletons[chosen],
+                counts[chosen],
+                joints[kept],
+                inverse_binds[kept],
+            )
+            instances, owners = instances[chosen[owners]], (chosen.cumsum() - 1)[owners[chosen[owners]]]
+
         # A skin ignores its mesh's transform. So the instance is put at the first joint, which keeps the bones'
         # numbers small wherever the model is, and is mirrored if that joint is, which keeps the faces' winding.
-        anchors = np.tile(np.eye(4), (len(firsts), 1, 1))
+        firsts, anchors = counts.cumsum() - counts, np.tile(np.eye(4), (len(counts), 1, 1))
         with np.errstate(over="ignore", invalid="ignore"):
             bones = world[joints] @ inverse_binds
             anchors[:, 0, 0] = np.where(np.linalg.det(bones[firsts, :3, :3]) < 0, -1, 1)
             anchors[:, :3, 3] = world[joints[firsts], :3, 3]
             bones[:, :3, 3] -= np.repeat(anchors[:, :3, 3], counts, axis=0)
             bones[:, 0] *= np.repeat(anchors[:, 0, :1], counts, axis=0)
+        self._server.skeletons_set_bone_transforms(skeletons, bones)
+        self._server.instances_set_transforms(instances, anchors[owners])
 
-        instances = []
-        for index in chosen.tolist():
-            self._server.skeleton_set_bone_transforms(skeletons[index], bones[starts[index] : starts[index + 1]])
-            instances.append(self.rigs[skeletons[index]].instances)
-        transforms = np.repeat(anchors[chosen], list(map(len, instances)), axis=0)
-        self._server.instances_set_transforms(np.concatenate(instances), transforms)
+
+class _EndToEnd(NamedTuple):
+    skeletons: RIDArray
+    counts: Ints  # of each rig's joints
+    owners: Ints  # the rig of each instance
+    joints: Ints
+    inverse_binds: F64
+    instances: RIDArray

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tests.support.gltf import TRIANGLE, Gltf, turn
-from vitrail import AssetError, UsageError
+from vitrail import AssetError, Camera, UsageError
 
 Z = (0, 0, 1)
 
@@ -162,11 +162,14 @@ def test_a_pose_that_overflows_is_the_files_fault_and_changes_nothing(load):
     assert scene.nodes.world_transforms[:, 0, 0].tolist() == [1e30, 1]
 
 
-def test_seeking_makes_no_more_calls_for_more_nodes(load):
+def test_seeking_makes_no_more_calls_for_more_nodes_and_skins(load):
     def calls(count):
         file, made = Gltf(), []
         mesh, times, turns = file.mesh(), file.accessor([0, 1]), file.accessor([turn(Z, 0), turn(Z, 90)])
         file.animation(*[(file.node(mesh=mesh), "rotation", times, turns) for _ in range(count)])
+        bent = file.mesh(JOINTS_0=[(0,) * 4] * 3, WEIGHTS_0=[(1, 0, 0, 0)] * 3)
+        for joint in range(count):
+            file.node(mesh=bent, skin=file.skin([joint]))
         scene = load(file)
         scene.seek(0)
         sys.setprofile(lambda *event: made.append(event))
@@ -177,3 +180,16 @@ def test_seeking_makes_no_more_calls_for_more_nodes(load):
         return len(made)
 
     assert calls(1000) <= calls(10)
+
+
+def test_moving_the_joints_of_some_skins_leaves_the_others_alone(load_on_each):
+    file = Gltf(nodes=[{"translation": [0, row, 0]} for row in (1, 0, 0, -1, -1, -1)])
+    for joints in ([0], [1, 2], [3, 4, 5]):
+        mesh = file.quad(JOINTS_0=[(len(joints) - 1, 0, 0, 0)] * 4, WEIGHTS_0=[(1, 0, 0, 0)] * 4)
+        file.node(mesh=mesh, skin=file.skin(joints))
+    scene = load_on_each(file)
+    moved = scene.nodes[[0, 5]].transforms.copy()
+    moved[:, 0, 3] = -1, 1
+    scene.nodes[[0, 5]].transforms = moved
+    camera = Camera.look_at((0, 0, 1.5), (0, 0, 0), fov_y=90)
+    np.testing.assert_array_equal(scene.render(camera, size=(3, 3), outputs=("id",)).id, np.diag((7, 8, 9)))

@@ -1,6 +1,6 @@
 """Animations."""
 
-import numpy as np
+import math
 
 from ...model import Animation, Interpolation, Nodes, Property, Track
 from .accessors import Accessors
@@ -36,11 +36,11 @@ def _track(sampler: Entry, target: Entry, node: int, accessors: Accessors, nodes
     interpolation = sampler.choice("interpolation", _INTERPOLATIONS, "LINEAR")
     times, values = accessors.floats(sampler, "input", 1)[:, 0], accessors.floats(sampler, "output", width)
     sampler.reserve(8 * times.nbytes + values.nbytes)  # tracks that share these are played from copies
-    if not len(times) or np.any(times[1:] < times[:-1]):
+    if not len(times) or (times[1:] < times[:-1]).any():
         raise sampler.error("its times must rise, and there must be one at least")
 
     components = len(nodes.weights[node]) if name == "weights" else width
     shape = (len(times), 3, components) if interpolation == "cubic" else (len(times), components)
-    if values.size != np.prod(shape):
-        raise sampler.error(f"its {len(times):,} keys need {np.prod(shape):,} numbers, but it has {values.size:,}")
+    if values.size != math.prod(shape):
+        raise sampler.error(f"its {len(times):,} keys need {math.prod(shape):,} numbers, but it has {values.size:,}")
     return Track(node, name, interpolation, times, values.reshape(shape))

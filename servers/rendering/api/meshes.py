@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ....core.arrays import F32
+from ....core.arrays import F32, Ints
 from ....core.checks import as_array, as_bool, as_colors, as_floats, as_integer, as_transforms
 from ....core.errors import UsageError
 from ....core.rid import MAX_ROWS, RID, RIDLike
@@ -174,8 +174,19 @@ class MeshCalls(Calls):
             storage.deformations.give_back(table.start[[row]], 3 * table.bones[[row]])
             table.start[row], table.bones[row] = start, len(bones)
             storage.restructure()
-        storage.deformations.write(table.start[row] + np.arange(3 * len(bones)), bones[:, :3].reshape(-1, 4))
-        table.stamp[row] = storage.tick()
+        self._pose(np.array([row]), bones)
+
+    def skeletons_set_bone_transforms(self, skeletons: ArrayLike, transforms: ArrayLike) -> None:
+        """Pose many skeletons by their bones' matrices, end to end. Each keeps its number of bones."""
+        rows = self._storage.skeletons.rows(skeletons)
+        self._pose(rows, as_transforms(transforms, int(self._storage.skeletons.bones[rows].sum())))
+
+    def _pose(self, rows: Ints, bones: F32) -> None:
+        storage, table = self._storage, self._storage.skeletons
+        lengths, texels = 3 * table.bones[rows], bones[:, :3].reshape(-1, 4)
+        shifts = np.repeat(table.start[rows] - lengths.cumsum() + lengths, lengths)
+        storage.deformations.write(shifts + np.arange(len(texels)), texels)
+        table.stamp[rows] = storage.tick()
 
     def skeleton_get_bone_count(self, skeleton: RIDLike) -> int:
         return self._storage.skeletons.bones.item(self._storage.skeletons.row(skeleton))
