@@ -1,12 +1,13 @@
 """Image files as arrays: (H, W, C), top row first, where C counts grey, grey and alpha, RGB or RGBA."""
 
 from .limits import MAX_PIXELS
-from .reading import decode_image, image_size, read_image, read_panorama
+from .reading import decode_image, decode_texture, image_size, read_image, read_panorama
 from .resizing import shrink
 
 __all__ = [
     "MAX_PIXELS",
     "decode_image",
+    "decode_texture",
     "image_size",
     "read_image",
     "read_panorama",

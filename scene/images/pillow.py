@@ -45,11 +45,16 @@ def size(data: bytes, name: str) -> tuple[int, int]:
     return _open(data, name).size
 
 
-def decode(data: bytes, name: str) -> Array:
+def decode(data: bytes, name: str, padded: bool = False) -> Array:
     image = _open(data, name)
     with reporting_damage(name):
         if image.format == "PNG" and data[_PNG_DEPTH_OFFSET] == 16:
             return _deep_png(image, data)
+        if padded and image.mode == "RGB" and not image.has_transparency_data:
+            image.load()
+            image.putalpha(255)  # in place, since Pillow keeps four bytes a pixel anyway
+        if padded and image.mode == "RGBA":
+            return np.ndarray((image.height, image.width, 4), np.uint8, image.tobytes())
         return to_array(image)
 
 

@@ -29,6 +29,13 @@ def decode_image(data: bytes | memoryview, name: str) -> Array:
     return _decoder(data).decode(data, name)
 
 
+def decode_texture(data: bytes, name: str) -> Array:
+    """As `decode_image`, but 8-bit colour comes as read-only RGBA, which the server takes without a copy."""
+    from . import pillow
+
+    return pillow.decode(data, name, padded=True) if _decoder(data) is pillow else decode_image(data, name)
+
+
 def image_size(data: bytes | memoryview, name: str) -> tuple[int, int]:
     """The width and height in the header, checked against the limit and the file's length. Nothing is decoded."""
     data = bytes(data)

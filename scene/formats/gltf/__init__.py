@@ -19,7 +19,8 @@ def read(source: Source) -> Model:
     extension = root.extension("KHR_materials_variants")
     variants = [entry.name for entry in extension.children("variants")] if extension else []
 
-    meshes = Meshes(root, accessors, Materials(root, Textures(root, buffers)), len(variants)).read()
+    with Textures(root, buffers) as textures:
+        meshes = Meshes(root, accessors, Materials(root, textures), len(variants)).read()
     nodes = read_nodes(root, accessors, meshes)
     animations = read_animations(root, accessors, nodes)
     subscenes, default = read_subscenes(root, len(nodes.names))

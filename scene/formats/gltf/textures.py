@@ -1,7 +1,10 @@
-"""Textures, their samplers and their images. An image is decoded once, and only if a material uses it."""
+"""Textures, their samplers and their images. Images are decoded once, on threads, while the meshes are read."""
 
+import os
 import struct
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from typing import Self
 
 import numpy as np
 
@@ -10,7 +13,7 @@ from ....core.errors import AssetError
 from ....core.extras import import_extra
 from ....servers.rendering.device.resources import Filter, Sampler, Wrap
 from ....servers.rendering.storage.geometry import MAX_UV_SETS
-from ...images import decode_image, image_size
+from ...images import decode_texture, image_size
 from ...images.limits import check_size
 from ...model import Image, ImageMap
 from .buffers import Buffers, read_uri
@@ -27,6 +30,7 @@ _MINIFY: dict[int, tuple[Filter, Filter | None]] = {
     9987: ("linear", "linear"),
 }
 _WRAPS: dict[int, Wrap] = {10497: "repeat", 33648: "mirror", 33071: "clamp"}
+_MOST_THREADS = 8
 _FARTHEST = 1e9  # of a UV transform's numbers, so that shaders stay finite
 
 
@@ -38,7 +42,17 @@ class Textures:
         self._buffers = buffers
         self._must_transcode = "KHR_texture_basisu" in root.texts("extensionsRequired")
         self._decoded: dict[object, Image] = {}
-        self._check_total_size()
+        self._pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS), "vitrail-decoder")
+        self._decoding: dict[object, Future[Array]] = {}
+
+    def __enter__(self) -> Self:
+        for image, data in self._read_within_limit().items():
+            with suppress(RuntimeError):  # no thread is to be had, so `_pixels` does the work
+                self._decoding[self._origin(image)] = self._pool.submit(_decode, data, image.name or image.place)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._pool.shutdown(cancel_futures=True)
 
     def map(self, info: Entry) -> ImageMap | None:
         """What a material's texture slot describes."""
@@ -70,8 +84,12 @@ class Textures:
             name = entry.name or entry.place
             if "bufferView" in entry:
                 self._buffers.view(entry)  # a fault here is the file's own, and no missing texture
-            self._decoded[origin] = entry.source.image(name, entry.place, lambda: _decode(self._bytes(entry), name))
+            self._decoded[origin] = entry.source.image(name, entry.place, lambda: self._pixels(entry, name))
         return self._decoded[origin]
+
+    def _pixels(self, image: Entry, name: str) -> Array:
+        begun = self._decoding.pop(self._origin(image), None)
+        return begun.result() if begun else _decode(self._bytes(image), name)
 
     def _choose_image(self, texture: Entry) -> Entry:
         # KTX2 is transcoded to plain pixels, so an ordinary image beside it is as small and less lossy.
@@ -92,9 +110,9 @@ class Textures:
             return read_uri(image)
         raise AssetError("It names no image in a format that Vitrail reads. Export it with PNG or JPEG textures.")
 
-    def _check_total_size(self) -> None:
-        """From the headers alone, since decoding up to the limit would take a minute."""
-        total = 0
+    def _read_within_limit(self) -> dict[Entry, bytes]:
+        """Sizes are summed from the headers alone, since decoding up to the limit would take a minute."""
+        total, sound = 0, {}
         images = dict.fromkeys(map(self._choose_image, self._textures))
         for image in {self._origin(image): image for image in images}.values():
             with suppress(AssetError):  # it is reported if a material uses the image
@@ -102,7 +120,10 @@ class Textures:
                 width, height = _KTX2_SIZE.unpack_from(data) if _is_ktx2(data) else image_size(data, image.place)
                 check_size(width, height, image.place)
                 total += max(4 * width * height, len(data))
+                if not _is_ktx2(data):  # its library promises nothing about threads
+                    sound[image] = data
             image.source.require_room(total, image.place)
+        return sound
 
 
 def _is_ktx2(data: bytes) -> bool:
@@ -110,7 +131,7 @@ def _is_ktx2(data: bytes) -> bool:
 
 
 def _decode(data: bytes, name: str) -> Array:
-    return _transcode(data, name) if _is_ktx2(data) else decode_image(data, name)
+    return _transcode(data, name) if _is_ktx2(data) else decode_texture(data, name)
 
 
 def _transcode(data: bytes, name: str) -> Array:

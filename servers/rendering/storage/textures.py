@@ -15,7 +15,7 @@ MAGENTA = np.array([[(255, 0, 255, 255)]], np.uint8)
 
 
 def as_rgba(image: object, limit: int) -> Array:
-    """A new (H, W, 4) array of uint8, uint16 or float32."""
+    """An (H, W, 4) array of uint8, uint16 or float32, which the caller can no longer change."""
     pixels = as_array(image, "image")
     if pixels.ndim == 2:
         pixels = pixels[..., None]
@@ -30,7 +30,7 @@ def as_rgba(image: object, limit: int) -> Array:
         raise UsageError(f"image holds {pixels.dtype}. Convert it to uint8, uint16 or floats.")
     channels = pixels.shape[2]
     if channels == 4:
-        return pixels.astype(pixels.dtype.type, order="C")
+        return pixels.astype(pixels.dtype.type, order="C", copy=not isinstance(pixels.base, bytes))
     rgba = np.empty((*pixels.shape[:2], 4), pixels.dtype.type)
     for channel in range(3):
         rgba[..., channel] = pixels[..., channel if channels == 3 else 0]

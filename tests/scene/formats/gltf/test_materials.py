@@ -1,6 +1,7 @@
 import io
 import struct
 import sys
+import threading
 import zlib
 
 import numpy as np
@@ -97,7 +98,7 @@ def test_core_members_reach_their_parameters(parameters):
     expected = {"base_color": (0, 0.25, 0.5, 0.75), "metallic": 0.5, "roughness": 0.25, "normal_scale": -2}
     expected |= {"occlusion_strength": 0.5, "emissive": (1, 0, 0), "alpha_mode": "mask", "alpha_cutoff": 0.75}
     assert read.items() >= (expected | {"double_sided": True, "unlit": False}).items()
-    np.testing.assert_array_equal(read["normal_map"].image.pixels, BLUE)
+    np.testing.assert_array_equal(read["normal_map"].image.pixels[..., :3], BLUE)
     assert read["occlusion_map"].image is read["base_color_map"].image
     assert (read["base_color_map"].uv_set, read["occlusion_map"].uv_set) == (0, 1)
 
@@ -159,7 +160,7 @@ def test_webp_is_preferred_to_its_fallback(parameters):
     file["textures"][0]["extensions"] = {
         "EXT_texture_webp": {"source": file.add("images", uri=data_uri(webp.getvalue()))}
     }
-    np.testing.assert_array_equal(parameters(file, emissiveTexture=slot)["emissive_map"].image.pixels, BLUE)
+    np.testing.assert_array_equal(parameters(file, emissiveTexture=slot)["emissive_map"].image.pixels[..., :3], BLUE)
 
 
 @pytest.mark.parametrize("uri", ["missing.png", data_uri(b"no image"), data_uri(png(RED)[:-28])], ids=range(3))
@@ -200,3 +201,19 @@ def test_an_image_with_too_many_pixels_is_refused(refusal):
     file = Gltf()
     file.mesh(material=file.material(emissiveTexture=file.texture(data_uri(blank_png(16385)))))
     assert "16385 x 16385 pixels, past the limit" in refusal(file, strict=True)
+
+
+@pytest.mark.parametrize("threads", [True, False])
+def test_each_slot_gets_its_own_image_with_or_without_threads(read, monkeypatch, threads):
+    def refuse(thread):
+        raise RuntimeError("can't start new thread")
+
+    file = Gltf()
+    file.texture(data_uri(png(BLUE)[:-30]))  # damaged, but no material uses it
+    for level in range(20):
+        file.mesh(material=file.material(emissiveTexture=file.texture([[(level, 2, 3)]])))
+    if not threads:
+        monkeypatch.setattr(threading.Thread, "start", refuse)
+    maps = [mesh.surfaces[0].material.parameters["emissive_map"] for mesh in read(file, strict=True).meshes]
+    assert [each.image.pixels.ravel().tolist() for each in maps] == [[level, 2, 3, 255] for level in range(20)]
+    assert not [thread for thread in threading.enumerate() if "decoder" in thread.name]
