@@ -1,0 +1,126 @@
+"""A whole application on a device that runs out of memory, or is lost. The drivers' own tests fail each API call."""
+
+import itertools
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from vitrail.drivers.opengl import enums as GL
+from vitrail.drivers.vulkan.api import VK
+from vitrail.servers.rendering.device.pipeline import ComputePipeline, Pipeline
+
+from tests.support.car import write_car
+from tests.support.mains import PAIRS, pair_flags, pair_name
+from tests.support.stage import place
+from tests.support.vulkan import Interceptor
+from vitrail import Camera, DeviceError
+
+THREADS = "safe", "separate"
+CAMERAS = [Camera.look_at((x, 3, 5), (0, 0, 0)) for x in (-3, 3)]
+
+
+def driver_of(main):
+    device = main.rendering_server._storage.queue.device
+    return getattr(device, "_device", device)
+
+
+def persistently(call, *arguments, **keywords):
+    for _ in range(50):
+        try:
+            return call(*arguments, **keywords)
+        except DeviceError as error:
+            assert "out of memory" in str(error)
+    raise AssertionError("It never worked again.")
+
+
+def application(main, car, do=persistently):
+    with do(main.load_scene, car) as scene:
+        texels = np.arange(48, dtype=np.uint8).reshape(4, 4, 3) * 5
+        do(scene.add_mesh, 2 * np.eye(3), uvs=np.eye(3)[:, :2], base_color_map=texels)
+        do(scene.add_light, "omni", transform=place((1, 3, 1)), intensity=20, shadow=True)
+        layer = do(main.show_scene, scene, CAMERAS[0], play=False, shadows=True)
+        do(main.iteration)
+        do(scene.seek, 0.5)
+        do(main.iteration)
+        window = do(main.capture)
+        views = do(scene.render, CAMERAS, size=(16, 12), outputs=("color", "id"), shadows=True)
+        main.pop_layer(layer)
+    do(main.rendering_server.force_sync)
+    return window.color, views.color, views.id
+
+
+class Shortage:
+    """Refuses one call of a device, and the first try at each pipeline."""
+
+    def __init__(self, device):
+        self.calls, self.nth, self.pipelines = 0, None, set()
+        for name in "create", "submit", "finish_read":
+            setattr(device, name, self._guarded(getattr(device, name), name))
+
+    def _guarded(self, real, name):
+        def call(argument):
+            if isinstance(argument, Pipeline | ComputePipeline):
+                sources = getattr(argument, "source", None) or (argument.vertex, argument.fragment)
+                refused = sources not in self.pipelines
+                self.pipelines.add(sources)
+            else:
+                refused, self.calls = self.calls == self.nth, self.calls + 1
+            if not refused or name == "finish_read":
+                real(argument)
+            if refused:
+                raise DeviceError("It is out of memory.")
+
+        return call
+
+
+@pytest.mark.parametrize(
+    ("pair", "thread"),
+    [
+        pytest.param(pair, thread, id=f"{pair_name(pair)}-{thread}", marks=[pytest.mark.full] * bool(index))
+        for index, (pair, thread) in enumerate(itertools.product(PAIRS, THREADS))
+    ],
+)
+def test_whichever_call_runs_out_of_memory_trying_again_gives_the_same_pictures(start, tmp_path, pair, thread):
+    car, flags = write_car(tmp_path / "car.glb"), (*pair_flags(*pair), "--render-thread", thread)
+    expected, main = application(start(*flags), car), start(*flags)
+    shortage, server = Shortage(driver_of(main)), main.rendering_server
+    memory = set()
+
+    for shortage.nth in itertools.count():
+        shortage.calls = 0
+        for seen, picture in zip(application(main, car), expected, strict=True):
+            assert_array_equal(seen, picture, f"after call {shortage.nth} failed")
+        info = server.get_rendering_info()
+        memory.add((info.texture_memory, info.buffer_memory, *server.get_rid_counts().items()))
+        if shortage.calls <= shortage.nth:
+            break
+
+    assert shortage.nth > 20 and len(shortage.pipelines) > 3 and len(memory) == 1
+
+
+@pytest.mark.parametrize("thread", THREADS)
+@pytest.mark.parametrize("driver", ["vulkan", "opengl3"])
+def test_a_lost_device_is_an_error_in_each_frame_until_the_main_closes(start, car, monkeypatch, driver, thread):
+    vk = Interceptor(monkeypatch)
+    flags = "--rendering-driver", driver, "--no-fallback"
+    main = start(*flags, "--render-thread", thread)
+    main.show_scene(scene := main.load_scene(car), environment=None)
+    main.iteration()
+    main.rendering_server.force_sync()
+
+    if driver == "vulkan":
+        for name in "vkQueueSubmit", "vkWaitForFences", "vkQueueWaitIdle":
+            vk.replace(name, lambda *_: VK.ERROR_DEVICE_LOST)
+    else:
+        driver_of(main)._native.gl.GetError = lambda: GL.CONTEXT_LOST
+    for _ in range(2):
+        with pytest.raises(DeviceError, match="was lost"):
+            for _ in range(8):
+                main.iteration()
+        with pytest.raises(DeviceError, match="was lost"):
+            scene.render(size=(8, 8), environment=None)
+    main.close()
+
+    assert vk.alive("Device") == vk.alive("Instance") == 0
+    monkeypatch.undo()
+    assert start(*flags).iteration()
