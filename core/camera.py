@@ -21,7 +21,7 @@ _TO_OPENCV = np.diag((1.0, -1.0, -1.0, 1.0))  # and back
 class Camera:
     """A pose and a lens. It looks down its own -Z, with +Y up, and its width follows the picture's shape.
 
-    Make one with `look_at`, `perspective`, `orthographic`, `from_intrinsics` or `framing`.
+    Make one with `look_at`, `perspective`, `orthographic`, `from_bounds`, `from_intrinsics` or `framing`.
     """
 
     transform: F64  # camera to world, rigid and read-only
@@ -63,6 +63,36 @@ class Camera:
     @classmethod
     def orthographic(cls, transform: ArrayLike, height: float, near: float = 0.05, far: float = 100) -> Self:
         return cls(transform=as_transform(transform, scalar=np.float64), height=height, near=near, far=far)
+
+    @classmethod
+    def from_bounds(
+        cls,
+        left: float,
+        right: float,
+        bottom: float,
+        top: float,
+        *,
+        position: ArrayLike = (0, 0, 0),
+        roll: float = 0,
+        near: float = -1,
+        far: float = 1,
+    ) -> Self:
+        """An orthographic camera that looks down -Z, and shows these bounds about its position, whatever the picture.
+
+        `roll` turns it counter-clockwise, in degrees.
+        """
+        left, right, bottom, top = as_floats((left, right, bottom, top), (4,), "The bounds", scalar=np.float64).tolist()
+        if not (left < right and bottom < top):
+            raise UsageError(
+                f"The bounds run from {left:g} to {right:g} and from {bottom:g} to {top:g}. "
+                "Pass left below right and bottom below top: a camera does not mirror."
+            )
+        angle, transform = math.radians(as_number(roll, "The camera's roll")), np.eye(4)
+        transform[:2, :2] = (math.cos(angle), -math.sin(angle)), (math.sin(angle), math.cos(angle))
+        transform[:3, 3] = _vector(position, "position")
+        width, height = right - left, top - bottom
+        shift = (right + left) / width, (top + bottom) / height
+        return cls(transform=transform, height=height, aspect=width / height, shift=shift, near=near, far=far)
 
     @classmethod
     def look_at(

@@ -41,6 +41,7 @@ from vitrail.core.input_events import (
     InputEventScreenTouch,
     TextEntered,
     WindowEvent,
+    WindowExposed,
     WindowMoved,
     WindowNotification,
     WindowRescaled,
@@ -75,33 +76,65 @@ _ON_DEMAND = {
     "AssetFormat": "scene.assets.format",
     "AssetLoader": "scene.assets.loader",
     "BatchReport": "app.batch.job",
+    "Camera2D": "servers.rendering.canvas.transforms",
     "CameraController": "editor.camera_controller",
+    "CanvasInfo": "servers.rendering.canvas.compositor",
     "Controls": "editor.camera_controller",
     "DebugDisplay": "editor.passes.debug_display",
+    "Font": "servers.rendering.canvas.text.font",
     "Grid": "editor.passes.grid",
     "LoadRequest": "scene.assets.request",
     "LoadState": "scene.assets.asset",
+    "NotebookView": "app.notebook_view",
+    "Painter": "servers.rendering.api.painter",
     "PassContext": "servers.rendering.passes.added",
+    "TextMetrics": "servers.rendering.canvas.text.layout",
+    "Renderer": "scene.immediate.renderer",
+    "ShaderLibrary": "scene.shader_library",
     "ViewportPass": "servers.rendering.passes.added",
     "render_batch": "app.batch.job",
+    "transform_2d": "servers.rendering.canvas.transforms",
+}
+# Left out of `__all__` and `dir`, so that `import *` and `help` work without the extras.
+_NEED_AN_EXTRA = {
+    "AssetView": "editor.views.asset_view",
+    "Editor": "editor.editor",
+    "ImGuiLayer": "editor.gui.layer",
+    "Panel": "editor.gui.panel",
+    "View": "editor.views.view",
+    "QtView": "app.qt_view",
 }
 
 if _typing.TYPE_CHECKING:
     from vitrail.app.batch.job import BatchReport, render_batch
+    from vitrail.app.notebook_view import NotebookView
+    from vitrail.app.qt_view import QtView as QtView
     from vitrail.editor.camera_controller import CameraController, Controls
+    from vitrail.editor.editor import Editor as Editor
+    from vitrail.editor.gui.layer import ImGuiLayer as ImGuiLayer
+    from vitrail.editor.gui.panel import Panel as Panel
     from vitrail.editor.passes.debug_display import DebugDisplay
     from vitrail.editor.passes.grid import Grid
+    from vitrail.editor.views.asset_view import AssetView as AssetView
+    from vitrail.editor.views.view import View as View
     from vitrail.scene.assets.asset import Asset, LoadState
     from vitrail.scene.assets.format import AssetFormat
     from vitrail.scene.assets.loader import AssetLoader
     from vitrail.scene.assets.request import LoadRequest
+    from vitrail.scene.immediate.renderer import Renderer
+    from vitrail.scene.shader_library import ShaderLibrary
+    from vitrail.servers.rendering.api.painter import Painter
+    from vitrail.servers.rendering.canvas.compositor import CanvasInfo
+    from vitrail.servers.rendering.canvas.text.font import Font
+    from vitrail.servers.rendering.canvas.text.layout import TextMetrics
+    from vitrail.servers.rendering.canvas.transforms import Camera2D, transform_2d
     from vitrail.servers.rendering.passes.added import PassContext, ViewportPass
 else:
 
     def __getattr__(name: str) -> object:
-        if name not in _ON_DEMAND:
+        if (module := _ON_DEMAND.get(name) or _NEED_AN_EXTRA.get(name)) is None:
             raise AttributeError(f"module 'vitrail' has no attribute {name!r}")
-        globals()[name] = getattr(_importlib.import_module(f"vitrail.{_ON_DEMAND[name]}"), name)
+        globals()[name] = getattr(_importlib.import_module(f"vitrail.{module}"), name)
         return globals()[name]
 
     def __dir__() -> list[str]:
@@ -119,8 +152,10 @@ __all__ = [
     "BitmapDisplayServer",
     "BlendShape",
     "Camera",
+    "Camera2D",
     "CameraController",
     "CameraPoses",
+    "CanvasInfo",
     "Controls",
     "CursorShape",
     "DebugDisplay",
@@ -132,6 +167,7 @@ __all__ = [
     "Event",
     "Feature",
     "FilesDropped",
+    "Font",
     "Frame",
     "Grid",
     "HandleType",
@@ -153,18 +189,23 @@ __all__ = [
     "Modifiers",
     "MouseButton",
     "MouseMode",
+    "NotebookView",
+    "Painter",
     "PassContext",
     "PendingFrame",
     "ProjectSettings",
+    "Renderer",
     "RenderingInfo",
     "RenderingServer",
     "Sampler",
     "Screen",
     "SettingsError",
     "ShaderError",
+    "ShaderLibrary",
     "Startup",
     "StartupError",
     "TextEntered",
+    "TextMetrics",
     "TextureMap",
     "Timestep",
     "UsageError",
@@ -172,6 +213,7 @@ __all__ = [
     "ViewportPass",
     "VitrailError",
     "WindowEvent",
+    "WindowExposed",
     "WindowFlags",
     "WindowMode",
     "WindowMoved",
@@ -181,4 +223,5 @@ __all__ = [
     "load_rendering_driver",
     "render",
     "render_batch",
+    "transform_2d",
 ]

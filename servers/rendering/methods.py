@@ -10,7 +10,7 @@ from .passes.glow import GLOW
 from .passes.graph import Pass
 from .passes.lights import LIGHTS
 from .passes.occlusion import OCCLUSION
-from .passes.output import OUTPUT
+from .passes.output import OUTPUT, SKETCH
 from .passes.shadows import SHADOWS
 
 
@@ -21,7 +21,7 @@ class Method(NamedTuple):
 
 
 _PREPARE = (ENVIRONMENT, SURROUNDINGS, GEOMETRY, SHADOWS, LIGHTS)
-_SHADE = (REFRACTION, FORWARD, GLOW, OUTPUT, FORWARD_TO_DISPLAY)
+_SHADE = (REFRACTION, FORWARD, GLOW, OUTPUT, FORWARD_TO_DISPLAY, SKETCH)
 _TILED = Method((*_PREPARE, TILES, *_SHADE), max_lights=512, packed_color=True)
 
 METHODS = {

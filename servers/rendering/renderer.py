@@ -42,7 +42,7 @@ class Renderer:
     def __init__(self, storage: Storage, method: Method, options: RenderOptions) -> None:
         self.storage = storage
         self.clear_color: RGBA = _TRANSPARENT if options.transparent_background else options.clear_color
-        self._passes = method.passes
+        self.passes = method.passes
         self._kit = Kit(storage, options, max_lights=method.max_lights, packed_color=method.packed_color)
         self._reads = Reads(storage.queue)
         self._compositor: Compositor | None = None
@@ -79,9 +79,16 @@ class Renderer:
             workspace = self._workspace(viewport)
             passes, size = self._plan(viewport, viewport.size, framed=True)
             for _, shot in self._renders(viewport, size, (Slot.COLOR,), None, None):
+                shot.sketched = viewport.sketch and viewport.sketch.picture(last=True)
                 record(schedule(passes, shot, shot.outputs), shot)
                 workspace.picture = shot.images[Slot.COLOR]
             workspace.trim()
+            if viewport.sketch:
+                viewport.sketch.end_frame()
+
+    def own_shot(self, viewport: Viewport, size: Size) -> Shot:
+        """Of a viewport's scenario, through its camera."""
+        return next(self._renders(viewport, size, (Slot.COLOR,), None, None))[1]
 
     def request(
         self, viewport: Viewport, frame: Frame, cameras: Sequence[Camera] | None, scenarios: Ints | None
@@ -91,13 +98,15 @@ class Renderer:
         pending, workspace = PendingFrame(frame, self._reads), self._workspace(viewport)
         (width, height), count = frame.size, 1 if frame.count is None else frame.count
         arrays = {Slot(name): array.reshape(count, height, width, -1) for name, array in frame.arrays.items() if count}
-        passes, size = self._passes + viewport.passes, frame.size
+        passes, size = self.passes + viewport.passes, frame.size
         if Slot.COLOR in arrays:
             as_shown = cameras is None and len(arrays) == 1 and not is_tiled(size, self.storage.queue.capabilities)
             passes, size = self._plan(viewport, size, framed=as_shown)
         self._reads.collect()
         try:
             for views, render in self._renders(viewport, size, tuple(arrays), cameras, scenarios):
+                if viewport.sketch and cameras is None:
+                    render.sketched = viewport.sketch.picture(last=False)
                 for shot, place in shoot(passes, render, self.draw_list):
                     for slot, array in arrays.items():
                         image = shot.images[slot]
@@ -119,10 +128,13 @@ class Renderer:
     def picture(self, viewport: Viewport) -> Texture | None:
         return self._workspace(viewport).picture
 
+    def refresh(self) -> None:
+        if self.storage.materials.refresh():
+            self.storage.restructure()
+
     def draw_list(self, scenarios: tuple[int, ...]) -> DrawList:
         storage, lists = self.storage, self._draw_lists
-        if storage.materials.refresh():
-            storage.restructure()
+        self.refresh()
         if self._structure != storage.structure:
             self._structure = storage.structure
             lists.clear()
@@ -139,6 +151,8 @@ class Renderer:
             self._kit.pipelines.keep_only(self.storage.shaders)
         for viewport in self._workspaces.keys() - set(self.storage.viewports):
             self._workspaces.pop(viewport).free()
+            if viewport.sketch:
+                viewport.sketch.free()
         if self._compositor:
             self._compositor.forget_freed()
 
@@ -159,10 +173,10 @@ class Renderer:
 
     def _plan(self, viewport: Viewport, size: Size, *, framed: bool) -> tuple[tuple[Pass, ...], Size]:
         """The passes for a viewport's picture, and the size at which they draw it. See `Compositor.plan`."""
-        passes = self._passes + viewport.passes
+        passes = self.passes + viewport.passes
         if viewport.overlay.is_blank:
             return passes, size
-        flat, size = self.compositor.plan(viewport.overlay, size, framed=framed, plain=passes == self._passes)
+        flat, size = self.compositor.plan(viewport.overlay, size, framed=framed, plain=passes == self.passes)
         return passes + flat, size
 
     def _workspace(self, viewport: Viewport) -> Workspace:
@@ -203,7 +217,7 @@ class Renderer:
                     scenarios=scenarios[views],
                     camera=state,
                     environment=environment,
-                    background=_TRANSPARENT if viewport.transparent else self._background(environment),
+                    background=_TRANSPARENT if viewport.transparent else self.background(environment),
                     size=size,
                     column=1,
                     samples=max(count for count in self._sample_counts if count <= viewport.samples),
@@ -216,11 +230,11 @@ class Renderer:
         environment = storage.environments.get(camera.environment) or storage.environments.get(
             shown and shown.environment
         )
-        if environment and environment.occlusion and OCCLUSION not in self._passes:
+        if environment and environment.occlusion and OCCLUSION not in self.passes:
             storage.warn_once("occlusion", "Ambient occlusion is left out: it needs the rendering method forward_plus.")
         return environment or _PLAIN
 
-    def _background(self, environment: Environment) -> RGBA:
+    def background(self, environment: Environment) -> RGBA:
         chosen = environment.background
         color = _TRANSPARENT if chosen == "transparent" else self.clear_color if isinstance(chosen, str) else chosen
         # On the 8-bit grid, a clear and a shader round it alike.

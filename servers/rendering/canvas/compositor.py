@@ -23,6 +23,7 @@ from ..storage.viewports import Viewport
 from .atlas import LARGEST_GLYPH, Atlas, AtlasFull
 from .batches import Batch, cut
 from .drawing import Sheet, join
+from .own_shaders import OwnShaders
 from .pictures import SMALL, Pictures, Place, size_of
 from .pieces import Feature
 from .placing import Placed, View
@@ -75,6 +76,7 @@ class Compositor:
         self._kit, self._storage, self._picture_of = kit, kit.storage, picture_of
         self._atlas = Atlas(kit.queue)
         self._pictures = Pictures(kit.queue, self._atlas)
+        self._own_shaders = OwnShaders(kit.storage)
         self._indices: Buffer | None = None
         self._since_clearing = _CALM
         self._crowd = 0  # the pieces of the picture for which glyphs had to be made coarser
@@ -91,6 +93,7 @@ class Compositor:
 
     def forget_freed(self) -> None:
         self._pictures.keep_only(set(self._storage.textures))
+        self._own_shaders.forget_freed()
 
     def in_order(self, viewports: Sequence[Viewport]) -> list[Viewport]:
         """Each after those that it shows. In a circle, one shows another's picture of the frame before."""
@@ -122,7 +125,9 @@ class Compositor:
             return (), size
 
         def is_bare(shot: Shot) -> bool:
-            return bool(immediate.clear) or (plain and not len(shot.draw_list.batch) and not shot.shows_sky)
+            return bool(immediate.clear) or (
+                plain and not (len(shot.draw_list.batch) or shot.shows_sky or shot.sketched)
+            )
 
         canvas = partial(Pass, name="canvas", writes=(Slot.COLOR,), one_view=True)
         over = canvas(record=partial(self._record, job, False), reads=(Slot.COLOR,))
@@ -136,7 +141,7 @@ class Compositor:
         if not (bare or under or over or job.framed):
             return
         red, green, blue, alpha = job.immediate.clear or shot.background
-        opaque = alpha == 1 or (shot.shows_sky and not bare)
+        opaque = shot.sketched.opaque if shot.sketched and not bare else alpha == 1 or (shot.shows_sky and not bare)
         # Blending needs premultiplied colours, and a picture has straight ones. In an opaque one, they are the same.
         if bare:
             clear = red * alpha, green * alpha, blue * alpha, alpha
@@ -180,15 +185,11 @@ class Compositor:
 
     def _place(self, job: _Job, shot: Shot) -> tuple[list[_Layer], list[_Layer]]:
         atlas, items, (size, scale, area, drawn) = self._atlas, self._storage.canvas_items, job.fit
+        corner = round(shot.part[0] * job.size[0]), round(shot.part[1] * job.size[1])
+        pixels = View((1, 1), (0, 0), job.size, corner, job.size if job.framed else shot.size)
+        view = pixels._replace(scale=scale, offset=area[:2])
         if job.framed:
-            view = View((scale[0] * drawn[0] / area[2], scale[1] * drawn[1] / area[3]), (0, 0), drawn)
-            pixels = View((1, 1), (0, 0), job.size)
-        else:
-            left, top = round(shot.part[0] * job.size[0]), round(shot.part[1] * job.size[1])
-            view, pixels = (
-                View(scale, (area[0] - left, area[1] - top), shot.size),
-                View((1, 1), (-left, -top), shot.size),
-            )
+            view = View((scale[0] * drawn[0] / area[2], scale[1] * drawn[1] / area[3]), (0, 0), drawn, (0, 0), drawn)
         sheets = [(f"canvas {each.canvas}", each.sheet(items, size, view.scale, atlas), view) for each in job.canvases]
         for label, drawings, into in ("drawings", job.immediate.stretched, view), ("raw", job.immediate.raw, pixels):
             if drawings:
@@ -247,23 +248,32 @@ class Compositor:
                 states=self._upload(shot, layer, "states", states),
             )
             for batch in batches:
-                draws.append(self._draw(layer, batch, tables))
+                if (draw := self._draw(shot, layer, batch, tables)) is None:
+                    continue
+                draws.append(draw)
                 if self._draws:
                     self._breaks[batch.reason or "layer"] += 1
                 self._draws, self._pieces = self._draws + 1, self._pieces + batch.pieces
         return draws
 
-    def _draw(self, layer: _Layer, batch: Batch, inputs: Inputs) -> Draw:
+    def _draw(self, shot: Shot, layer: _Layer, batch: Batch, inputs: Inputs) -> Draw | None:
         assert self._indices
+        span, indices = layer.placed.sheet.spans[batch.span], Indices(self._indices, _QUAD.nbytes * batch.first, 4)
+        blend, count = _BLENDS[span["blend"]], len(_QUAD) * batch.pieces
+        if shader := int(span["shader"]):
+            if (shading := self._own_shaders.shading(shader)) is None:
+                return None
+            inputs |= self._own_shaders.engine_values(shot, layer.label, layer.placed.view)
+            pipeline = self._kit.pipelines.flat("canvas_own", PassKind.of(inputs, _TARGET), blend, shading.kind)
+            return Draw(pipeline, (inputs.group, shading.group), count, indices=indices)
         features = Feature(batch.features)
         inputs |= Inputs.of(*(str(feature.name) for feature in features))
         if Feature.ATLAS in features:
             inputs |= Inputs.of(atlas=Sampled(self._atlas.texture(), LINEAR_CLAMP))
         if batch.texture >= 0 and (place := layer.places[batch.texture]) and place.texture:
             inputs |= Inputs.of(own_texture=Sampled(place.texture, LINEAR_CLAMP))
-        blend = _BLENDS[layer.placed.sheet.spans["blend"][batch.span]]
         pipeline = self._kit.pipelines.flat("canvas", PassKind.of(inputs, _TARGET), blend)
-        return Draw(pipeline, (inputs.group,), 6 * batch.pieces, indices=Indices(self._indices, 24 * batch.first, 4))
+        return Draw(pipeline, (inputs.group,), count, indices=indices)
 
     def _upload(self, shot: Shot, layer: _Layer, name: str, values: F32) -> Sampled:
         queue = self._kit.queue

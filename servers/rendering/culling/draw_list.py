@@ -1,5 +1,7 @@
 """Scenarios as flat arrays, kept in step with the storage, and culled without Python per object."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ....core.arrays import F32, F64, Bools, Ints
@@ -17,7 +19,10 @@ _IDENTITY = np.eye(4, dtype=np.float32)
 class DrawList:
     """It is valid for one structure of the storage. Arrays have a row for each item (see `batches.py`)."""
 
-    def __init__(self, storage: Storage, scenarios: tuple[int, ...]) -> None:
+    def __init__(
+        self, storage: Storage, scenarios: tuple[int, ...], adapt: Callable[[Batch], Batch] | None = None
+    ) -> None:
+        """`adapt` changes how each batch is drawn. It must leave the blended ones last."""
         self.storage = storage
         instances = storage.instances
         members = np.flatnonzero(np.isin(instances.scenario, scenarios))
@@ -25,6 +30,8 @@ class DrawList:
         self.batches, self.batch, self.instance, self.material, self._copies, self._skins = gather_items(
             storage, members
         )
+        self.batches = list(map(adapt, self.batches)) if adapt else self.batches
+        self.ties_go_by_instance = False  # among blended items at one depth; otherwise by state
 
         count = len(self.batch)
         self.features = frozenset[str]().union(*{batch.shading.kind.features for batch in self.batches})

@@ -35,3 +35,12 @@ def with_state(features: Iterable[str], state: Mapping[str, object]) -> tuple[st
         found.discard("DOUBLE_SIDED")
         found |= {*["DOUBLE_SIDED"] * (cull != "back"), *["CULL_FRONT"] * (cull == "front")}
     return tuple(sorted(found))
+
+
+def with_blend_mode(features: tuple[str, ...], mode: BlendMode) -> tuple[str, ...]:
+    """The features that the material would have, had it been given this mode."""
+    blends = "BLEND" in features and "BLEND_OFF" not in features
+    writes = "BLEND" not in features or "DEPTH_WRITE" in features
+    depth = {"depth_test": "NO_DEPTH_TEST" not in features, "depth_write": writes if writes == blends else None}
+    others = (feature for feature in features if not feature.startswith(("BLEND", "DEPTH_WRITE")))
+    return with_state(others, STATE | depth | {"blend_mode": mode})

@@ -19,11 +19,11 @@ _NOTHING = (0.0, 0.0, 0.0, 0.0)
 
 def _draw_linear(shot: Shot) -> None:
     # Without a sky behind it, the scene needs an alpha channel to be laid over the background.
-    packed = shot.kit.packed_color and shot.shows_sky and Slot.HDR not in shot.outputs
+    packed = shot.kit.packed_color and shot.shows_sky and Slot.HDR not in shot.outputs and not shot.in_pieces
     format = Format.RG11B10F if packed else Format.RGBA16F
     image = shot.images[Slot.HDR] = shot.target("scene", format)
-    first = _NOTHING
-    if shot.starts_from_background:
+    first = None if shot.resumes else _NOTHING
+    if first and shot.starts_from_background:
         background = linear_background(shot)
         first = (*(background[:3] * background[3]).tolist(), 0.0)
     color = Attachment(image, first)
@@ -31,7 +31,7 @@ def _draw_linear(shot: Shot) -> None:
         samples = shot.workspace.texture(
             "scene samples", shot.extent, format, TextureUsage.TARGET, samples=shot.samples
         )
-        color = Attachment(samples, first, resolve=image, keep=False)
+        color = Attachment(samples, first, resolve=image, keep=shot.in_pieces)
     _draw_scene(shot, [color], Inputs())
 
 
@@ -45,17 +45,22 @@ def _draw_display_ready(shot: Shot) -> None:
 
 def _needs_no_output_pass(shot: Shot) -> bool:
     simple = shot.samples == 1 and not (shot.has_blending or shot.has_transmission or shot.environment.glow)
-    return simple and Slot.COLOR in shot.outputs and Slot.HDR not in shot.outputs
+    return (
+        simple and not (shot.in_pieces or shot.backdrop) and Slot.COLOR in shot.outputs and Slot.HDR not in shot.outputs
+    )
 
 
 def _draw_scene(shot: Shot, colors: list[Attachment], inputs: Inputs) -> None:
     prepared = shot.images.get(Slot.Z_BUFFER)
-    depth = Attachment(prepared, keep=False) if prepared else z_buffer(shot, shot.samples)
+    depth = Attachment(prepared, keep=False) if prepared else z_buffer(shot, shot.samples, keep=shot.in_pieces)
     targets = TargetLayout(tuple(color.texture.format for color in colors), Format.DEPTH32F, shot.samples)
-    draws = _draws(
-        shot, shot.runs.opaque, shot.runs.blended, inputs | shot.read(Slot.REFRACTION), targets, shot.shows_sky
-    )
-    shot.render("forward", colors, depth, draws)
+    sky = shot.shows_sky and not shot.resumes
+    draws = _draws(shot, shot.runs.opaque, shot.runs.blended, inputs | shot.read(Slot.REFRACTION), targets, sky)
+    if shot.backdrop and shot.starts_from_background and not shot.resumes:
+        behind = shot.read(Slot.ENVIRONMENT) | shot.behind
+        pipeline = shot.kit.pipelines.fullscreen("background.frag", PassKind.of(behind, targets))
+        draws.insert(0, Draw(pipeline, (behind.group,), 3))
+    shot.render("forward", colors, depth._replace(clear=None) if shot.resumes else depth, draws)
 
 
 def _draw_refraction(shot: Shot) -> None:

@@ -20,7 +20,7 @@ def exact_attachments(shot: Shot, first_location: int) -> tuple[list[Attachment]
 
 
 def z_buffer(shot: Shot, samples: int = 1, *, keep: bool = False) -> Attachment:
-    label = "z-buffer after pre-pass" if keep else f"z-buffer of {samples} samples"
+    label = "z-buffer that is kept" if keep else f"z-buffer of {samples} samples"
     texture = shot.workspace.texture(label, shot.extent, Format.DEPTH32F, TextureUsage.TARGET, samples=samples)
     return Attachment(texture, (0.0,), keep=keep)
 
@@ -43,5 +43,5 @@ DEPTH_PREPASS = Pass(
     name="depth pre-pass",
     record=_draw_prepass,
     writes=(Slot.Z_BUFFER,),
-    applies=lambda shot: shot.kit.options.depth_prepass,
+    applies=lambda shot: shot.kit.options.depth_prepass and not shot.in_pieces,
 )

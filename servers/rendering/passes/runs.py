@@ -99,7 +99,8 @@ def _drawing_order(
     centers, _ = draw_list.world_boxes(items[opaque:])
     towards_eye = np.einsum("na,na->n", centers - eyes.positions[view], eyes.axes[view, 2])
     by_state = keys[:opaque].argsort(kind="stable") if views is None else np.lexsort((views[:opaque], keys[:opaque]))
-    return np.concatenate((by_state, opaque + np.lexsort((towards_eye, view))))
+    ties = [draw_list.instance[items[opaque:]]] if draw_list.ties_go_by_instance else []
+    return np.concatenate((by_state, opaque + np.lexsort((*ties, towards_eye, view))))
 
 
 def _place_about(placement: F32, draw_list: DrawList, items: Ints, eyes: np.ndarray, ids: bool) -> None:

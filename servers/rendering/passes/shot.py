@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from ....core.arrays import Ints
 from ..culling.draw_list import DrawList
 from ..culling.viewpoints import WHOLE, Part, Viewpoints
 from ..device.commands import Attachment, Draw, RenderPass
 from ..device.pipeline import Blend, TargetLayout
-from ..device.resources import Format, Size, Texture
+from ..device.resources import NEAREST_CLAMP, Format, Sampled, Size, Texture
 from ..lighting.light_set import LightSet
 from ..options import RenderOptions
 from ..shaders.inputs import Inputs
@@ -31,6 +32,15 @@ class Tally:
     triangles: int = 0
     draw_calls: int = 0
     shadow_maps: int = 0
+
+    def add(self, other: "Tally") -> None:
+        for name in self.__slots__:
+            setattr(self, name, getattr(self, name) + getattr(other, name))
+
+
+class Sketched(NamedTuple):
+    picture: Texture
+    opaque: bool
 
 
 class Kit:
@@ -63,6 +73,10 @@ class Shot:
     samples: int
     outputs: tuple[Slot, ...]
     part: Part = WHOLE
+    backdrop: Texture | None = None  # a picture in place of the background colour
+    in_pieces: bool = False  # the scene's light and depth are kept, for the shot that `resumes` it
+    resumes: bool = False
+    sketched: Sketched | None = None  # what was drawn immediately, in place of the scene's picture
     due: set[Slot] = field(default_factory=set)  # what the running pass is to write
     inputs: dict[Slot, Inputs] = field(default_factory=dict)
     images: dict[Slot, Texture] = field(default_factory=dict)
@@ -83,7 +97,7 @@ class Shot:
     @property
     def starts_from_background(self) -> bool:
         """What adds or multiplies needs the background under it, and cannot be laid over it afterwards."""
-        return not self.draw_list.features.isdisjoint(("BLEND_ADD", "BLEND_MULTIPLY"))
+        return self.in_pieces or not self.draw_list.features.isdisjoint(("BLEND_ADD", "BLEND_MULTIPLY"))
 
     @cached_property
     def visible(self) -> tuple[Ints, Ints | None]:
@@ -133,6 +147,11 @@ class Shot:
             defines += [f"MANY_VIEWS {MAX_VIEWS}"] + ["CLIP_TO_VIEW"] * self.kit.queue.capabilities.clip_distances
         block = self.eyes.uniforms(self.size, self.column, self.part)
         return Inputs.of(*defines, Views=self.workspace.stream("views", block, at_least=_VIEWS_BYTES))
+
+    @property
+    def behind(self) -> Inputs:
+        """What `background.glsl` reads, beside the environment."""
+        return Inputs.of("BACKDROP", backdrop=Sampled(self.backdrop, NEAREST_CLAMP)) if self.backdrop else Inputs()
 
     def read(self, *slots: Slot) -> Inputs:
         joined = Inputs()

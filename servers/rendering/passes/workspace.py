@@ -72,6 +72,9 @@ class Workspace:
             self._queue.add(WriteBuffer(buffer, data))
         return buffer
 
+    def holds(self, texture: object) -> bool:
+        return any(own is texture for _, own in self._textures.values())
+
     def trim(self) -> None:
         """Free the textures that nothing has asked for since the last call."""
         for label in self._textures.keys() - self._used:

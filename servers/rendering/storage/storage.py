@@ -21,7 +21,7 @@ from .viewports import CameraState, Scenario, Viewport
 
 log = logging.getLogger("vitrail")
 
-_DRAWN_KINDS = (Kind.SHADER, Kind.MATERIAL, Kind.MESH, Kind.MULTIMESH, Kind.SKELETON, Kind.LIGHT, Kind.INSTANCE)
+_DRAWN_KINDS = (Kind.SHADER, Kind.MATERIAL, Kind.MESH, Kind.MULTIMESH, Kind.SKELETON, Kind.LIGHT)
 
 
 class Storage:
@@ -73,11 +73,18 @@ class Storage:
         self.deformations.write((starts[rows, None] + np.arange(4)).ravel(), matrices.swapaxes(1, 2).reshape(-1, 4))
         self.instances.stamp[rows] = self.tick()
 
+    def free_instances(self, rows: Ints) -> None:
+        """The draw lists are not told."""
+        self.deformations.give_back(self.instances.weights_start[rows], self.instances.weights_count[rows])
+        self.deformations.give_back(starts := self.instances.user_start[rows], 4 * (starts >= 0))
+        self.instances.release(rows)
+
     def free(self, kind: Kind, rows: Ints) -> None:
         if kind is Kind.INSTANCE:
-            self.deformations.give_back(self.instances.weights_start[rows], self.instances.weights_count[rows])
-            self.deformations.give_back(starts := self.instances.user_start[rows], 4 * (starts >= 0))
-        elif kind is Kind.SHADER:
+            self.free_instances(rows)
+            self.restructure()
+            return
+        if kind is Kind.SHADER:
             self.materials.shaders_replaced()
         elif kind is Kind.SKELETON:
             self.deformations.give_back(self.skeletons.start[rows], 3 * self.skeletons.bones[rows])

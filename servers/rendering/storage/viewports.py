@@ -10,6 +10,7 @@ from .instances import ALL_LAYERS
 
 if TYPE_CHECKING:
     from ..passes.graph import Pass
+    from ..sketch import Sketch
 
 
 @dataclass(slots=True, eq=False)
@@ -37,3 +38,4 @@ class Viewport:
     transparent: bool = False  # in place of any background colour
     overlay: Overlay = field(default_factory=Overlay)
     passes: tuple["Pass", ...] = ()  # added after the method's
+    sketch: "Sketch | None" = None  # once something has drawn on it immediately

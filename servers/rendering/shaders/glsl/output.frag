@@ -1,6 +1,5 @@
 // From the scene's premultiplied light to the picture: tone-mapped, over the background, and encoded.
-#include "environment.glsl"
-#include "tonemap.glsl"
+#include "background.glsl"
 
 TEXTURE(sampler2D, scene);
 #ifdef GLOW
@@ -16,7 +15,7 @@ void main() {
     vec3 spread = texture(glow, in_whole(gl_FragCoord.xy / views.size)).rgb * environment.glow_intensity;
     light += vec4(spread, (1.0 - light.a) * min(max3(spread), 1.0));
 #endif
-    vec4 background = environment.background;
+    vec4 background = read_background();
     float alpha = mix(background.a, 1.0, light.a);
 #ifdef BACKGROUND_IN_SCENE
     // As far as the background still shows, what the tone mapper does to it is undone.

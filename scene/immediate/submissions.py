@@ -1,0 +1,164 @@
+"""Gathering what is submitted into arrays, checked and copied at the call."""
+
+from array import array
+from collections.abc import Iterable
+from math import hypot
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...core.arrays import F32, Floats
+from ...core.checks import as_array, as_colors, as_floats, as_transform, as_transforms, one_or_each
+from ...core.errors import UsageError
+from ...core.rid import RIDLike
+from ...servers.rendering.api.base import reference
+from ...servers.rendering.sketch import NOTHING, Objects
+from ...servers.rendering.storage.storage import Storage
+
+_IDENTITY = np.eye(4, dtype=np.float32)
+_WHITE = np.ones(4, np.float32)
+_LAST_ROW = [0, 0, 0, 1]
+_LARGEST = 1e38  # that a float32 holds
+
+
+class Submissions:
+    """Single ones go into plain Python containers, where adding is cheapest, and become arrays together."""
+
+    def __init__(self, storage: Storage) -> None:
+        self._storage = storage
+        self._parts: list[Objects] = []
+        self._pairs: dict[tuple[object, object], int] = {}  # the row in `_references` of each mesh and material
+        self._references: list[tuple[int, int]] = []
+        self._start_singles()
+
+    def add(
+        self,
+        mesh: RIDLike,
+        material: RIDLike | None,
+        transform: ArrayLike | None,
+        color: ArrayLike | None,
+        user_matrix: ArrayLike | None,
+    ) -> None:
+        try:
+            pair = self._pairs[mesh, material]
+        except (KeyError, TypeError):
+            pair = self._new_pair(mesh, material)
+        if type(transform) is not np.ndarray or transform.dtype.kind != "f":
+            transform = _IDENTITY if transform is None else as_array(transform, "transform")
+        if transform.ndim == 3 or transform.shape == (0,):
+            self._add_many(pair, _placements(transform), color, user_matrix)
+            return
+        numbers = transform.ravel().tolist()
+        if transform.shape != (4, 4) or numbers[12:] != _LAST_ROW or not hypot(*numbers) < _LARGEST:
+            numbers = as_transform(transform, scalar=np.float64).ravel().tolist()
+        if color is not None or user_matrix is not None:
+            self._decorate(color, user_matrix)
+        self._single_pairs.append(pair)
+        self._single_numbers.fromlist(numbers)
+
+    def take(self) -> Objects:
+        """All since the last call, in order."""
+        self._seal_singles()
+        parts, self._parts = self._parts, []
+        return _joined(parts)
+
+    def _new_pair(self, mesh: RIDLike, material: RIDLike | None) -> int:
+        meshes = self._storage.meshes
+        self._references.append((meshes.rids.item(meshes.row(mesh)), reference(material, self._storage.materials)))
+        self._pairs[mesh, material] = pair = len(self._references) - 1
+        return pair
+
+    def _decorate(self, color: ArrayLike | None, user_matrix: ArrayLike | None) -> None:
+        index, rgba = len(self._single_pairs), None if color is None else _one_color(color)
+        if user_matrix is not None:
+            self._single_matrices[index] = as_floats(user_matrix, (4, 4), "user_matrix").copy()
+        if rgba:
+            self._single_colors[index] = rgba
+
+    def _add_many(self, pair: int, transforms: Floats, color: ArrayLike | None, user_matrix: ArrayLike | None) -> None:
+        count, colors, matrices = len(transforms), None, None
+        if color is not None:
+            given = as_array(color, "color")
+            colors = np.asarray(
+                one_or_each(as_colors(given, given.shape[:-1], "color"), (count, 4), "color"), np.float32
+            )
+        if user_matrix is not None:
+            each = one_or_each(user_matrix, (count, 4, 4), "user_matrix")
+            matrices = as_floats(each, each.shape, "user_matrix").copy()
+        self._seal_singles()
+        mesh, material = self._references[pair]
+        self._parts.append(Objects(np.full(count, mesh), np.full(count, material), transforms, colors, matrices))
+
+    def _start_singles(self) -> None:
+        self._single_pairs, self._single_numbers = array("q"), array("d")
+        self._single_colors: dict[int, tuple[float, ...]] = {}
+        self._single_matrices: dict[int, F32] = {}
+
+    def _seal_singles(self) -> None:
+        if count := len(self._single_pairs):
+            meshes, materials = np.array(self._references)[np.asarray(self._single_pairs)].T
+            transforms = np.asarray(self._single_numbers).reshape(count, 4, 4)
+            colors, matrices = (
+                _spread(self._single_colors, count, _WHITE),
+                _spread(self._single_matrices, count, _IDENTITY),
+            )
+            self._parts.append(Objects(meshes, materials, transforms, colors, matrices))
+            self._start_singles()
+
+
+def as_lights(storage: Storage, lights: object) -> Objects:
+    """From lights, or pairs of a light and one or many transforms."""
+    if not isinstance(lights, Iterable):
+        raise UsageError(f"lights is {lights!r}. Pass a list of (light, transform) pairs.")
+    parts: list[Objects] = []
+    for entry in lights:
+        light, transform = entry if isinstance(entry, tuple | list) and len(entry) == 2 else (entry, _IDENTITY)
+        rid, given = storage.lights.rids.item(storage.lights.row(light)), as_array(transform, "A light's transform")
+        placed = _placements(given[None] if given.ndim == 2 else given)
+        parts.append(Objects(np.full(len(placed), rid), np.zeros(len(placed), np.int64), placed))
+    return _joined(parts)
+
+
+def _placements(transforms: np.ndarray) -> Floats:
+    if transforms.dtype == np.float32:
+        return as_transforms(transforms, None, "transform").copy()
+    return as_transforms(transforms, None, "transform", np.float64).copy()
+
+
+def _one_color(color: ArrayLike) -> tuple[float, ...]:
+    if type(color) is tuple and len(color) in (3, 4):
+        try:
+            rgba = (*color, 1.0)[:4]
+            if hypot(*rgba) < _LARGEST and min(rgba) >= 0 and rgba[3] <= 1:
+                return rgba
+        except (TypeError, OverflowError):
+            pass
+    return tuple(as_colors(color, (), "color").tolist())
+
+
+def _spread(given: dict[int, F32] | dict[int, tuple[float, ...]], count: int, default: F32) -> F32 | None:
+    if not given:
+        return None
+    values = np.repeat(default[None], count, axis=0)
+    values[list(given)] = list(given.values())
+    return values
+
+
+def _joined(parts: list[Objects]) -> Objects:
+    if len(parts) < 2:
+        return parts[0] if parts else NOTHING
+
+    def optional(columns: tuple[F32 | None, ...], default: F32) -> F32 | None:
+        if all(column is None for column in columns):
+            return None
+        filled = (np.broadcast_to(default, (len(part.bases), *default.shape)) for part in parts)
+        return np.concatenate([own if own is not None else blank for own, blank in zip(columns, filled, strict=True)])
+
+    bases, materials, transforms, colors, matrices = zip(*parts, strict=True)
+    return Objects(
+        np.concatenate(bases),
+        np.concatenate(materials),
+        np.concatenate(transforms),
+        optional(colors, _WHITE),
+        optional(matrices, _IDENTITY),
+    )
