@@ -6,7 +6,7 @@ import numpy as np
 
 import vitrail
 from peers import Base
-from workloads import F32, U8, Camera, Material, Mesh, Objects, PointLights, Scene, Sun
+from workloads import F32, U8, Camera, Material, Mesh, Objects, PointLights, Scene, Sprites, Sun
 
 
 def _camera(camera: Camera) -> vitrail.Camera:
@@ -25,6 +25,10 @@ class Adapter(Base):
         server.set_default_clear_color((0, 0, 0))
         self.viewport = server.viewport_create()
         server.viewport_set_size(self.viewport, *scene.size)
+        if scene.sprites:
+            self.painter = vitrail.Painter(server)
+            self.textures = [server.texture_2d_create(pixels) for pixels in scene.sprites.textures]
+            return
 
         self.scenario, self.camera = server.scenario_create(), server.camera_create()
         self.cameras = [_camera(camera) for camera in scene.cameras]
@@ -76,8 +80,17 @@ class Adapter(Base):
         self.light_transforms = np.tile(np.eye(4, dtype=np.float32), (len(bases), 1, 1))
         self.lights = self.server.instances_create(bases, self.scenario, self.light_transforms)
 
+    def _draw_sprites(self, sprites: Sprites, frame: int) -> None:
+        rects = np.full((*sprites.centers.shape[1:3], 4), sprites.size, np.float32)
+        rects[..., :2] = sprites.centers[frame] - sprites.size / 2
+        with self.painter.begin(self.viewport):
+            for texture, own in zip(self.textures, rects, strict=True):
+                self.painter.draw_textures(texture, own)
+
     def update(self, frame: int) -> None:
         scene, server = self.scene, self.server
+        if scene.sprites:
+            return self._draw_sprites(scene.sprites, frame)
         server.camera_set(self.camera, self.cameras[frame % len(self.cameras)])
         if scene.objects and scene.objects.moving:
             server.instances_set_transforms(self.objects, scene.objects.matrices[frame])

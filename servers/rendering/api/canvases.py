@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from ..canvas.stretch import Fit, ScaleMode, StretchAspect, StretchMode
     from ..canvas.textured import TextureLike
     from ..canvas.transforms import Camera2D
-    from .canvas_painter import Painter
+    from .painter import Painter
 
 MAX_Z_INDEX = 4096  # as in Godot
 _WHITE = (1, 1, 1, 1)
@@ -261,7 +261,7 @@ class CanvasCalls(ViewportCalls):
             painter.draw_text(text, position, color, **style)
 
     def _adding_to(self, item: RIDLike) -> "Painter":
-        from .canvas_painter import Painter
+        from .painter import Painter
 
         self._storage.canvas_items.row(item)
         painter = Painter(self).begin(item)  # pyright: ignore[reportArgumentType]

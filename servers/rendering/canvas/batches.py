@@ -27,13 +27,13 @@ class Batch(NamedTuple):
 
 def cut(spans: np.ndarray, features: Ints, textures: Ints) -> list[Batch]:
     """`textures` numbers the spans' own textures, and is -1 for those that need none."""
-    counts, materials, kinds = spans["count"], spans["material"], features & ~_CLIPPING
+    counts, kinds = spans["count"], features & ~_CLIPPING
     reasons = np.zeros(len(spans), int)
 
     def mark(places: Ints, reason: str) -> None:
         reasons[places[reasons[places] == 0]] = _REASONS.index(reason)
 
-    mark(1 + np.flatnonzero((materials[1:] != 0) | (materials[:-1] != 0)), "shader")
+    mark(_changes(spans["shader"]), "shader")
     mark(_changes(spans["blend"]), "blend")
     runs = np.append(0, _changes(kinds))
     long = np.add.reduceat(counts, runs) >= LONG_RUN

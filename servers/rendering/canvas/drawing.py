@@ -21,7 +21,7 @@ NO_CLIP = -1
 # An anchor is a 3D point. Where there is one, the transform starts from the place in the picture at which it shows.
 _PLACEMENT = [("transform", "f8", 6), ("anchor", "f8", 3), ("clip", "i8")]
 _LOOK = [("tint", "f4", 4), ("blend", "u4"), ("nearest", "u4")]
-_CONTENT = [("features", "u4"), ("density", "f4"), ("texture", "i8"), ("material", "i8"), ("count", "i8")]
+_CONTENT = [("features", "u4"), ("density", "f4"), ("texture", "i8"), ("shader", "i8"), ("count", "i8")]
 SPAN = np.dtype(_PLACEMENT + _LOOK + _CONTENT)
 CLIP = np.dtype(_PLACEMENT)  # the unit square under that transform, within that other clip
 
@@ -40,10 +40,10 @@ class State(NamedTuple):
 class Span:
     """Pieces in a row that share a state, a texture and the features that they need."""
 
-    __slots__ = ("density", "features", "material", "parts", "state", "texture")
+    __slots__ = ("density", "features", "parts", "shader", "state", "texture")
 
-    def __init__(self, state: State, features: int, texture: int = 0, material: int = 0) -> None:
-        self.state, self.features, self.texture, self.material = state, features, texture, material
+    def __init__(self, state: State, features: int, texture: int = 0, shader: int = 0) -> None:
+        self.state, self.features, self.texture, self.shader = state, features, texture, shader
         self.density = 0.0  # the most texels to the unit
         self.parts: list[list[pieces.Fields] | F32 | Recipe] = []
 
@@ -93,14 +93,14 @@ class Drawing:
         self.spans += other.spans
         self.viewports |= other.viewports
 
-    def span(self, state: State, features: int, texture: int = 0, material: int = 0) -> Span:
+    def span(self, state: State, features: int, texture: int = 0, shader: int = 0) -> Span:
         """The last span if it suits, or else a new one."""
         if self.spans:
             last = self.spans[-1]
-            if last.features == features and last.texture == texture and last.material == material:  # noqa: SIM102
+            if last.features == features and last.texture == texture and last.shader == shader:  # noqa: SIM102
                 if last.state == state:
                     return last
-        self.spans.append(Span(state, features, texture, material))
+        self.spans.append(Span(state, features, texture, shader))
         return self.spans[-1]
 
     def bake(self, view_scale: Numbers, own_scale: Numbers, atlas: "Atlas") -> Baked:
@@ -120,7 +120,7 @@ class Drawing:
                 blocks.append(np.array(part, np.float32) if isinstance(part, list) else part)
                 count += len(part)
             if count:
-                rows.append((*span.state, span.features, span.density, span.texture, span.material, count))
+                rows.append((*span.state, span.features, span.density, span.texture, span.shader, count))
         return Baked(_joined(blocks), np.array(rows, SPAN).tobytes(), np.array(self.clips, CLIP).tobytes())
 
 

@@ -140,9 +140,3 @@ def triangles(points: Floats, uvs: Floats | None, colors: Floats | Numbers) -> F
         pieces[:, 2:5, 2:] = uvs
     pieces[:, [1, 5, 6]] = colors
     return pieces.reshape(-1, WIDTH)
-
-
-def vertices_of(pieces: F32) -> F32:
-    """The position, uv and colour at each corner of some triangles."""
-    texels = pieces.reshape(-1, TEXELS, 4)
-    return np.concatenate((texels[:, 2:5], texels[:, [1, 5, 6]]), axis=2).reshape(-1, 8)

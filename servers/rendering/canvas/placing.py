@@ -22,7 +22,9 @@ class View(NamedTuple):
     """From the canvas to a target, which is a picture or one tile of it."""
 
     scale: tuple[float, float]
-    offset: tuple[float, float]
+    offset: tuple[float, float]  # in the picture
+    whole: Size  # of the picture
+    corner: tuple[int, int]  # of the target in it
     size: Size  # of the target
 
 
@@ -56,7 +58,7 @@ class Placed:
         """A source with no place has been freed, or not yet drawn, and its spans are left out."""
         spans, clips, which = self.sheet.spans, self.sheet.clips, self.sources[1]
         table = np.zeros((1 + len(spans) + len(clips), 4, 4), np.float32)
-        table[0, 0, :3] = *self.view.size, atlas_side
+        table[0, :2] = (*self.view.size, atlas_side, 0), (*self.view.corner, *self.view.whole)
         of_spans, of_clips = table[1 : 1 + len(spans)], table[1 + len(spans) :]
         found = np.array([place is not None for place in places])[which]
         of_spans[:, :2, :3] = self.transforms.reshape(-1, 2, 3) * found[:, None, None]
@@ -72,7 +74,7 @@ class Placed:
 def _in_pixels(records: np.ndarray, view: View, eye: Viewpoints) -> F64:
     """What is anchored behind the eye gets a transform of zeros, which draws nothing."""
     transforms = records["transform"] * np.repeat(view.scale, 3)
-    origins = np.tile(np.array(view.offset, float), (len(records), 1))
+    origins = np.tile(np.subtract(view.offset, view.corner, dtype=float), (len(records), 1))
     if len(anchored := np.flatnonzero(is_anchored(records["anchor"]))):
         x, y, z, w = eye.clip[0, :, :3] @ (records["anchor"][anchored] - eye.positions[0]).T + eye.clip[0, :, 3:]
         seen = (z <= w) & (w > 0)

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Protocol
+from typing import Protocol, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,7 +18,7 @@ from .drawing import Recipe, Span
 from .pieces import Feature, Value, Vector
 from .shapes import Shapes, polygon
 from .states import Filtering
-from .values import COORDINATES, WHITE, as_color, as_each, as_each_color, as_numbers, as_rows, premultiplied
+from .values import COORDINATES, WHITE, as_color, as_each, as_each_color, as_numbers, as_rows, premultiplied, straight
 
 
 class Loading(Protocol):
@@ -126,8 +126,14 @@ class Textured(Shapes, ABC):
         *,
         uvs: ArrayLike | None = None,
         texture: TextureLike | None = None,
+        shader: RIDLike | Loading | None = None,
     ) -> None:
-        """Draw triangles as they are, with no anti-aliasing: by three indices each, or else by three points each."""
+        """Draw triangles as they are, with no anti-aliasing: by three indices each, or else by three points each.
+
+        `shader` is a material of your own shader, or the shader itself.
+        """
+        if shader is not None and texture is not None:
+            raise UsageError("A shader reads no texture but its own. Set the texture as a parameter of its material.")
         _require_uvs(uvs, texture)
         vertices, paints = as_array(points, "points"), as_array(colors, "colors")
         count = len(vertices) if vertices.ndim else 0
@@ -141,29 +147,41 @@ class Textured(Shapes, ABC):
         def pairs(values: ArrayLike, name: str) -> Floats:
             return as_floats(_picked(values, corners, count, name), (None, 2), name, COORDINATES).reshape(-1, 3, 2)
 
-        if paints.ndim < 2:
-            paint = as_color(colors, "colors")
-        else:
-            paint = premultiplied(_picked(paints, corners, count, "colors"), (len(corners),), "colors").reshape(
-                -1, 3, 4
-            )
-        if self._drawing and len(corners):
-            block = pieces.triangles(pairs(vertices, "points"), None if uvs is None else pairs(uvs, "uvs"), paint)
+        painted = _picked(paints, corners, count, "colors") if paints.ndim > 1 else paints
+        rgba = (straight if shader else premultiplied)(painted, painted.shape[:-1], "colors")
+        if not (self._drawing and len(corners)):
+            return
+        rgba = rgba.reshape(-1, 3, 4) if rgba.ndim > 1 else rgba
+        block = pieces.triangles(pairs(vertices, "points"), None if uvs is None else pairs(uvs, "uvs"), rgba)
+        if shader is None:
             self._add_triangles(texture, block)
+        elif _is_loading(shader):
+            span = self._reserve(
+                pieces.TRIANGLES, shader, lambda rid: setattr(span, "shader", self._look_up_shader(rid))
+            )
+            span.add(block)
+        else:
+            self._drawing.span(self._state, pieces.TRIANGLES, shader=self._look_up_shader(shader)).add(block)
 
     @abstractmethod
     def _look_up(self, texture: object) -> tuple[RID, Size]: ...
 
+    @abstractmethod
+    def _look_up_shader(self, shader: object) -> RID: ...
+
     def _start(self, size: tuple[float, float] | None, filter: Filtering) -> None:
         super()._start(size, filter)
-        self._waiting: list[tuple[Loading, Span, Maker]] = []
+        self._waiting: list[tuple[Loading, Callable[[object], None]]] = []
 
     def _finish(self) -> None:
-        """Wait for what is still loading."""
-        for handle, span, make in self._waiting:
-            span.texture, size = self._look_up(handle.wait_for_loaded())
-            span.add((made := make(size))[0])
-            span.density = float(made[1])
+        for handle, complete in self._waiting:
+            complete(handle.wait_for_loaded())
+
+    def _reserve(self, features: int, handle: Loading, complete: Callable[[object], None]) -> Span:
+        """A span that is completed at the end, with what a handle loads. No other call joins it."""
+        self._drawing.spans.append(span := Span(self._state, features, shader=-1))
+        self._waiting.append((handle, complete))
+        return span
 
     def _add_triangles(self, texture: TextureLike | None, part: F32 | Recipe) -> None:
         if texture is None:
@@ -172,16 +190,22 @@ class Textured(Shapes, ABC):
             self._add(texture, pieces.TEXTURED_TRIANGLES, lambda size: (part, _OWN_TEXTURE))
 
     def _add(self, texture: TextureLike, features: int, make: Maker) -> None:
+        def fill(loaded: object, span: Span | None = None) -> None:
+            rid, size = self._look_up(loaded)
+            part, density = make(size)
+            span = span or drawing.span(self._state, features, rid)
+            span.texture, span.shader, span.density = rid, 0, max(span.density, float(density))
+            span.add(part)
+
         drawing = self._drawing
-        if hasattr(texture, "wait_for_loaded"):
-            drawing.spans.append(Span(self._state, features, -1 - len(self._waiting)))  # which no other call joins
-            self._waiting.append((texture, drawing.spans[-1], make))  # pyright: ignore[reportArgumentType]
-            return
-        rid, size = self._look_up(texture)
-        part, density = make(size)
-        span = drawing.span(self._state, features, rid)
-        span.add(part)
-        span.density = max(span.density, float(density))
+        if _is_loading(texture):
+            reserved = self._reserve(features, texture, lambda loaded: fill(loaded, reserved))
+        else:
+            fill(texture)
+
+
+def _is_loading(value: object) -> TypeGuard[Loading]:
+    return hasattr(value, "wait_for_loaded")
 
 
 def _pictures(

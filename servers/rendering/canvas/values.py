@@ -44,8 +44,12 @@ def as_each_color(value: object, count: int, name: str = "colors") -> Numbers | 
     return as_color(value, name) if array.ndim < 2 else premultiplied(array, (count,), name).T
 
 
+def straight(array: Array, leading: tuple[int, ...], name: str) -> F32:
+    return as_colors(np.divide(array, np.float32(255)) if array.dtype == np.uint8 else array, leading, name, UNIT)
+
+
 def premultiplied(array: Array, leading: tuple[int, ...], name: str) -> F32:
-    colors = as_colors(np.divide(array, np.float32(255)) if array.dtype == np.uint8 else array, leading, name, UNIT)
+    colors = straight(array, leading, name)
     colors[..., :3] *= colors[..., 3:]
     return colors
 

@@ -68,7 +68,7 @@ class Pipelines:
         self._queue = queue
         self._constants = (f"TABLE_SHIFT {table_width(queue.capabilities).bit_length() - 1}",)
         self._graphics: dict[object, Pipeline] = {}
-        self._own: dict[ShaderCode, list[MeshKey]] = {}
+        self._own: dict[ShaderCode, list[object]] = {}
         self._compute: dict[object, ComputePipeline] = {}
 
     def mesh(self, key: MeshKey) -> Pipeline:
@@ -127,21 +127,22 @@ class Pipelines:
             self._graphics[key] = self._queue.create(pipeline)
         return self._graphics[key]
 
-    def flat(self, shaders: str, kind: PassKind, blend: Blend | None) -> Pipeline:
-        """A pair of 2D shaders, which read no vertex buffer."""
-        key = shaders, kind, blend
+    def flat(self, shaders: str, kind: PassKind, blend: Blend | None, own: MaterialKind | None = None) -> Pipeline:
+        """A pair of 2D shaders, which read no vertex buffer. They may be the hosts of a user's."""
+        key, code = (shaders, kind, blend, own), own and own.code
         if key not in self._graphics:
-            vertex, fragment = (compose(shaders + end, self._constants + kind.defines) for end in (".vert", ".frag"))
-            self._graphics[key] = self._queue.create(
-                Pipeline(
-                    label=shaders,
-                    vertex=vertex,
-                    fragment=fragment,
-                    targets=kind.targets,
-                    groups=(kind.layout,),
-                    blend=blend,
-                )
+            defines = self._constants + kind.defines + (own.features if own else ())
+            pipeline = Pipeline(
+                label=code.name if code else shaders,
+                vertex=compose(f"{shaders}.vert", defines, own=code.vertex if code else ""),
+                fragment=compose(f"{shaders}.frag", defines, own=code.fragment if code else ""),
+                targets=kind.targets,
+                groups=(kind.layout, own.layout) if own else (kind.layout,),
+                blend=blend,
             )
+            self._graphics[key] = code.create_pipeline(self._queue, pipeline) if code else self._queue.create(pipeline)
+            if code:
+                self._own.setdefault(code, []).append(key)
         return self._graphics[key]
 
     def compute(self, shader: str, inputs: Inputs) -> ComputePipeline:

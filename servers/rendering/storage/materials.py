@@ -86,10 +86,10 @@ class Materials(Owner[Material]):
 
     def shading(self, row: int) -> Shading:
         material = self.by_row[row]
-        material.shading = material.shading or self._shade(material)
+        material.shading = material.shading or self.shade(material)
         return material.shading
 
-    def _shade(self, material: Material) -> Shading:
+    def shade(self, material: Material) -> Shading:
         plan = self._plan(material)
         if plan.dropped:
             self._warn(

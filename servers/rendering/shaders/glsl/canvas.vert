@@ -1,9 +1,8 @@
-// Places one corner of a piece, which it reads from the table that `canvas/pieces.py` describes.
+// Places one corner of a piece.
 #define PASSED out
 #include "canvas_varyings.glsl"
 #include "canvas_states.glsl"
-
-TEXTURE(sampler2D, pieces);
+#include "canvas_pieces.glsl"
 
 const int SHAPE = 0, PICTURE = 1, GLYPH = 2, TRIANGLE = 3, SEGMENT = 4;
 const float FAR_INSIDE = 1e6;
@@ -19,7 +18,6 @@ struct Corner {
 mat2 basis; // of the span, to pixels
 vec2 offset, texture_size;
 
-vec4 piece_texel(int part) { return texelFetch(pieces, table_place(7 * (VERTEX_ID >> 2) + part), 0); }
 float cross2(vec2 a, vec2 b) { return a.x * b.y - a.y * b.x; }
 mat2 turned(vec2 axis) { return basis * mat2(axis, -axis.y, axis.x); }
 
@@ -79,10 +77,9 @@ Corner box(int kind, vec4 header, vec4 color) {
 }
 
 #ifdef TRIANGLES
-Corner triangle(vec4 color) {
-    int which = min(VERTEX_ID & 3, 2); // the quad's second half has no area
-    vec4 own = piece_texel(2 + which);
-    Corner corner = Corner(basis * own.xy + offset, which == 0 ? color : piece_texel(4 + which), own.zw, vec4(0, 0, 1, 1), 0.0);
+Corner triangle() {
+    vec4 own = triangle_corner();
+    Corner corner = Corner(basis * own.xy + offset, triangle_color(), own.zw, vec4(0, 0, 1, 1), 0.0);
 #ifdef OWN_TEXTURE
     vec4 first = piece_texel(2), b = piece_texel(3) - first, c = piece_texel(4) - first;
     float texels = cross2(b.zw, c.zw) * texture_size.x * texture_size.y, pixels = cross2(basis * b.xy, basis * c.xy);
@@ -165,7 +162,7 @@ void main() {
 
     Corner corner;
 #ifdef TRIANGLES
-    if (kind == TRIANGLE) corner = triangle(color); else
+    if (kind == TRIANGLE) corner = triangle(); else
 #endif
 #ifdef SEGMENTS
     if (kind == SEGMENT) corner = segment(header, color); else

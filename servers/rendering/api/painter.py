@@ -70,7 +70,7 @@ class Painter(Textured):
         return self
 
     def end(self) -> None:
-        """Hand the drawing over, once its textures have loaded. If one fails, this raises, and all of it is dropped."""
+        """Hand the drawing over, once its textures and shaders have loaded. If one fails, this raises, and all of it is dropped."""
         if self._open_drawing is None:
             raise UsageError("Cannot end: this Painter has not begun. Match each end with one begin.")
         drawing, storage, target = self._open_drawing, self._server._storage, self._target
@@ -103,6 +103,13 @@ class Painter(Textured):
             raise UsageError(f"Cannot draw {rid!r}: it has no size. Call viewport_set_size first.")
         self._drawing.viewports.add(rid)
         return rid, size
+
+    def _look_up_shader(self, shader: object) -> RID:
+        storage, rid = self._server._storage, as_rid(shader, "shader or material RID")
+        code = storage.shaders.get(storage.materials[rid].shader) if rid.kind is Kind.MATERIAL else storage.shaders[rid]
+        if code is None or code.is_surface:
+            raise UsageError(f"Cannot draw 2D with {rid!r}. Pass a shader with #type vertex and #type fragment.")
+        return rid
 
     def _end_on_item(self, drawing: Drawing) -> None:
         items = self._server._storage.canvas_items
