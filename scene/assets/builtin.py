@@ -6,6 +6,7 @@ from ...core.arrays import Array
 from ...core.checks import as_bool
 from ...core.rid import RID
 from ...servers.rendering.server import RenderingServer
+from ...servers.rendering.shaders.user import SHADER_EXTENSIONS, ShaderCode, read_shader
 from ..files import PathLike, as_path
 from ..formats import READERS, read_source
 from ..formats.source import Source
@@ -20,7 +21,7 @@ _Read = tuple[Model, int | str | None, set[str]]  # with the scene to show, and 
 
 
 def builtin_formats(server: RenderingServer) -> list[AssetFormat]:
-    return [SceneFormat(server), TextureFormat(server)]
+    return [SceneFormat(server), TextureFormat(server), ShaderFormat(server)]
 
 
 class SceneFormat(AssetFormat[_Read, Scene]):
@@ -75,6 +76,26 @@ class TextureFormat(AssetFormat[tuple[str, Array], RID]):
 
     def update(self, value: RID, data: tuple[str, Array]) -> RID:
         self._server.texture_2d_update(value, data[1])
+        return value
+
+    def free(self, value: RID) -> None:
+        self._server.free_rid(value)
+
+
+class ShaderFormat(AssetFormat[ShaderCode, RID]):
+    extensions = SHADER_EXTENSIONS
+
+    def __init__(self, server: RenderingServer) -> None:
+        self._server = server
+
+    def read(self, request: LoadRequest) -> ShaderCode:
+        return read_shader(request.path, request.watch)
+
+    def create(self, data: ShaderCode) -> RID:
+        return self._server.shader_create(data)
+
+    def update(self, value: RID, data: ShaderCode) -> RID:
+        self._server.shader_set_code(value, data)
         return value
 
     def free(self, value: RID) -> None:

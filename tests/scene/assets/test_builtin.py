@@ -6,7 +6,7 @@ import pytest
 import vitrail
 from tests.support.gltf import QUAD, QUAD_INDICES, QUAD_UVS, Gltf, png
 from tests.support.processes import run_python
-from vitrail import AssetError, LoadState
+from vitrail import AssetError, LoadState, ShaderError
 
 RED, GREEN, BLUE, MAGENTA = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 0, 255)
 
@@ -67,6 +67,44 @@ def test_a_model_follows_its_own_file_and_its_images(watching, tmp_path, until):
         file.save(path)
         until(lambda: middle(scene) == BLUE, watching.poll)
     assert scene.freed
+
+
+SHADER = b"""#type surface
+#include "parts/paint.glsl"
+uniform float strength;
+void surface(inout Surface s) { s.albedo = vec3(0.0); s.emission = strength * paint(); }
+"""
+
+
+def paint(body):
+    return f"vec3 paint() {{\n    return {body};\n}}\n".encode()
+
+
+def test_a_shader_follows_its_includes_and_outlasts_a_broken_save(main, watching, tmp_path, until):
+    path, part, errors = tmp_path / "glow.glsl", tmp_path / "parts" / "paint.glsl", []
+    save(path, SHADER)
+    with watching.load(path).on_failed(errors.append) as asset, main.create_scene() as scene:
+        with pytest.raises(ShaderError, match=r"(?s)glow\.glsl.*2.*parts/paint\.glsl"):
+            asset.wait_for_loaded()
+
+        part.parent.mkdir()
+        save(part, paint("vec3(0.5, 0.0, 0.0)"))
+        until(lambda: asset.state is LoadState.LOADED, watching.poll)
+        scene.add_mesh(QUAD, QUAD_INDICES, shader=asset.value, strength=2.0)
+        assert middle(scene) == RED
+
+        # The compiler finds the first fault, on the main thread, and the reader the second.
+        for file, broken, place in ((part, paint("purple"), "paint.glsl:2"), (path, SHADER[:30], "glow.glsl:2")):
+            errors.clear()
+            save(file, broken)
+            until(lambda: errors, watching.poll)
+            assert isinstance(errors[0], ShaderError) and place in str(errors[0])
+            assert middle(scene) == RED
+
+        save(part, paint("vec3(0.0, 0.0, 0.5)"))
+        save(path, SHADER)
+        until(lambda: middle(scene) == BLUE, watching.poll)
+        assert asset.error is None
 
 
 def test_a_models_options_are_those_of_load_scene(one_main, tmp_path):
