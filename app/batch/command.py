@@ -56,7 +56,12 @@ def _parser() -> _Parser:
     add = parser.add_argument_group("files").add_argument
     add("inputs", nargs="+", type=path, metavar="INPUT", help="a model, or a folder to search in depth")
     add("--out", required=True, type=path, metavar="DIR", help="where each model gets a folder")
-    add("--outputs", type=lambda text: text.split(","), metavar="LIST", help="add some of depth,normal,id,hdr")
+    add(
+        "--outputs",
+        type=lambda text: text.replace(",", " ").split(),
+        metavar="LIST",
+        help="add some of depth,normal,id,hdr",
+    )
     add("--contact-page", action="store_true", help="add index.html, which shows every view")
     add("--strict", action="store_true", help="fail a model that lacks a texture or a material")
     add("--root", type=path, metavar="DIR", help="models may refer to no file outside this folder")

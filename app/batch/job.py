@@ -82,6 +82,8 @@ def render_batch(
     flags of `vitrail batch`, which docs/batches.md describes.
     """
     out, root = as_path(out, "out"), None if root is None else as_path(root, "root")
+    if root is not None and not os.path.isdir(root):
+        raise UsageError(f"The root '{root}' is no folder. Name the one that holds the models and their files.")
     size = None if size is None else as_picture_size(size)
     if cameras is None:
         placement = Around(

@@ -2,7 +2,7 @@
 
 import queue
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -48,7 +48,7 @@ class Pool:
         self._workers: dict[int, Worker] = {}
         self._stopping = threading.Event()
 
-    def run(self, items: Sequence[Item]) -> Iterator[Outcome]:
+    def run(self, items: Sequence[Item]) -> Generator[Outcome, None, None]:
         """An outcome for each item, as they come. However the generator ends, no worker outlives it."""
         for item in items:
             self._waiting.put((item, 0))

@@ -141,6 +141,7 @@ def test_names_stay_text_on_the_contact_page(tmp_path):
         ({"views": 0}, "views is 0"),
         ({"outputs": ["dept"]}, "'dept'.*depth"),
         ({"cameras": "t.json"}, "both"),
+        ({"root": "nowhere"}, "no folder"),
         ({"background": "blue"}, "blue"),  # only a worker's renderer can tell
     ],
 )
