@@ -102,7 +102,8 @@ class Candles:
         _add(scene, flame, _with_reflections(flames), unlit=True, base_color=(14, 7, 2, 1))
 
         above = flames @ placed((0, 0.1, 0))
-        self._lights = [scene.add_light("omni", transform=place, color=FLAME, range=2.2).light for place in above]
+        lights = [scene.add_light("omni", transform=place, color=FLAME, range=2.2).light for place in above]
+        self._lights = np.array(lights)
         self._server, self._rates = scene.server, random.uniform(5, 13, (2, count))
         self.pose(0.0)
 
@@ -192,8 +193,16 @@ def _add_floor(scene: Scene) -> None:
 def _add_sunbeam(scene: Scene) -> None:
     """A spot light, and dust that shines in the ray of each pane."""
     sun = Camera.look_at(ROSE_CENTRE + np.array((0, 1, 0.6)), ROSE_CENTRE + SUNBEAM).transform
-    cone = {"spot_inner_angle": 22.0, "spot_outer_angle": 42.0}
-    scene.add_light("spot", transform=sun, color=glass.PEARL, intensity=260.0, range=20.0, shadow=True, **cone)
+    scene.add_light(
+        "spot",
+        transform=sun,
+        color=glass.PEARL,
+        intensity=260.0,
+        range=20.0,
+        shadow=True,
+        spot_inner_angle=22.0,
+        spot_outer_angle=42.0,
+    )
 
     panes = np.concatenate([_centres(pane) for pane in glass.ROSE[1:4]])
     share = np.linspace(0, 1, 6)[:, None]  # of the way to the floor

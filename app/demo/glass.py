@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...core.arrays import F64
 from .shapes import Points, circle, in_space, pointed_arch
@@ -92,7 +93,8 @@ def rose_color(points: Points) -> F64:
     return colors
 
 
-def to_whole(values: F64) -> F64:
+def to_whole(values: NDArray[np.floating]) -> F64:
+    """The distance to the nearest whole number."""
     return abs(values - np.round(values))
 
 

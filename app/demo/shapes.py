@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ...core.arrays import F64
 
-Points = NDArray[np.complexfloating]
+Points = NDArray[np.complexfloating] | F64  # NumPy's type hints take a real array times 1j for a real one
 
 
 class Shape(NamedTuple):
@@ -36,7 +36,7 @@ def in_space(points: Points, z: ArrayLike = 0.0) -> F64:
 
 def plate(outline: Points) -> Shape:
     """A closed outline, filled from its middle and facing +Z. A picture stretches over its box."""
-    points = np.append(outline, outline.mean())
+    points = np.append(outline, outline.mean()).astype(np.complex128)
     rim = np.arange(len(outline) - 1)
     positions = in_space(points)
     across = (positions[:, :2] - positions[:, :2].min(0)) / np.ptp(positions[:, :2], axis=0)
@@ -45,8 +45,8 @@ def plate(outline: Points) -> Shape:
 
 
 def rectangle(width: float, height: float) -> Shape:
-    corners = np.array((1 + 1j, -1 + 1j, -1 - 1j, 1 - 1j, 1 + 1j))
-    return plate(corners.real * width / 2 + 0.5j * corners.imag * height)
+    corner = complex(width, height) / 2
+    return plate(np.array((corner, -corner.conjugate(), -corner, corner.conjugate(), corner)))
 
 
 def tube(path: Points, radius: float, sides: int = 6) -> Shape:
@@ -89,11 +89,11 @@ def placed(positions: ArrayLike, *turns: tuple[str, ArrayLike], scale: ArrayLike
     """Transforms that scale, then turn by each (axis, radians) in order, then move. The arguments broadcast."""
     basis = np.eye(3) * np.asarray(scale, np.float64)[..., None, None]
     for axis, radians in turns:
-        turn = np.exp(1j * np.asarray(radians))
+        cos, sin = np.cos(radians), np.sin(radians)
         first, second = {"x": (1, 2), "y": (2, 0), "z": (0, 1)}[axis]
-        rotation = np.tile(np.eye(3), (*turn.shape, 1, 1))
-        rotation[..., first, first] = rotation[..., second, second] = turn.real
-        rotation[..., second, first], rotation[..., first, second] = turn.imag, -turn.imag
+        rotation = np.tile(np.eye(3), (*cos.shape, 1, 1))
+        rotation[..., first, first] = rotation[..., second, second] = cos
+        rotation[..., second, first], rotation[..., first, second] = sin, -sin
         basis = rotation @ basis
     positions = np.asarray(positions, np.float64)
     transforms = np.tile(np.eye(4), (*np.broadcast_shapes(basis.shape[:-2], positions.shape[:-1]), 1, 1))
