@@ -72,6 +72,6 @@ print(*tomllib.load(sys.stdin.buffer)["dependency-groups"]["dev"], sep="\n")' <"
     say "Installing Python packages into $venv"
     "$python" -m pip install --quiet --disable-pip-version-check --compile "${requirements[@]}" >&2
     # pip compiles what it installs, but not an editable checkout, which PYTHONDONTWRITEBYTECODE would leave slow.
-    "$python" -m compileall -qq "$root"/{vitrail,app,core,drivers,platform,scene,servers} || true
+    "$python" -m compileall -qq "$root"/{vitrail,app,core,drivers,editor,platform,scene,servers} || true
     environment_state | tee "$venv/ready-to-run" >"$stamp"
 }
