@@ -6,11 +6,11 @@ import OpenEXR
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
+from vitrail.core.frame import Frame
 
 from tests.support.image_files import noise
 from tests.support.surfaces import linear
 from vitrail import AssetError, Camera, UsageError
-from vitrail.core.frame import Frame
 
 K, POSE = [[20, 0, 5], [0, 30, 1], [0, 0, 1]], [[0, -1, 0, 1], [1, 0, 0, 2], [0, 0, 1, 3], [0, 0, 0, 1]]
 CAMERA = Camera.from_intrinsics(K, POSE, (13, 5))

@@ -1,10 +1,10 @@
 import math
 
 import pytest
-
-from vitrail import ProjectSettings, SettingsError
 from vitrail.core.settings import declared
 from vitrail.core.settings.values import InertObject
+
+from vitrail import ProjectSettings, SettingsError
 
 VALUES = {
     "-12": -12,

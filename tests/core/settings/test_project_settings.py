@@ -4,10 +4,10 @@ import runpy
 
 import numpy as np
 import pytest
+from vitrail.core.settings import declared, platform_features
 
 from tests.support.processes import ROOT
 from vitrail import ProjectSettings, SettingsError, UsageError
-from vitrail.core.settings import declared, platform_features
 
 WIDTH = "display/window/size/viewport_width"
 

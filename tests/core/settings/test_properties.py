@@ -2,9 +2,9 @@ import contextlib
 
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from vitrail.core.settings import declared
 
 from vitrail import ProjectSettings, SettingsError
-from vitrail.core.settings import declared
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150, suppress_health_check=HealthCheck)
 
