@@ -23,7 +23,7 @@ The public interface is what `vitrail` exports, as listed here. `scripts/documen
 source, and a test fails if a name or signature differs from it.
 """
 _SPECIAL = ("__init__", "__call__", "__enter__", "__getitem__", "__iter__", "__len__", "__contains__")
-_MADE_BY_VITRAIL = ("Asset", "AssetLoader", "LoadRequest", "Main", "Node", "PendingFrame", "RenderingServer", "Scene")
+_MADE_BY_VITRAIL = "Asset AssetLoader LoadRequest Main Node PendingFrame RenderingServer Scene"
 _LEFT_OUT_BASES = ("Generic", "Protocol", "ABC", "object")
 
 
@@ -57,7 +57,7 @@ def _members(owner: type) -> Iterator[str]:
         for node in _definition(source).body:
             if isinstance(node, ast.FunctionDef) and node.name == "__init__":
                 yield from (f"- `{name}`" for name in _attributes(node))
-                if owner.__name__ in _MADE_BY_VITRAIL:
+                if owner.__name__ in _MADE_BY_VITRAIL.split():
                     continue
             if isinstance(node, ast.FunctionDef) and node.name not in seen and _is_listed(node):
                 seen.add(node.name)

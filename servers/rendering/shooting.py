@@ -10,7 +10,7 @@ import numpy as np
 from .culling.draw_list import DrawList
 from .device.interface import Capabilities
 from .device.resources import Size
-from .passes.graph import Pass, record, schedule
+from .passes.graph import Pass, Step, record, schedule
 from .passes.shot import MAX_VIEWS, Shot
 
 _MOST_COLUMN_PIXELS = 1 << 21
@@ -48,8 +48,7 @@ def shoot(passes: Sequence[Pass], render: Shot, draw_lists: DrawLists) -> Iterat
     for first in range(0, count, column):
         shot = _some_views(render, first, column, draw_lists)
         steps = schedule(passes, shot, shot.outputs)
-        alone = "ONE_VIEW" in shot.draw_list.features or any(run.whole_view or run.one_view for run, _ in steps)
-        if column > 1 and (alone or shot.lights.overflows):
+        if column > 1 and not _fits_column(shot, steps):
             for view in range(first, first + len(shot.eyes)):
                 shot = _some_views(render, view, 1, draw_lists)
                 record(schedule(passes, shot, shot.outputs), shot)
@@ -57,6 +56,11 @@ def shoot(passes: Sequence[Pass], render: Shot, draw_lists: DrawLists) -> Iterat
         else:
             record(steps, shot)
             yield Taken(shot, np.s_[first : first + len(shot.eyes), :, :])
+
+
+def _fits_column(shot: Shot, steps: list[Step]) -> bool:
+    shared = "ONE_VIEW" not in shot.draw_list.features and not shot.lights.overflows
+    return shared and all(step.run.fits_column(shot) for step in steps)
 
 
 def _some_views(render: Shot, first: int, column: int, draw_lists: DrawLists) -> Shot:

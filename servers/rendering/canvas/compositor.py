@@ -14,7 +14,7 @@ from ..device.commands import Attachment, Draw, GenerateMipmaps, Indices, WriteB
 from ..device.pipeline import PREMULTIPLIED_OVER, Blend, TargetLayout
 from ..device.resources import LINEAR_CLAMP, NEAREST_CLAMP, Buffer, Format, Rect, Sampled, Size, Texture
 from ..device.tables import table_size, table_writes
-from ..passes.graph import Pass, Slot
+from ..passes.graph import Pass, Slot, never
 from ..passes.pipelines import PassKind
 from ..passes.shot import Kit, Shot
 from ..shaders.inputs import Inputs
@@ -129,7 +129,7 @@ class Compositor:
                 plain and not (len(shot.draw_list.batch) or shot.shows_sky or shot.sketched)
             )
 
-        canvas = partial(Pass, name="canvas", writes=(Slot.COLOR,), one_view=True)
+        canvas = partial(Pass, name="canvas", writes=(Slot.COLOR,), fits_column=never)
         over = canvas(record=partial(self._record, job, False), reads=(Slot.COLOR,))
         alone = canvas(record=partial(self._record, job, True), applies=is_bare)  # then no 3D pass is wanted
         return (over, alone), fitted.drawn if job.framed else size

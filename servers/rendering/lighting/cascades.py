@@ -14,26 +14,36 @@ from ....core.camera import BOX_CORNERS, basis_facing
 from ..culling.viewpoints import Viewpoints
 
 _LOGARITHMIC = 0.9  # how far the splits lean from even spacing towards even texels on the screen
+_NEARLY = 1.2  # a map that would cover all but this factor of the scene covers all of it
 _BORDER = 8  # texels, for the filter and the snapping
+
+
+def one_map_serves(eyes: Viewpoints, bounds: F64) -> bool:
+    """Whether each view, where the scene begins, is already about as wide as the scene."""
+    depths = ((eyes.positions[:, None] - _corners(bounds)) @ eyes.axes[:, 2, :, None]).min(axis=(1, 2))
+    reaches = np.linalg.norm(eyes.windows[:, 1], axis=1) * (depths if eyes.perspective else 1)
+    return bool(_NEARLY * reaches.min() >= np.linalg.norm(bounds[1] - bounds[0]) / 2)
 
 
 def fit_cascades(
     to_light: F64, eye: Viewpoints, bounds: F64, splits: int, max_distance: float, size: int
 ) -> Viewpoints:
-    """At most `splits` maps, the finest first. `bounds` is a box around the scene."""
+    """At most `splits` maps, the finest first. `bounds` is a box around the scene.
+
+    There may be several eyes, if one map serves them.
+    """
     axes = basis_facing(-to_light, np.array((0.0, 1.0, 0.0))).T
-    corners = bounds.mean(axis=0) + BOX_CORNERS * (bounds[1] - bounds[0]) / 2
+    corners = _corners(bounds)
     lit = corners @ axes.T
     middle, half = (lit.max(axis=0) + lit.min(axis=0)) / 2, np.maximum(np.ptp(lit, axis=0) / 2, 1e-9)
     whole = middle[:2], float(half[:2].max())
 
-    squares = []
-    depths = _split((eye.positions[0] - corners) @ eye.axes[0, 2], eye, splits, max_distance)
-    for near, far in pairwise(depths):
-        center, radius = _sphere_around(eye, near, far)
-        squares.append(whole if 1.2 * radius >= whole[1] else (axes[:2] @ center, radius))
-        if squares[-1] is whole:
+    squares = [whole] if one_map_serves(eye, bounds) else []
+    for near, far in pairwise(_split((eye.positions[0] - corners) @ eye.axes[0, 2], eye, splits, max_distance)):
+        if squares and squares[-1] is whole:
             break
+        center, radius = _sphere_around(eye, near, far)
+        squares.append(whole if _NEARLY * radius >= whole[1] else (axes[:2] @ center, radius))
 
     centers, radii = np.array([center for center, _ in squares]), np.array([radius for _, radius in squares])
     radii = _stepped_up(radii * size / max(size - 2 * _BORDER, 1))[:, None]
@@ -46,6 +56,10 @@ def fit_cascades(
     return Viewpoints(
         places @ axes, np.tile(axes, (count, 1, 1)), windows, np.tile((-2 * depth, 2 * depth), (count, 1)), False
     )
+
+
+def _corners(bounds: F64) -> F64:
+    return bounds.mean(axis=0) + BOX_CORNERS * (bounds[1] - bounds[0]) / 2
 
 
 def _split(scene_depths: F64, eye: Viewpoints, splits: int, max_distance: float) -> list[float]:

@@ -15,7 +15,7 @@ from ..device.resources import NEAREST_CLAMP, Format, Sampled, Size
 from ..shaders.inputs import Inputs
 from ..shaders.uniforms import UniformBlock
 from .geometry import z_buffer
-from .graph import Pass, Slot
+from .graph import Pass, Slot, never
 from .pipelines import PassKind
 from .runs import gather_runs
 from .shot import Shot
@@ -135,7 +135,7 @@ def as_pass(added: object) -> Pass:
         reads=reads,
         writes=(Slot.COLOR,),
         applies=lambda shot: added.enabled,
-        one_view=True,
+        fits_column=never,
     )
 
 

@@ -6,7 +6,7 @@ from ..device.resources import LINEAR_CLAMP, Format, Sampled, Sampler, TextureUs
 from ..shaders.inputs import Inputs
 from .environment import linear_background
 from .geometry import EXACT_FORMATS, exact_attachments, z_buffer
-from .graph import Pass, Slot
+from .graph import Pass, Slot, never
 from .output import tone_mapping
 from .pipelines import PassKind
 from .runs import Run
@@ -102,6 +102,7 @@ REFRACTION = Pass(
     reads=_LIGHTING,
     writes=(Slot.REFRACTION,),
     applies=lambda shot: shot.has_transmission,
+    fits_column=never,
     whole_view=True,
 )
 FORWARD = Pass(

@@ -7,7 +7,7 @@ import numpy as np
 from ..device.pipeline import PREMULTIPLIED_OVER, Blend
 from ..device.resources import LINEAR_CLAMP, Format, Sampled, Texture
 from ..shaders.inputs import Inputs
-from .graph import Pass, Slot
+from .graph import Pass, Slot, never
 from .shot import Shot
 
 _COARSEST = 8  # rows, so that glow spreads over the same share of a picture of any size
@@ -38,5 +38,6 @@ GLOW = Pass(
     reads=(Slot.ENVIRONMENT, Slot.HDR),
     writes=(Slot.GLOW,),
     applies=lambda shot: shot.environment.glow,
+    fits_column=never,
     whole_view=True,
 )

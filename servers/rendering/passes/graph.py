@@ -29,6 +29,10 @@ class Slot(StrEnum):
     GLOW = auto()
 
 
+def never(shot: "Shot") -> bool:
+    return False
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Pass:
     name: str
@@ -36,8 +40,8 @@ class Pass:
     reads: tuple[Slot, ...] = ()  # a slot that no pass wrote reads as empty
     writes: tuple[Slot, ...]
     applies: Callable[["Shot"], object] = lambda shot: True
-    whole_view: bool = False  # it works on one whole picture: not on a column of several, nor on a tile
-    one_view: bool = False  # it works on one picture or a tile, but not on a column
+    fits_column: Callable[["Shot"], object] = lambda shot: True  # else each of the shot's views takes a shot of its own
+    whole_view: bool = False  # it cannot work on a tile, so all the tiles of a picture share one run of it
 
 
 class Step(NamedTuple):

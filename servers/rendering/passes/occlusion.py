@@ -2,7 +2,7 @@
 
 from ..device.resources import LINEAR_CLAMP, NEAREST_CLAMP, Format, Sampled
 from ..shaders.inputs import Inputs
-from .graph import Pass, Slot
+from .graph import Pass, Slot, never
 from .shot import Shot
 
 
@@ -21,5 +21,6 @@ OCCLUSION = Pass(
     reads=(Slot.ENVIRONMENT, Slot.DEPTH, Slot.NORMAL),
     writes=(Slot.OCCLUSION,),
     applies=lambda shot: shot.environment.occlusion,
+    fits_column=never,
     whole_view=True,
 )

@@ -13,7 +13,7 @@ from ..culling.viewpoints import Viewpoints
 from ..device.commands import Attachment
 from ..device.pipeline import TargetLayout
 from ..device.resources import Format, Sampled, Sampler, Texture
-from ..lighting.cascades import fit_cascades
+from ..lighting.cascades import fit_cascades, one_map_serves
 from ..shaders.inputs import Inputs
 from ..shaders.uniforms import UniformBlock
 from ..storage.instances import ALL_LAYERS
@@ -58,6 +58,14 @@ def _casts_shadows(shot: Shot) -> bool:
 
 def _sky_casts(shot: Shot) -> bool:
     return shot.environment.sky_shadows and shot.sky is not None
+
+
+def _views_share_maps(shot: Shot) -> bool:
+    lights, bounds = shot.lights, shot.draw_list.bounds()
+    assert bounds is not None
+    if (shot.scenarios != shot.scenarios[0]).any() or 6 * lights.casts[lights.local].sum() > MAX_LOCAL_MAPS:
+        return False
+    return not (lights.casts[lights.suns].any() or _sky_casts(shot)) or one_map_serves(shot.eyes, bounds)
 
 
 def _record(shot: Shot) -> None:
@@ -169,4 +177,11 @@ def _draw_map(shot: Shot, target: Attachment, eye: Viewpoints, casters: Ints) ->
     shot.kit.tally.shadow_maps += 1
 
 
-SHADOWS = Pass(name="shadows", record=_record, writes=(Slot.SHADOWS,), applies=_casts_shadows, whole_view=True)
+SHADOWS = Pass(
+    name="shadows",
+    record=_record,
+    writes=(Slot.SHADOWS,),
+    applies=_casts_shadows,
+    fits_column=_views_share_maps,
+    whole_view=True,
+)

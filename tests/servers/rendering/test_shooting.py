@@ -38,6 +38,21 @@ def test_each_of_many_views_is_that_cameras_own_picture(stage, features):
         assert_same_frame(frame, stage.draw((50, 37), OUTPUTS, cameras=camera))
 
 
+def test_views_that_take_in_a_whole_scene_share_its_shadow_maps_and_their_draws(stage):
+    still_life(stage, "shadows")
+    cameras = [Camera.look_at(3 * camera.position, (0, 0, 0), fov_y=40) for camera in ring(4)]
+    own = [stage.draw((96, 72), OUTPUTS, cameras=camera) for camera in cameras]
+    draws = stage.server.get_rendering_info().draw_calls
+
+    frames = stage.draw((96, 72), OUTPUTS, cameras=cameras)
+
+    for frame, expected in zip(frames, own, strict=True):
+        assert_same_frame(frame, expected)
+    assert stage.server.get_rendering_info().draw_calls == draws * (
+        1 if stage.server.capabilities.clip_distances else 4
+    )
+
+
 def test_a_thousand_worlds_share_one_mesh(stage):
     server, count = stage.server, 1000
     mesh, worlds = stage.quad_mesh(), [server.scenario_create() for _ in range(count)]

@@ -10,6 +10,14 @@ vec3 towards_eye() {
 #endif
 }
 
+// Lights and shadow maps are placed about the first eye of a column.
+vec3 about_first_eye(vec3 position) {
+#ifdef MANY_VIEWS
+    position += EYE(FRAGMENT_VIEW).offset;
+#endif
+    return position;
+}
+
 float view_depth() {
 #ifdef ORTHOGRAPHIC
     return -dot(EYE(FRAGMENT_VIEW).back, v_position);

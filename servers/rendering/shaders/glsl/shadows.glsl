@@ -22,7 +22,7 @@ UNIFORMS(SunShadows) {
 } sun_shadows;
 
 float sun_shadow(int sun, Shading at) {
-    vec3 position = sun_shadows.axes[sun] * at.position;
+    vec3 position = sun_shadows.axes[sun] * about_first_eye(at.position);
     vec4 depths = sun_shadows.depths[sun], cascade = sun_shadows.cascades[4 * sun + CASCADES - 1];
     for (int finer = CASCADES - 2; finer >= 0; finer--) {
         vec4 other = sun_shadows.cascades[4 * sun + finer];
