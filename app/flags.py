@@ -35,6 +35,7 @@ class Flags:
     path: Path | None = None
     script: Path | None = None
     hot_reload: bool = False
+    editor: bool = False
     user_args: tuple[str, ...] = ()
 
     display_driver: str | None = None
@@ -92,6 +93,8 @@ def parse_flags(arguments: Arguments) -> Flags:
         parser.refuse(unknown)
     if flags.json and not flags.info:
         raise FlagError("--json is the format of --info. Give both.")
+    if flags.editor and flags.turntable:
+        raise FlagError("--turntable turns the plain window, which --editor replaces. Give one of them.")
     _add_implied(flags)
     return flags
 
@@ -183,6 +186,7 @@ class _Parser(argparse.ArgumentParser):
         self._group.add_argument("scene", nargs="?", default=None, type=_path, metavar="SCENE", help="a model file")
         self._value("--script", "FILE", _path, "import this file before start-up, and call its setup(main) after")
         self._value("--path", "DIR", _path, "the folder that holds project.cfg")
+        self._switch("-e", "--editor", help="inspect and edit SCENE in dockable panels")
         self._switch("--hot-reload", help="load SCENE and main.assets again whenever their files are saved")
 
         self._group = self.add_argument_group("drivers")

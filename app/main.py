@@ -89,7 +89,7 @@ class Main:
             from ..core.image_files import check_image_path
 
             check_image_path(flags.screenshot)
-        overlays = _overlays_for(flags)
+        overlays, editor = _overlays_for(flags), _editor() if flags.editor else None
         scene = first_scene(flags, settings)
         print_header = not flags.no_header and settings.value(declared.PRINT_HEADER)
 
@@ -98,12 +98,14 @@ class Main:
             on_failure.callback(main.close)
             if print_header:
                 log.info("%s", main.startup)
+            if editor is not None:  # before the scene, whose warnings belong in its console
+                main.push_layer(editor)
             if scene is not None:
                 first = main.assets.load(scene).wait_for_loaded() if flags.hot_reload else main.load_scene(scene)
-                main.show_scene(first)
+                main.show_scene(first, play=editor is None)
             if script_setup is not None:
                 script_setup(main)
-            elif scene is None and default_content is not None:
+            elif scene is None and editor is None and default_content is not None:
                 default_content(main)
             for overlay in overlays:
                 main.push_overlay(overlay)
@@ -355,8 +357,12 @@ class Main:
             if presenting:
                 self.rendering_server.force_draw()
                 self._main_window_drawn = self.display_server.window_can_draw(MAIN_WINDOW_ID)
+            else:
+                self.rendering_server.skip_draw()
             for layer in self.layers:
                 layer.on_post_draw()
+        else:
+            self.rendering_server.skip_draw()
 
     def _save_screenshot(self) -> None:
         path, self._screenshot = self._screenshot, None
@@ -375,6 +381,12 @@ class Main:
             from ..scene.scene import free_scenes
 
             free_scenes(self.rendering_server)
+
+
+def _editor() -> Layer:
+    from ..editor.editor import Editor
+
+    return Editor()
 
 
 def _overlays_for(flags: Flags) -> list[Layer]:

@@ -55,7 +55,7 @@ class Docking:
 
         right, rest = split(_SPACE, sides.right, 0.21)
         left, rest = split(rest, sides.left, 0.2)
-        bottom, centre = split(rest, sides.down, 0.13)
+        bottom, centre = split(rest, sides.down, 0.14)
         lower_left, left = split(left, sides.down, 0.34)
         homes = {"Scene": centre, "Hierarchy": left, "Game": lower_left, "Asset": lower_left}
         homes |= {"Timeline": bottom, "Console": bottom}

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from ..core.errors import VitrailError
@@ -27,7 +28,7 @@ class Opener:
 
     def open(self, path: str | os.PathLike[str]) -> None:
         try:
-            self.loading.append(self._main.assets.load(path))
+            self.loading.append(self._main.assets.load(path).on_failed(partial(log.error, "%s")))
         except VitrailError as error:
             self.fail(error)
 
@@ -37,7 +38,7 @@ class Opener:
             try:
                 asset = self._take(asset)
             except VitrailError as error:
-                self.fail(error)
+                self.error = str(error)
             if asset is not None:
                 asset.free()
 

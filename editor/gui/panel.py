@@ -65,7 +65,8 @@ class Panel:
     def _begin(self) -> tuple[bool, bool | None]:
         scale = imgui.get_style().font_scale_dpi
         smallest, largest = imgui.ImVec2(*self.min_size), imgui.ImVec2(*self.max_size or (1e6, 1e6))
-        imgui.set_next_window_size((420 * scale, 320 * scale), imgui.Cond_.first_use_ever)
+        if not imgui.get_current_context().next_window_data.has_flags & imgui.internal.NextWindowDataFlags_.has_size:
+            imgui.set_next_window_size((420 * scale, 320 * scale), imgui.Cond_.first_use_ever)
         imgui.set_next_window_size_constraints(smallest * scale, largest * scale)
         if self._wants_focus:
             self._wants_focus = False

@@ -15,7 +15,7 @@ from ..history import History
 Setter = Callable[[Any], object]
 
 _LABEL_SHARE = 0.44  # of a row
-_BESIDE_WIDE = 0.27  # the same, beside a vector or a text
+_BESIDE_WIDE = 0.29  # the same, beside a vector or a text
 
 
 def section(title: str, *, id: str = "", open: bool = True) -> bool:

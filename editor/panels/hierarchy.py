@@ -133,7 +133,7 @@ class Hierarchy(Panel):
         clicked = imgui.selectable(f"##{index}", node == document.selection, flags)[0]
         hovered, drawn = imgui.is_item_hovered(), imgui.get_window_draw_list()
         faint, ink = imgui.get_color_u32(imgui.Col_.text_disabled), imgui.get_color_u32(imgui.Col_.text)
-        left, eye = min(em(0.8) * min(depth or 0, _DEEPEST_INDENT), width / 2), width - em(1.2)
+        left, eye = min(em(0.6) * min(depth or 0, _DEEPEST_INDENT), width / 2), width - em(1.2)
 
         folds, unfolded = depth is not None and len(tree.children(index)), index in tree.unfolded
         if folds:
@@ -142,6 +142,8 @@ class Hierarchy(Panel):
         drawn.add_text(corner + imgui.ImVec2(left + em(1), 0), faint, self._icon(node))
         room = (eye if hovered or not node.visible else width) - left - em(2.3)
         name = shortened(plain(name_of(node)[:_LONGEST_NAME]), room)
+        if name.endswith("\N{HORIZONTAL ELLIPSIS}"):
+            imgui.set_item_tooltip(plain(name_of(node)[:_LONGEST_NAME]))
         drawn.add_text(corner + imgui.ImVec2(left + em(2.3), 0), ink if node.visible else faint, name)
         if hovered or not node.visible:
             symbol = icons.ICON_FA_EYE if node.visible else icons.ICON_FA_EYE_SLASH

@@ -63,15 +63,13 @@ class Statistics(Panel):
             imgui.text_unformatted(f"{1 / seconds:.0f} FPS, {1e3 * seconds:.1f} ms")
             padded = np.pad(rates, (_FRAMES - len(rates), 0))
             imgui.plot_histogram("##rates", padded, 0, None, 0, 1.1 * float(rates.max()), imgui.ImVec2(-1, em(3.5)))
-            note("Of the frames that redrew the scene view.")
+            note("While the scene view redraws")
         if info and section("Scene view"):
             fact("pixels", "{} \N{MULTIPLICATION SIGN} {}".format(*self._view.size))
             for name in ("objects", "triangles", "draw_calls"):
                 fact(name, f"{getattr(info, name):,}")
-            fact(
-                "memory",
-                f"{info.texture_memory / 2**20:.0f} MiB textures, {info.buffer_memory / 2**20:.0f} MiB buffers",
-            )
+            fact("textures", f"{info.texture_memory / 2**20:,.1f} MiB")
+            fact("buffers", f"{info.buffer_memory / 2**20:,.1f} MiB")
         if section("Passes, in ms") and imgui.begin_table("passes", 4, imgui.TableFlags_.row_bg):
             imgui.table_setup_column("", imgui.TableColumnFlags_.width_stretch)
             for title in ("CPU", "Driver", "GPU"):

@@ -59,7 +59,7 @@ class Gizmo:
         _guizmo.set_drawlist()
         _guizmo.set_rect(*view.position, *view.size)
         _guizmo.set_orthographic(camera.height is not None)
-        _guizmo.set_gizmo_size_clip_space(2 * em(7) / view.size[0])
+        _guizmo.set_gizmo_size_clip_space(2 * em(6) / view.size[0])
         style = _guizmo.get_style()
         style.translation_line_arrow_size = style.scale_line_circle_size = em(0.5)
         style.translation_line_thickness = style.scale_line_thickness = style.rotation_line_thickness = em(0.22)
