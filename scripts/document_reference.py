@@ -19,8 +19,8 @@ PAGE = ROOT / "docs" / "reference.md"
 HEADER = """\
 # Reference
 
-The public interface is what `vitrail` exports, as listed here. `scripts/document_reference.py` writes this page from the
-source, and a test fails if a name or signature differs from it.
+The public interface is what `vitrail` exports, as listed here. `scripts/document_reference.py` writes this page from
+the source, and a test fails if a name or signature differs from it.
 """
 _SPECIAL = ("__init__", "__call__", "__enter__", "__getitem__", "__iter__", "__len__", "__contains__")
 _MADE_BY_VITRAIL = "Asset AssetLoader LoadRequest Main Node PendingFrame RenderingServer Scene"

@@ -11,11 +11,13 @@ def python_calls(work, warm_up=6):
 
 
 def _count(work):
-    calls = 0
+    calls, waiting = 0, 0  # how often a wait for the device looks again depends on the clock
 
     def tick(frame, event, argument):
-        nonlocal calls
-        calls += event in ("call", "c_call")
+        nonlocal calls, waiting
+        if frame.f_code.co_name in ("wait", "poll"):
+            waiting += {"call": 1, "return": -1}.get(event, 0)
+        calls += event in ("call", "c_call") and not waiting
 
     sys.setprofile(tick)
     try:
