@@ -1,12 +1,11 @@
 """The display server that each desktop specialises."""
 
 import logging
-import threading
 from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any, ClassVar, cast
 
-from ...core.errors import DisplayError, UsageError
+from ...core.errors import UsageError
 from ...servers.display import checks
 from ...servers.display.display_server import DisplayServer
 from ...servers.display.enums import Feature
@@ -24,9 +23,10 @@ _log = logging.getLogger("vitrail")
 
 
 class DesktopDisplayServer(DisplayServer):
-    """Native windows, which the driver presents to directly. It belongs to the main thread."""
+    """Native windows, which the driver presents to directly."""
 
     features = frozenset(Feature) - {Feature.TOUCHSCREEN}
+    main_thread_only = True
     window_type: ClassVar[type[DesktopWindow]] = DesktopWindow
 
     system: ClassVar[str]  # GLFW's name for the window system
@@ -35,8 +35,7 @@ class DesktopDisplayServer(DisplayServer):
     opengl_remedy: ClassVar[str]
 
     def __init__(self, request: DisplayRequest) -> None:
-        if threading.current_thread() is not threading.main_thread():
-            raise DisplayError("Windows can be opened only on the main thread. Start Vitrail there, or use --headless.")
+        checks.require_main_thread()
         self.check_desktop()
         self._library = library = Library.acquire(self.system, self.connection_remedy)
         self._glfw = library.glfw
@@ -87,19 +86,6 @@ class DesktopDisplayServer(DisplayServer):
         if len(text.encode()) > MAX_CLIPBOARD_BYTES:
             raise UsageError(f"The clipboard takes at most {MAX_CLIPBOARD_BYTES >> 20} MiB. Write a file instead.")
         self._glfw.set_clipboard_string(None, text)
-
-    def close(self) -> None:
-        if self.windows:
-            self._require_usable()
-        super().close()
-
-    def _require_usable(self) -> None:
-        super()._require_usable()
-        if threading.current_thread() is not threading.main_thread():
-            raise UsageError(
-                f"The display server {self.get_name()!r} was called from {threading.current_thread().name}. "
-                "Windows belong to the main thread: call it from there."
-            )
 
     def _handle_of(self, window_id: int) -> Any:
         return cast(DesktopWindow, self.windows[window_id]).handle

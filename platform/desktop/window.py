@@ -7,12 +7,13 @@ from ...core.input_events import (
     Event,
     FilesDropped,
     WindowEvent,
+    WindowExposed,
     WindowMoved,
     WindowNotification,
     WindowRescaled,
     WindowResized,
 )
-from ...servers.display.checks import MAX_WINDOW_SIDE
+from ...servers.display.checks import LONGEST_TITLE, MAX_WINDOW_SIDE
 from ...servers.display.enums import CursorShape, HandleType, MouseMode, WindowFlags, WindowMode
 from ...servers.display.request import DisplayRequest
 from ...servers.display.window import DisplayWindow
@@ -20,7 +21,6 @@ from ...servers.rendering.device.resources import Rect, Size
 from .input import WindowInput
 from .library import Library
 
-_LONGEST_TITLE = 512  # characters; a message past 4 KiB ends a Wayland connection
 _FULLSCREEN_MODES = (WindowMode.FULLSCREEN, WindowMode.EXCLUSIVE_FULLSCREEN)
 _CURSOR_MODES = {
     MouseMode.VISIBLE: "CURSOR_NORMAL",
@@ -64,6 +64,7 @@ class DesktopWindow(DisplayWindow):
         glfw.set_window_focus_callback(handle, self._on_focus)
         glfw.set_cursor_enter_callback(handle, self._on_hover)
         glfw.set_window_close_callback(handle, lambda _: self._notify(WindowEvent.CLOSE_REQUEST))
+        glfw.set_window_refresh_callback(handle, lambda _: push_event(WindowExposed(window_id=self.id)))
         glfw.set_drop_callback(handle, lambda _, paths: push_event(FilesDropped(window_id=self.id, paths=tuple(paths))))
 
     def show(self) -> None:
@@ -81,7 +82,7 @@ class DesktopWindow(DisplayWindow):
 
     def set_title(self, title: str) -> None:
         super().set_title(title)
-        self._glfw.set_window_title(self.handle, title[:_LONGEST_TITLE])
+        self._glfw.set_window_title(self.handle, title[:LONGEST_TITLE])
 
     def set_size(self, size: Size) -> None:
         if self._is_fullscreen():  # GLFW would change the video mode

@@ -2,16 +2,23 @@
 
 import math
 import operator
+import threading
 from contextlib import suppress
 from enum import IntEnum, IntFlag
 from typing import TypeVar
 
-from ...core.errors import UsageError
+from ...core.errors import DisplayError, UsageError
 
 MAX_WINDOW_SIDE = 16384  # the largest swapchain of common GPUs
 MAX_COORDINATE = 32767  # X11 sends 16 bits
+LONGEST_TITLE = 512  # characters that a desktop is given; a message past 4 KiB ends a Wayland connection
 
 E = TypeVar("E", bound=IntEnum | IntFlag)
+
+
+def require_main_thread() -> None:
+    if threading.current_thread() is not threading.main_thread():
+        raise DisplayError("Windows can be opened only on the main thread. Start Vitrail there, or use --headless.")
 
 
 def as_member(value: object, kind: type[E], name: str) -> E:

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence, Set
 from contextlib import ExitStack
@@ -46,6 +47,7 @@ class DisplayServer(ABC):
 
     name = ""  # the registry fills it in
     features: Set[Feature] = frozenset()
+    main_thread_only = False  # True refuses calls from other threads, but for `push_event`
 
     def __init__(self, request: DisplayRequest) -> None:
         """Open the main window, hidden, and load the rendering driver. If either fails, both are undone.
@@ -107,6 +109,8 @@ class DisplayServer(ABC):
     def close(self) -> None:
         """Release the driver and the windows, after the device has been closed. A second call does nothing."""
         if os.getpid() == self._process_id:  # what a forked child inherits still belongs to its parent
+            if self.windows:
+                self._require_usable()
             self.cleanup.close()
 
     # The registry
@@ -400,6 +404,11 @@ class DisplayServer(ABC):
     def _require_usable(self) -> None:
         if not self.windows:
             raise UsageError(f"The display server {self.get_name()!r} is closed. Use it before its Main closes.")
+        if self.main_thread_only and threading.current_thread() is not threading.main_thread():
+            raise UsageError(
+                f"The display server {self.get_name()!r} was called from {threading.current_thread().name}. "
+                "Windows belong to the main thread: call it from there."
+            )
 
     def _require_feature(self, feature: Feature, action: str) -> None:
         if feature not in self.features:
