@@ -1,11 +1,13 @@
 """Repeat a piece of work, and see that memory, files, threads and device objects stay level. Linux only.
 
-The first third of each trial fills the caches. Flags that are not listed here go to `Main.setup`.
+The first third of each trial fills the caches. Flags that are not listed here go to `Main.setup`;
+`--display-driver x11` puts real windows in place of the headless one.
 """
 
 import argparse
 import ctypes
 import gc
+import importlib
 import os
 import re
 import sys
@@ -21,7 +23,13 @@ import vitrail
 from tests.support.car import write_car
 
 DRIVERS = "vulkan", "opengl3", "opengl3_es"
-SMALL = {"display/window/size/viewport_width": 64, "display/window/size/viewport_height": 48}
+FLAGS = "--no-fallback", "--fixed-fps=60", "--disable-vsync"
+SMALL = {
+    "display/window/size/viewport_width": 64,
+    "display/window/size/viewport_height": 48,
+    # Mesa holds on to the last textures that it read, for a while, and a large one would pass for growth.
+    "rendering/lights_and_shadows/directional_shadow/size": 256,
+}
 LOOK = {"size": (32, 24), "shadows": True}
 
 # How much each may grow. Pools of staging buffers and fences breathe with the timing of the device's threads.
@@ -32,7 +40,7 @@ device_objects = Counter()
 
 def count_device_objects(driver):
     """Count what the driver makes and destroys, in the calls themselves."""
-    api = __import__(f"vitrail.drivers.{'vulkan' if driver == 'vulkan' else 'opengl'}.api", fromlist=["api"])
+    api = importlib.import_module(f"vitrail.drivers.{'vulkan' if driver == 'vulkan' else 'opengl'}.api")
     find = api.Functions.__getattr__
 
     def find_and_count(functions, name):
@@ -68,7 +76,7 @@ def levels():
     gc.collect()
     return {
         "heap KiB": heap_size() // 1024,
-        "Python objects": len(gc.get_objects()),
+        "Python objects": sys.getallocatedblocks(),
         "files": len(os.listdir("/proc/self/fd")),
         "threads": len(os.listdir("/proc/self/task")),
         "device objects": device_objects.total(),
@@ -159,7 +167,7 @@ def run():
     print(f"{'growth over':32}{'seconds':>8}", *(name.rjust(15) for name in SLACK))
     level = True
     for driver in options.drivers:
-        flags = ["--headless", "--rendering-driver", driver, "--no-fallback", "--fixed-fps", "60", "--disable-vsync"]
+        flags = ["--display-driver=headless", f"--rendering-driver={driver}", *FLAGS]
         for name in options.trials:
             trial, count = TRIALS[name]
             count, start = max(round(count * options.scale), 6), time.perf_counter()
