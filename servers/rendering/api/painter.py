@@ -70,7 +70,7 @@ class Painter(Textured):
         return self
 
     def end(self) -> None:
-        """Hand the drawing over, once its textures and shaders have loaded. If one fails, this raises, and all of it is dropped."""
+        """Hand the drawing over, once what it needs has loaded. If that fails, this raises, and all is dropped."""
         if self._open_drawing is None:
             raise UsageError("Cannot end: this Painter has not begun. Match each end with one begin.")
         drawing, storage, target = self._open_drawing, self._server._storage, self._target

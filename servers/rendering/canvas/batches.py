@@ -6,13 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ....core.arrays import Ints
-from .pieces import Feature
+from .pieces import BOUNDED, COLORED, KINDS, Feature
 
 LONG_RUN = 512  # pieces of one kind, which are worth a draw with shaders that can do nothing else
 
 # A mixed draw gets all of these, needed or not, which keeps the number of pipelines small.
-_COMMON = int(Feature.PLAIN | Feature.ATLAS | Feature.SOFT | Feature.ROUND | Feature.TRIANGLES)
-_CLIPPING = int(Feature.CLIPPED | Feature.NESTED)
+_COMMON = int(Feature.PLAIN | Feature.ATLAS | Feature.SOFT | Feature.ROUND | Feature.TRIANGLES) | COLORED | BOUNDED
 _REASONS = ("", "shader", "blend", "long run", "texture")
 
 
@@ -27,7 +26,7 @@ class Batch(NamedTuple):
 
 def cut(spans: np.ndarray, features: Ints, textures: Ints) -> list[Batch]:
     """`textures` numbers the spans' own textures, and is -1 for those that need none."""
-    counts, kinds = spans["count"], features & ~_CLIPPING
+    counts, kinds = spans["count"], features & KINDS
     reasons = np.zeros(len(spans), int)
 
     def mark(places: Ints, reason: str) -> None:
@@ -44,7 +43,7 @@ def cut(spans: np.ndarray, features: Ints, textures: Ints) -> list[Batch]:
 
     starts = np.append(0, np.flatnonzero(reasons))
     needed = np.bitwise_or.reduceat(features, starts)
-    needed[np.bitwise_and.reduceat(kinds, starts) != needed & ~_CLIPPING] |= _COMMON
+    needed[np.bitwise_and.reduceat(kinds, starts) != needed & KINDS] |= _COMMON
     firsts = np.append(0, np.add.reduceat(counts, starts).cumsum()).tolist()
     columns = (each.tolist() for each in (starts, needed, np.maximum.reduceat(textures, starts), reasons[starts]))
     return [

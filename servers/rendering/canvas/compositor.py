@@ -37,6 +37,7 @@ _BLENDS = (
     Blend("dst_color", "one_minus_src_alpha", "zero", "one"),
 )
 _QUAD = np.array((0, 1, 2, 2, 1, 3), np.uint32)
+_TOP_LEVEL = LINEAR_CLAMP._replace(mip_filter=None)
 _UNTEXTURED = Place((0, 0))
 _CALM = 60  # pictures after a clearing of the atlas, during which an image that finds no room does not cause another
 
@@ -269,7 +270,7 @@ class Compositor:
         features = Feature(batch.features)
         inputs |= Inputs.of(*(str(feature.name) for feature in features))
         if Feature.ATLAS in features:
-            inputs |= Inputs.of(atlas=Sampled(self._atlas.texture(), LINEAR_CLAMP))
+            inputs |= Inputs.of(atlas=Sampled(self._atlas.texture(), _TOP_LEVEL))
         if batch.texture >= 0 and (place := layer.places[batch.texture]) and place.texture:
             inputs |= Inputs.of(own_texture=Sampled(place.texture, LINEAR_CLAMP))
         pipeline = self._kit.pipelines.flat("canvas", PassKind.of(inputs, _TARGET), blend)

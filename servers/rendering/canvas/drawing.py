@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -68,7 +69,7 @@ class Sheet(NamedTuple):
 class Baked(NamedTuple):
     """A drawing's part of a sheet. Thousands of buffers join far faster than thousands of structured arrays."""
 
-    pieces: F32
+    blocks: list[F32]  # of pieces
     spans: bytes
     clips: bytes
 
@@ -121,7 +122,7 @@ class Drawing:
                 count += len(part)
             if count:
                 rows.append((*span.state, span.features, span.density, span.texture, span.shader, count))
-        return Baked(_joined(blocks), np.array(rows, SPAN).tobytes(), np.array(self.clips, CLIP).tobytes())
+        return Baked(blocks, np.array(rows, SPAN).tobytes(), np.array(self.clips, CLIP).tobytes())
 
 
 def join(parts: Sequence[Baked]) -> tuple[Sheet, Ints, Ints]:
@@ -133,19 +134,13 @@ def join(parts: Sequence[Baked]) -> tuple[Sheet, Ints, Ints]:
     first_clips = np.cumsum(clip_counts) - clip_counts
     for records, owner in zip((spans, clips), owners, strict=True):
         records["clip"] += np.where(records["clip"] == NO_CLIP, 0, first_clips[owner])
-    joined = np.concatenate(blocks) if blocks else _joined(())
+    joined = np.concatenate([np.empty((0, pieces.WIDTH), np.float32), *chain.from_iterable(blocks)])
     joined[:, pieces.SPAN] = np.arange(len(spans), dtype=np.float32).repeat(spans["count"])
     return Sheet(joined, spans, clips), *owners
 
 
 def is_anchored(anchors: F64) -> np.ndarray:
     return ~np.isnan(anchors[..., 0])
-
-
-def _joined(blocks: Sequence[F32]) -> F32:
-    if len(blocks) == 1:
-        return blocks[0]
-    return np.concatenate(blocks) if blocks else np.empty((0, pieces.WIDTH), np.float32)
 
 
 def _records(buffers: Sequence[bytes], dtype: np.dtype) -> tuple[np.ndarray, Ints]:

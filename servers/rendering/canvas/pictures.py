@@ -34,9 +34,10 @@ class Pictures:
         atlas, size = self._atlas, size_of(image)
         pixels, epoch, place = self._shared.get(image, (None, None, None))
         if place is None or epoch != atlas.epoch or place.size != size:
-            place = Place(size, atlas.add(_premultiplied(image.pixels)))
+            left, top = atlas.add(_bordered(image))
+            place = Place(size, (left + 1, top + 1))
         elif pixels is not image.pixels:
-            atlas.write(place.corner, _premultiplied(image.pixels))
+            atlas.write((place.corner[0] - 1, place.corner[1] - 1), _bordered(image))
         self._shared[image] = image.pixels, atlas.epoch, place
         return place
 
@@ -63,6 +64,11 @@ class Pictures:
 
 def size_of(image: Image) -> Size:
     return image.pixels.shape[1], image.pixels.shape[0]
+
+
+def _bordered(image: Image) -> U8:
+    """With its edge repeated, a whole image is filtered rightly by a shader that minds no bounds."""
+    return np.pad(_premultiplied(image.pixels), ((1, 1), (1, 1), (0, 0)), "edge")
 
 
 def _premultiplied(pixels: Array) -> U8:

@@ -51,18 +51,22 @@ class Feature(IntFlag):
     ROUND = auto()  # and with round corners or a hollow
     TRIANGLES = auto()
     SEGMENTS = auto()
+    COLORED = auto()  # other than white
+    BOUNDED = auto()  # filtering must be kept inside a region
     CLIPPED = auto()
     NESTED = auto()  # by more than one clip
 
 
 # As plain integers, which are much quicker to combine and compare.
 PICTURES = 0  # their features depend on where their texture lives, and on how they are turned
-GLYPHS = int(Feature.ATLAS)
-RECTS = int(Feature.PLAIN | Feature.SOFT)
+COLORED, BOUNDED = int(Feature.COLORED), int(Feature.BOUNDED)
+GLYPHS = int(Feature.ATLAS | COLORED | BOUNDED)
+RECTS = int(Feature.PLAIN | Feature.SOFT | COLORED)
 ROUNDED = int(RECTS | Feature.ROUND)
-TEXTURED_TRIANGLES = int(Feature.TRIANGLES)
-TRIANGLES = int(Feature.PLAIN | Feature.TRIANGLES)
-SEGMENTS = int(Feature.PLAIN | Feature.SEGMENTS)
+TEXTURED_TRIANGLES = int(Feature.TRIANGLES | COLORED | BOUNDED)
+TRIANGLES = int(Feature.PLAIN | Feature.TRIANGLES | COLORED)
+SEGMENTS = int(Feature.PLAIN | Feature.SEGMENTS | COLORED)
+KINDS = int(~(Feature.COLORED | Feature.BOUNDED | Feature.CLIPPED | Feature.NESTED))  # what tells kinds of piece apart
 
 
 def block(count: int, fields: Fields) -> F32:

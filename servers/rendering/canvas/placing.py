@@ -48,9 +48,11 @@ class Placed:
         spans, (a, b, _, c, d, _) = self.sheet.spans, self.transforms.T
         features, textured, clipped = spans["features"].astype(int), spans["texture"] != 0, spans["clip"] != NO_CLIP
         turned = np.minimum(abs(a) + abs(d), abs(b) + abs(c)) > 0
-        features |= Feature.SOFT.value * (turned & (features == pieces.PICTURES))
+        features |= Feature.SOFT.value * (turned & (features & pieces.KINDS == pieces.PICTURES))
         features |= np.where(own, Feature.OWN_TEXTURE.value, Feature.ATLAS.value) * textured
         features |= Feature.NEAREST.value * (textured & (spans["nearest"] != 0)) | Feature.CLIPPED.value * clipped
+        features |= pieces.BOUNDED * (textured & (features & pieces.KINDS != Feature.ATLAS.value))
+        features |= pieces.COLORED * (spans["tint"] != 1).any(axis=1)
         features[clipped] |= Feature.NESTED.value * (self.sheet.clips["clip"][spans["clip"][clipped]] != NO_CLIP)
         return features
 

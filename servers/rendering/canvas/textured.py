@@ -52,7 +52,7 @@ class Textured(Shapes, ABC):
         part = None if region is None else as_numbers(region, 4, "region")
         turn = math.radians(as_number(rotation, "rotation", COORDINATES))
         axis = math.cos(turn), math.sin(turn)
-        self._add(texture, _TURNED if turn else pieces.PICTURES, lambda size: _pictures(box, axis, part, paint, size))
+        self._add(texture, _features(turn != 0, paint, part), lambda size: _pictures(box, axis, part, paint, size))
 
     def draw_textures(
         self,
@@ -75,7 +75,7 @@ class Textured(Shapes, ABC):
             fields, densities = _pictures(boxes.T, (np.cos(turns), np.sin(turns)), parts, paints, size)
             return pieces.block(count, fields), np.max(densities, initial=0)
 
-        self._add(texture, _TURNED if turns.any() else pieces.PICTURES, make)
+        self._add(texture, _features(bool(turns.any()), paints, parts), make)
 
     def draw_nine_patch(
         self,
@@ -100,7 +100,7 @@ class Textured(Shapes, ABC):
                 )
             return pieces.nine_patch(box, source, borders, size, paint), 1.0
 
-        self._add(texture, pieces.PICTURES, make)
+        self._add(texture, _features(False, paint, borders), make)
 
     def draw_polygon(
         self,
@@ -206,6 +206,11 @@ class Textured(Shapes, ABC):
 
 def _is_loading(value: object) -> TypeGuard[Loading]:
     return hasattr(value, "wait_for_loaded")
+
+
+def _features(turned: bool, color: Vector, region: object) -> int:
+    white = isinstance(color, tuple) and color == WHITE
+    return _TURNED * turned | pieces.COLORED * (not white) | pieces.BOUNDED * (region is not None)
 
 
 def _pictures(

@@ -18,7 +18,9 @@ vec4 texel() {
 #ifdef NEAREST
     if (v_sampling.z > 0.0) uv = (floor(uv * v_sampling.zw + 0.004) + 0.5) / v_sampling.zw; // ties fall one way
 #endif
+#ifdef BOUNDED
     uv = clamp(uv, v_bounds.xy, v_bounds.zw);
+#endif
 #ifdef MIXED_SOURCES
     vec4 found = vec4(1.0);
 #ifdef ATLAS
@@ -46,7 +48,10 @@ float rounded_coverage(vec4 edges, vec2 radii) {
 }
 
 void main() {
-    vec4 color = v_color;
+    vec4 color = vec4(1.0);
+#ifdef COLORED
+    color = v_color;
+#endif
 #ifdef TEXTURED
     color *= texel();
 #endif

@@ -128,11 +128,12 @@ void sample_from(Corner corner, float source, vec2 place, float atlas_side, bool
         }
     }
 #endif
-    vec4 bounds = vec4(first + 0.5, last - 0.5) / size.xyxy;
     vec2 whole = source == FROM_ATLAS ? vec2(atlas_side) : texture_size;
     vec2 share = texture_size / whole, start = source == FROM_ATLAS ? place / whole : vec2(0.0);
     v_uv = start + share * corner.uv;
-    v_bounds = start.xyxy + share.xyxy * bounds;
+#ifdef BOUNDED
+    v_bounds = start.xyxy + share.xyxy * vec4(first + 0.5, last - 0.5) / size.xyxy;
+#endif
 #ifdef SAMPLING
     v_sampling = vec4(source, level, nearest ? whole : vec2(0.0));
 #endif
@@ -169,7 +170,9 @@ void main() {
 #endif
     corner = box(kind, header, color);
 
+#ifdef COLORED
     v_color = corner.color * state_texel(span, 2);
+#endif
 #ifdef TEXTURED
     float source = place.z == 0.0 ? FROM_NOWHERE : place.x < 0.0 ? FROM_OWN : FROM_ATLAS;
     sample_from(corner, source, place.xy, target.z, down.w != 0.0 && kind != GLYPH);

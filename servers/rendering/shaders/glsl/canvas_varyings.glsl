@@ -12,9 +12,13 @@
 
 const float FROM_NOWHERE = 0.0, FROM_ATLAS = 1.0, FROM_OWN = 2.0;
 
+#ifdef COLORED
 VARYING(0) PASSED vec4 v_color;
+#endif
 #ifdef TEXTURED
 VARYING(1) PASSED vec2 v_uv;
+#endif
+#if defined(TEXTURED) && defined(BOUNDED)
 VARYING(2) flat PASSED vec4 v_bounds; // of uv, within which filtering reads no texel outside the region
 #endif
 #ifdef SAMPLING
