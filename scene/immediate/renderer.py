@@ -13,6 +13,7 @@ from ...core.checks import as_choice, as_integer, as_size
 from ...core.errors import UsageError
 from ...core.frame import Frame
 from ...core.rid import RID, RIDLike, as_rid
+from ...servers.rendering.api.base import reference
 from ...servers.rendering.api.environments import as_srgb
 from ...servers.rendering.culling.batches import Batch
 from ...servers.rendering.device.resources import Rect
@@ -50,17 +51,25 @@ class Renderer:
     # Scenes
 
     def begin_scene(
-        self, camera: Camera, environment: RIDLike | None = None, lights: Iterable[Light] = ()
+        self,
+        camera: Camera,
+        environment: RIDLike | None = None,
+        lights: Iterable[Light] = (),
+        *,
+        scenario: RIDLike | None = None,
     ) -> AbstractContextManager[None]:
         """Open a scene, which `end_scene` or the end of a `with` block draws over what is there.
 
         `lights` are pairs of a light and its transform, or (N, 4, 4) transforms. All three are taken by value.
+        With a `scenario`, its instances and lights are part of the scene, and its environment is the default.
         """
         if not isinstance(camera, Camera):
             raise UsageError(f"Expected a Camera, but got {type(camera).__name__}. Make one with Camera.look_at.")
         storage = self._server._storage
-        look = Environment() if environment is None else replace(storage.environments[environment])
-        scene = SketchedScene(camera, look, as_lights(storage, lights), self._rect, ends_itself=False)
+        world = reference(scenario, storage.scenarios)
+        default = storage.environments.get(storage.scenarios[world].environment) if world else None
+        look = replace(default or Environment()) if environment is None else replace(storage.environments[environment])
+        scene = SketchedScene(camera, look, as_lights(storage, lights), self._rect, ends_itself=False, scenario=world)
         self._entered().scene = self._scene = scene
         self._submissions = Submissions(storage)
         return _SceneBlock(self, scene)

@@ -3,9 +3,11 @@
 from array import array
 from collections.abc import Iterable
 from math import hypot
+from struct import Struct
 
 import numpy as np
 from numpy.typing import ArrayLike
+from pyglm import glm
 
 from ...core.arrays import F32, Floats
 from ...core.checks import as_array, as_colors, as_floats, as_transform, as_transforms, one_or_each
@@ -17,7 +19,8 @@ from ...servers.rendering.storage.storage import Storage
 
 _IDENTITY = np.eye(4, dtype=np.float32)
 _WHITE = np.ones(4, np.float32)
-_LAST_ROW = [0, 0, 0, 1]
+_LAST_ROW = [0.0, 0.0, 0.0, 1.0]
+_unpack = Struct("16f").unpack
 _LARGEST = 1e38  # that a float32 holds
 
 
@@ -43,16 +46,22 @@ class Submissions:
             pair = self._pairs[mesh, material]
         except (KeyError, TypeError):
             pair = self._new_pair(mesh, material)
-        if type(transform) is not np.ndarray or transform.dtype.kind != "f":
-            transform = _IDENTITY if transform is None else as_array(transform, "transform")
-        if transform.ndim == 3 or transform.shape == (0,):
-            self._add_many(pair, _placements(transform), color, user_matrix)
-            return
-        numbers = transform.ravel().tolist()
-        if transform.shape != (4, 4) or numbers[12:] != _LAST_ROW or not hypot(*numbers) < _LARGEST:
+        if type(transform) is glm.mat4:
+            numbers = list(_unpack(glm.transpose(transform).to_bytes()))
+        else:
+            if type(transform) is not np.ndarray or transform.dtype.kind != "f":
+                transform = _IDENTITY if transform is None else as_array(transform, "transform")
+            if transform.shape != (4, 4):
+                self._add_many(pair, _placements(transform), color, user_matrix)
+                return
+            numbers = transform.ravel().tolist()
+        if numbers[12:] != _LAST_ROW or not hypot(*numbers) < _LARGEST:
             numbers = as_transform(transform, scalar=np.float64).ravel().tolist()
-        if color is not None or user_matrix is not None:
-            self._decorate(color, user_matrix)
+        rgba = None if color is None else _one_color(color)
+        if user_matrix is not None:
+            self._matrices.add(len(self._single_pairs), as_floats(user_matrix, (4, 4), "user_matrix").ravel().tolist())
+        if rgba:
+            self._colors.add(len(self._single_pairs), rgba)
         self._single_pairs.append(pair)
         self._single_numbers.fromlist(numbers)
 
@@ -67,13 +76,6 @@ class Submissions:
         self._references.append((meshes.rids.item(meshes.row(mesh)), reference(material, self._storage.materials)))
         self._pairs[mesh, material] = pair = len(self._references) - 1
         return pair
-
-    def _decorate(self, color: ArrayLike | None, user_matrix: ArrayLike | None) -> None:
-        index, rgba = len(self._single_pairs), None if color is None else _one_color(color)
-        if user_matrix is not None:
-            self._single_matrices[index] = as_floats(user_matrix, (4, 4), "user_matrix").copy()
-        if rgba:
-            self._single_colors[index] = rgba
 
     def _add_many(self, pair: int, transforms: Floats, color: ArrayLike | None, user_matrix: ArrayLike | None) -> None:
         count, colors, matrices = len(transforms), None, None
@@ -91,19 +93,33 @@ class Submissions:
 
     def _start_singles(self) -> None:
         self._single_pairs, self._single_numbers = array("q"), array("d")
-        self._single_colors: dict[int, tuple[float, ...]] = {}
-        self._single_matrices: dict[int, F32] = {}
+        self._colors, self._matrices = _Exceptions(_WHITE), _Exceptions(_IDENTITY)
 
     def _seal_singles(self) -> None:
         if count := len(self._single_pairs):
             meshes, materials = np.array(self._references)[np.asarray(self._single_pairs)].T
             transforms = np.asarray(self._single_numbers).reshape(count, 4, 4)
-            colors, matrices = (
-                _spread(self._single_colors, count, _WHITE),
-                _spread(self._single_matrices, count, _IDENTITY),
-            )
+            colors, matrices = self._colors.column(count), self._matrices.column(count)
             self._parts.append(Objects(meshes, materials, transforms, colors, matrices))
             self._start_singles()
+
+
+class _Exceptions:
+    """The rows of a column that do not have its default."""
+
+    def __init__(self, default: F32) -> None:
+        self._default, self._rows, self._numbers = default, array("q"), array("d")
+
+    def add(self, row: int, numbers: list[float]) -> None:
+        self._numbers.fromlist(numbers)
+        self._rows.append(row)
+
+    def column(self, count: int) -> F32 | None:
+        if not self._rows:
+            return None
+        values = np.repeat(self._default[None], count, axis=0)
+        values[np.asarray(self._rows)] = np.reshape(self._numbers, (-1, *self._default.shape))
+        return values
 
 
 def as_lights(storage: Storage, lights: object) -> Objects:
@@ -114,34 +130,28 @@ def as_lights(storage: Storage, lights: object) -> Objects:
     for entry in lights:
         light, transform = entry if isinstance(entry, tuple | list) and len(entry) == 2 else (entry, _IDENTITY)
         rid, given = storage.lights.rids.item(storage.lights.row(light)), as_array(transform, "A light's transform")
-        placed = _placements(given[None] if given.ndim == 2 else given)
+        placed = _placements(given)
         parts.append(Objects(np.full(len(placed), rid), np.zeros(len(placed), np.int64), placed))
     return _joined(parts)
 
 
 def _placements(transforms: np.ndarray) -> Floats:
-    if transforms.dtype == np.float32:
-        return as_transforms(transforms, None, "transform").copy()
-    return as_transforms(transforms, None, "transform", np.float64).copy()
+    """A copy of one or many, as (N, 4, 4)."""
+    scalar = np.float32 if transforms.dtype == np.float32 else np.float64
+    if transforms.ndim == 3 or transforms.shape == (0,):
+        return as_transforms(transforms, None, "transform", scalar).copy()
+    return as_transform(transforms, "transform", scalar)[None].copy()
 
 
-def _one_color(color: ArrayLike) -> tuple[float, ...]:
-    if type(color) is tuple and len(color) in (3, 4):
+def _one_color(color: ArrayLike) -> list[float]:
+    if type(color) is tuple:
         try:
-            rgba = (*color, 1.0)[:4]
-            if hypot(*rgba) < _LARGEST and min(rgba) >= 0 and rgba[3] <= 1:
+            red, green, blue, alpha = rgba = [*color, 1.0] if len(color) == 3 else [*color]
+            if 0.0 <= red < _LARGEST and 0.0 <= green < _LARGEST and 0.0 <= blue < _LARGEST and 0.0 <= alpha <= 1.0:
                 return rgba
-        except (TypeError, OverflowError):
+        except (TypeError, ValueError):
             pass
-    return tuple(as_colors(color, (), "color").tolist())
-
-
-def _spread(given: dict[int, F32] | dict[int, tuple[float, ...]], count: int, default: F32) -> F32 | None:
-    if not given:
-        return None
-    values = np.repeat(default[None], count, axis=0)
-    values[list(given)] = list(given.values())
-    return values
+    return as_colors(color, (), "color").tolist()
 
 
 def _joined(parts: list[Objects]) -> Objects:

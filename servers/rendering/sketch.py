@@ -56,6 +56,7 @@ class SketchedScene:
     lights: Objects
     rect: Rect | None  # None: the whole picture
     ends_itself: bool  # at the next call that does not draw into it
+    scenario: int = 0  # whose instances are drawn with the first piece
     first_piece: Shot | None = field(default=None, init=False)
 
 
@@ -92,13 +93,15 @@ class Sketch:
         """Draw a piece of the open scene. Later pieces lie over it, and are tested against its depth."""
         scene = self.scene
         assert scene
+        if adapt and scene.scenario and not scene.first_piece:
+            self.draw(NOTHING)
         shot = self._take(scene, objects, adapt, Slot.HDR)
         scene.first_piece = scene.first_piece or shot
 
     def end_scene(self, objects: Objects) -> None:
         scene, self.scene = self.scene, None
         assert scene
-        if not (len(objects.bases) or scene.first_piece or _has_own_background(scene.environment)):
+        if not (len(objects.bases) or scene.first_piece or scene.scenario or _has_own_background(scene.environment)):
             return
         shot = self._take(scene, objects, None, Slot.COLOR)
         if _has_own_background(scene.environment):
@@ -150,11 +153,14 @@ class Sketch:
         storage, earlier = self._storage, scene.first_piece
         first = earlier or self._start(scene)
         self._renderer.refresh()
+        joined = not earlier and storage.scenarios.get(scene.scenario)
+        scenario = scene.scenario if joined else _SCENARIO
         rows = np.sort(storage.instances.rows(storage.instances.allocate(len(objects.bases) + len(scene.lights.bases))))
         try:
             shot = replace(
                 first,
-                draw_list=self._draw_list(rows, objects, scene.lights, adapt),
+                draw_list=self._draw_list(scenario, rows, objects, scene.lights, adapt),
+                scenarios=np.array([scenario]),
                 outputs=(output,),
                 in_pieces=bool(earlier) or output is Slot.HDR,
                 resumes=bool(earlier),
@@ -164,6 +170,10 @@ class Sketch:
             if earlier and not len(objects.bases):
                 shot.inputs[Slot.HDR], shot.images[Slot.HDR] = Inputs(), earlier.images[Slot.HDR]
             self._record(shot)
+            if joined:  # its lights shine on the later pieces too
+                lit = shot.lights.instance
+                bases = storage.instances.base[lit]
+                scene.lights = Objects(bases, np.zeros_like(bases), storage.instances.precise_transforms(lit))
         finally:
             storage.free_instances(rows)
         return shot
@@ -176,7 +186,8 @@ class Sketch:
         covers = scene.rect is None and _has_own_background(environment)
         if self._picture is None and not covers:
             self._picture, self._opaque = own.background, own.background[3] == 1 or own.shows_sky
-            if len(own.draw_list.batch) or own.shows_sky:
+            redrawn = scene.rect is None and scene.scenario == self._viewport.scenario
+            if (len(own.draw_list.batch) or own.shows_sky) and not redrawn:
                 self._record(own := replace(own, workspace=self._workspace("retained")))
                 self._picture = own.images[Slot.COLOR]
 
@@ -193,7 +204,6 @@ class Sketch:
             own,
             workspace=workspace,
             eyes=Viewpoints.of([scene.camera], size),
-            scenarios=np.array([_SCENARIO]),
             camera=CameraState(scene.camera),
             environment=environment,
             background=under if isinstance(under, tuple) else own.background,
@@ -202,21 +212,24 @@ class Sketch:
         )
 
     def _draw_list(
-        self, rows: Ints, objects: Objects, lights: Objects, adapt: Callable[[Batch], Batch] | None
+        self, scenario: int, rows: Ints, objects: Objects, lights: Objects, adapt: Callable[[Batch], Batch] | None
     ) -> DrawList:
         """No other list has these instances, so none of those needs to be made again."""
         storage, table, count = self._storage, self._storage.instances, len(objects.bases)
         for span, each in (compact(rows[:count]), objects), (compact(rows[count:]), lights):
-            table.scenario[span], table.base[span], table.material[span] = _SCENARIO, each.bases, each.materials
+            table.scenario[span], table.base[span], table.material[span] = scenario, each.bases, each.materials
             table.place(span, each.transforms)
         if objects.user_matrices is not None:
             storage.set_user_matrices(rows[:count], objects.user_matrices)
         with storage.queue.profiler.scope("draw list"):
-            draw_list = DrawList(storage, (_SCENARIO,), adapt)
+            draw_list = DrawList(storage, (scenario,), adapt)
             draw_list.update()
         draw_list.ties_go_by_instance = True
-        if objects.colors is not None:
-            draw_list.tint = objects.colors.take(np.searchsorted(rows, draw_list.instance), axis=0)
+        if objects.colors is not None and count:
+            nth = np.searchsorted(rows, draw_list.instance).clip(max=count - 1)
+            submitted = rows[nth] == draw_list.instance
+            others = 1 if draw_list.tint is None else draw_list.tint
+            draw_list.tint = np.where(submitted[:, None], objects.colors.take(nth, axis=0), others)
         return draw_list
 
     def _record(self, shot: Shot) -> None:

@@ -277,3 +277,27 @@ def test_layers_draw_on_the_window_frame_by_frame(flags):
         for frame in range(3):
             main.iteration()
             assert np.flatnonzero(main.capture().color[0, :, 0] == 255).tolist() == [frame]
+
+
+@pytest.mark.parametrize("alpha", [0, 1])
+def test_the_canvas_goes_on_top(one_easel, alpha):
+    renderer, painter = one_easel.renderer, vitrail.Painter(one_easel.main.rendering_server)
+    renderer.set_clear_color((0, 0, 0, alpha))
+    renderer.clear()
+    with renderer.begin_scene(COLUMNS):
+        renderer.submit(one_easel.square, one_easel.flat(RED), column(0))
+    with painter.begin(one_easel.viewport):
+        painter.draw_rect((0, 0, 2, 2), (0, 0, 1, 0.5))
+    assert_levels(one_easel.show()[:, :2], [(0.5, 0, 0.5, 1), (0, 0, 0.5, 1) if alpha else (0, 0, 1, 0.5)])
+
+
+def test_a_scenario_hides_lights_and_is_shaded_by_what_is_submitted(easel):
+    renderer, white = easel.renderer, easel.server.material_create(specular=0)
+    easel.wall(specular=0, base_color=BLUE)
+    easel.light("directional", place(facing=(-1, 0, -1)), intensity=np.pi * 2**0.5, shadow=True, shadow_splits=1)
+    with renderer.begin_scene(COLUMNS, scenario=easel.scenario):
+        renderer.submit(easel.square, white, [column(1, 2), column(2, -1)], color=RED)
+        renderer.flush()
+        renderer.submit(easel.square, white, column(3, 1), color=GREEN)
+    assert_levels(easel.show(), [BLACK, RED, BLUE, GREEN])
+    assert easel.server.get_rendering_info().objects == 4  # the wall is drawn once
