@@ -97,6 +97,7 @@ class Table:
 
     def __init__(self, kind: Kind) -> None:
         self.kind = kind
+        self._noun = f"{kind} RID"
         self._blanks: dict[str, ArrayLike] = {}
         self._vacant: list[int] = []
         self._used = 0
@@ -132,14 +133,14 @@ class Table:
         self._vacant += rows.tolist()
 
     def row(self, rid: object) -> int:
-        rid = as_rid(rid, f"{self.kind} RID")
+        rid = as_rid(rid, self._noun)
         row = rid.row
         if row >= self._used or not rid or self.rids.item(row) != rid:
             raise self._refusal(rid)
         return row
 
     def rows(self, rids: ArrayLike) -> RIDArray:
-        rids = as_rids(rids, f"{self.kind} RID")
+        rids = as_rids(rids, self._noun)
         alive = self.alive(rids)
         if not alive.all():
             first = int(alive.argmin())

@@ -117,12 +117,13 @@ class Passes:
                 bound_scissor = scissor
                 set_scissor(commands, 0, 1, _scissor(scissor or whole))
             if vertices and vertices != bound_vertices:
-                bound_vertices = vertices
-                for slot, (source, offset) in enumerate(vertices):
+                # From one mesh to the next, the streams of instances stay.
+                changed, bound_vertices = vertices[:1] if vertices[1:] == bound_vertices[1:] else vertices, vertices
+                for slot, (source, offset) in enumerate(changed):
                     buffer = buffers[source]
                     buffer.last_use = serial
                     vertex_buffers[slot], vertex_offsets[slot] = buffer.handle, offset
-                bind_vertices(commands, 0, len(vertices), vertex_buffers, vertex_offsets)
+                bind_vertices(commands, 0, len(changed), vertex_buffers, vertex_offsets)
             if indices is None:
                 vk.vkCmdDraw(commands, count, instances, 0, first_instance)
                 continue

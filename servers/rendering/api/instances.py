@@ -84,7 +84,7 @@ class InstanceCalls(Calls):
     def instances_set_visible(self, instances: ArrayLike, visible: ArrayLike) -> None:
         rows = self._storage.instances.rows(instances)
         self._storage.instances.visible[rows] = as_bools(visible, len(rows), "visible")
-        self._touch(rows)
+        self._switch(rows)
 
     def instance_set_layer_mask(self, instance: RIDLike, mask: int) -> None:
         """Put an instance on some of 20 layers, by which cameras and lights select. It starts on the first."""
@@ -94,7 +94,7 @@ class InstanceCalls(Calls):
         rows = self._storage.instances.rows(instances)
         each = one_or_each(masks, rows.shape, "masks")
         self._storage.instances.layers[rows] = as_integers(each, rows.shape, "masks", 0, ALL_LAYERS)
-        self._touch(rows)
+        self._switch(rows)
 
     def instance_set_id(self, instance: RIDLike, id: int) -> None:
         """Choose what the `id` output shows, such as a class label. At first, it is unique among live instances."""
@@ -115,7 +115,7 @@ class InstanceCalls(Calls):
     def instances_set_cast_shadows_setting(self, instances: ArrayLike, setting: ShadowCasting) -> None:
         rows = self._storage.instances.rows(instances)
         self._storage.instances.casting[rows] = SHADOW_CASTING.index(as_choice(setting, SHADOW_CASTING, "setting"))
-        self._touch(rows)
+        self._switch(rows)
 
     def instance_geometry_set_material_override(self, instance: RIDLike, material: RIDLike | None) -> None:
         self.instances_set_material_overrides(_one(instance), None if material is None else as_rid(material))
@@ -151,6 +151,10 @@ class InstanceCalls(Calls):
 
     def _touch(self, rows: Ints | slice) -> None:
         self._storage.instances.stamp[rows] = self._storage.tick()
+
+    def _switch(self, rows: Ints) -> None:
+        self._touch(rows)
+        self._storage.instances.last_switch = self._storage.clock
 
     def _bases(self, bases: ArrayLike | None, count: int) -> RIDArray:
         storage = self._storage

@@ -102,11 +102,8 @@ class DrawList:
 
         if changed.any():
             items = slice(None) if changed.all() else np.flatnonzero(changed)
-            rows = self.instance[items]
-            layers, casting = (instances.layers.take(rows) * instances.visible.take(rows)), instances.casting.take(rows)
-            self.seen_on[items], self.casts_on[items] = layers * _SEEN.take(casting), layers * _CASTS.take(casting)
-            if self._shadowless.any():
-                self.casts_on[self._shadowless[self.batch]] = 0
+            if instances.last_switch > since:
+                self._take_switches(items)
             if self.deforms:
                 self._bound_deformed(items, skins)
             self._bound_loosely(items)
@@ -160,6 +157,14 @@ class DrawList:
             corners = [(centers - halves).min(axis=0), (centers + halves).max(axis=0)] if len(centers) else None
             self._bounds = self.version, corners and np.array(corners, np.float64)
         return self._bounds[1]
+
+    def _take_switches(self, items: Ints | slice) -> None:
+        instances = self.storage.instances
+        rows = self.instance[items]
+        layers, casting = (instances.layers.take(rows) * instances.visible.take(rows)), instances.casting.take(rows)
+        self.seen_on[items], self.casts_on[items] = layers * _SEEN.take(casting), layers * _CASTS.take(casting)
+        if self._shadowless.any():
+            self.casts_on[self._shadowless[self.batch]] = 0
 
     def _place_singles(self, items: Ints) -> None:
         span, transforms = compact(items), self.storage.instances.transform

@@ -6,7 +6,7 @@ Depth is reversed, from 1 at the near plane to 0 at the far one, which spreads a
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -36,14 +36,7 @@ class Viewpoints:
     @staticmethod
     def of(cameras: Sequence[Camera], size: Size) -> "Viewpoints":
         """The cameras have one kind of lens."""
-        rig = isinstance(cameras, CameraPoses)
-        poses = cameras.poses if rig else np.array([camera.transform for camera in cameras])
-        lenses, each = ([cameras.lens], len(poses)) if rig else (cameras, 1)
-        values = np.array([(*lens.window(size[0] / size[1]), (lens.near, lens.far)) for lens in lenses]).repeat(
-            each, axis=0
-        )
-        axes = poses[:, :3, :3].swapaxes(1, 2)
-        return Viewpoints(poses[:, :3, 3], axes, values[:, :2], values[:, 2], lenses[0].height is None)
+        return _of_one(cameras[0], size) if isinstance(cameras, list) and len(cameras) == 1 else _of(cameras, size)
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -90,15 +83,34 @@ class Viewpoints:
 
     def uniforms(self, size: Size, column: int = 1, part: Part = WHOLE) -> F32:
         """The `Views` block of `views.glsl`."""
-        block = np.zeros((2 + 9 * len(self), 4), np.float32)
-        block[0, :3], block[1] = (*size, column), part
-        eyes, across, back = block[2:].reshape(-1, 9, 4), self.axes[:, :2], self.axes[:, 2]
+        return np.concatenate((np.array((*size, column, 0, *part), np.float32), self._eyes))
+
+    @cached_property
+    def _eyes(self) -> F32:
+        eyes, across, back = np.zeros((len(self), 9, 4), np.float32), self.axes[:, :2], self.axes[:, 2]
         eyes[:, :4] = self.clip
         eyes[:, 4:6, :3] = across * (_Y_DOWN * self.windows[:, 1])[..., None]
         eyes[:, 6, :3] = (self.windows[:, :1] @ across)[:, 0] - back * self.perspective
         eyes[:, 7, :3], eyes[:, 7, 3] = back, self.positions[:, 1]
         eyes[:, 8, :3] = self.positions - self.positions[0]
-        return block
+        return eyes.ravel()
+
+
+@lru_cache(maxsize=16)
+def _of_one(camera: Camera, size: Size) -> Viewpoints:
+    """A camera that holds still is the same object, and its matrices and planes are kept."""
+    return _of([camera], size)
+
+
+def _of(cameras: Sequence[Camera], size: Size) -> Viewpoints:
+    rig = isinstance(cameras, CameraPoses)
+    poses = cameras.poses if rig else np.array([camera.transform for camera in cameras])
+    lenses, each = ([cameras.lens], len(poses)) if rig else (cameras, 1)
+    values = np.array([(*lens.window(size[0] / size[1]), (lens.near, lens.far)) for lens in lenses]).repeat(
+        each, axis=0
+    )
+    axes = poses[:, :3, :3].swapaxes(1, 2)
+    return Viewpoints(poses[:, :3, 3], axes, values[:, :2], values[:, 2], lenses[0].height is None)
 
 
 def unit_planes(planes: F64) -> F64:

@@ -16,6 +16,7 @@ from ..storage.viewports import CameraState
 MAX_SUNS = 8  # in the uniform block; further ones are looked up as local lights are
 ENDLESS = 1e18  # a reach whose square a float32 still holds
 
+_SHAPED = LightKind.SPOT, LightKind.AMBIENT_SPHERE, LightKind.AMBIENT_BOX
 _KIND_DEFINES = {
     LightKind.OMNI: (),
     LightKind.SPOT: ("SPOT_LIGHTS",),
@@ -35,6 +36,7 @@ class LightSet:
         self.instance = members[instances.visible[members] & (instances.layers[members] & camera.cull_mask != 0)]
         self.row = rows_of(instances.base[self.instance])  # in the storage's table of lights
         self.kind, self.casts, self.layers = table.type[self.row], table.shadow[self.row], table.cull_mask[self.row]
+        self.kinds = frozenset(np.flatnonzero(np.bincount(self.kind)).tolist())
         self.color = table.color[self.row] * table.intensity[self.row, None]
 
         transforms = instances.precise_transforms(self.instance)
@@ -44,14 +46,15 @@ class LightSet:
 
         self.lenses = np.zeros((len(self.row), 4), np.float32)  # the shadow pass sets them, and its maps' axes
 
-        shared = (
-            self.kind == LightKind.DIRECTIONAL if (scenarios == scenarios[0]).all() else np.zeros(len(self.row), bool)
-        )
-        suns = np.flatnonzero(shared)
+        is_local = np.ones(len(self.row), np.bool_)
+        in_one_world = len(scenarios) == 1 or (scenarios == scenarios[0]).all()
+        suns = np.flatnonzero(self.are(LightKind.DIRECTIONAL) & in_one_world)
         self.suns = suns[(~self.casts[suns]).argsort(kind="stable")][:MAX_SUNS]
-        shared[:] = False
-        shared[self.suns] = True
-        self.local = np.flatnonzero(~shared)
+        is_local[self.suns] = False
+        self.local = np.flatnonzero(is_local)
+
+    def are(self, kind: LightKind) -> Bools:
+        return self.kind == kind.value  # NumPy takes ten times as long over a member of an enum
 
     def defines(self) -> tuple[str, ...]:
         """They follow all the lights, not those in view, so that moving the camera compiles nothing."""
@@ -64,15 +67,15 @@ class LightSet:
     @cached_property
     def bounds(self) -> F64:
         """A sphere around all that each light reaches: its centre about the first eye, and its radius."""
-        table, row, kind = self._storage.lights, self.row, self.kind
+        table, row = self._storage.lights, self.row
         bounds = np.empty((len(row), 4))
         bounds[:, :3], bounds[:, 3] = self.position, np.minimum(table.range[row], ENDLESS)
-        if (kind == LightKind.OMNI).all():
+        if self.kinds.isdisjoint(_SHAPED):
             return bounds
-        spheres, boxes = kind == LightKind.AMBIENT_SPHERE, kind == LightKind.AMBIENT_BOX
+        spheres, boxes = self.are(LightKind.AMBIENT_SPHERE), self.are(LightKind.AMBIENT_BOX)
         bounds[spheres, 3] = table.radius[row[spheres]]
         bounds[boxes, 3] = np.linalg.norm(table.size[row[boxes]], axis=1) / 2
-        spots = (kind == LightKind.SPOT) & (bounds[:, 3] < ENDLESS)
+        spots = self.are(LightKind.SPOT) & (bounds[:, 3] < ENDLESS)
         angle, reach = np.radians(table.spot_outer_angle[row[spots]], dtype=np.float64), bounds[spots, 3]
         # A narrow cone's sphere goes through its tip and rim; a wide one's has the rim as its equator.
         narrow, through_tip = angle < math.pi / 4, 0.5 / np.maximum(np.cos(angle), 0.5)
@@ -122,9 +125,9 @@ class LightSet:
         records[:, 1, :3], records[:, 1, 3] = self.color[lights], kind + 8 * self.layers[lights]
         records[:, 2, 3], records[:, 3:6, :3] = 1, self.axes[lights]
         records[:, 6], records[:, 7] = self.lenses[lights], self.bounds[lights]
-        if (kind == LightKind.OMNI).all():
+        if self.kinds.isdisjoint(_SHAPED):
             return records
-        spots, spheres, boxes = (kind == of for of in (LightKind.SPOT, LightKind.AMBIENT_SPHERE, LightKind.AMBIENT_BOX))
+        spots, spheres, boxes = (self.are(kind)[lights] for kind in _SHAPED)
         angles = table.spot_inner_angle[row[spots]], table.spot_outer_angle[row[spots]]
         inner, outer = np.cos(np.radians(angles, dtype=np.float64))
         slope = 1 / np.maximum(inner - outer, 1e-3)

@@ -1,6 +1,7 @@
 """Uploading the environment, which nearly every later pass reads, and the sky's light."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from ..device.resources import LINEAR_CLAMP, Format, Sampled, Texture
 from ..lighting.brdf_table import SIZE, brdf_table
 from ..shaders.inputs import Inputs
 from ..shaders.uniforms import UniformBlock
+from ..storage.environments import RGBA
 from ..storage.lights import LightKind
 from .graph import Pass, Slot
 from .shot import Kit, Shot
@@ -24,7 +26,12 @@ def sky_main_direction(shot: Shot) -> F64:
 
 
 def linear_background(shot: Shot) -> F64:
-    return np.append(srgb_to_linear(np.array(shot.background[:3])), shot.background[3])
+    return np.array(_linear(shot.background))
+
+
+@lru_cache(maxsize=16)
+def _linear(srgb: RGBA) -> tuple[float, ...]:
+    return (*srgb_to_linear(np.array(srgb[:3])).tolist(), srgb[3])
 
 
 def _to_sky(degrees: float) -> F64:
@@ -62,8 +69,7 @@ def _has_surroundings(shot: Shot) -> bool:
     draw_list, environment = shot.draw_list, shot.environment
     if shot.sky or any(environment.ambient) or draw_list.has_sheen or draw_list.transmissive.any():
         return True
-    kinds = shot.lights.kind
-    return bool(((kinds == LightKind.AMBIENT_SPHERE) | (kinds == LightKind.AMBIENT_BOX)).any())
+    return not shot.lights.kinds.isdisjoint((LightKind.AMBIENT_SPHERE, LightKind.AMBIENT_BOX))
 
 
 def _brdf_table(kit: Kit) -> Texture:

@@ -110,11 +110,11 @@ def _sun_shadows(shot: Shot, bounds: F64) -> Inputs:
 
 def _local_shadows(shot: Shot, bounds: F64) -> Inputs:
     lights, table = shot.lights, shot.kit.storage.lights
-    casting = lights.local[lights.casts[lights.local] & (lights.kind[lights.local] != LightKind.DIRECTIONAL)]
+    casting = lights.local[lights.casts[lights.local] & ~lights.are(LightKind.DIRECTIONAL)[lights.local]]
     if not len(casting):
         return Inputs()
     angles = table.spot_outer_angle[lights.row]
-    faces = np.where((lights.kind == LightKind.SPOT) & (angles <= _WIDEST_SPOT), 1, 6)
+    faces = np.where(lights.are(LightKind.SPOT) & (angles <= _WIDEST_SPOT), 1, 6)
     layers = int(faces[casting].sum())
     if layers > MAX_LOCAL_MAPS:  # lights cannot keep their layers, so the nearest in view take them
         layers, casting = MAX_LOCAL_MAPS, lights.in_view[np.isin(lights.in_view, casting)]

@@ -32,6 +32,7 @@ class Instances(Table):
         self.weights_sum = self.column("weights_sum", np.float32, 0)  # of their magnitudes
         self.user_start = self.column("user_start", np.int32, -1)  # its user matrix in that table, if it has one
         self.stamp = self.column("stamp", np.int64, 0)  # the time of its last change
+        self.last_switch = 0  # the time when any visibility, layers or casting last changed
         self.has_remainders = False
 
     def place(self, rows: Ints | slice, transforms: Floats) -> None:
