@@ -1,5 +1,7 @@
 """From a window's events to Dear ImGui's, and its cursor back."""
 
+from collections import deque
+
 from ...core.input_codes import Key, Modifiers, MouseButton
 from ...core.input_events import (
     Event,
@@ -7,6 +9,7 @@ from ...core.input_events import (
     InputEventKey,
     InputEventMouse,
     InputEventMouseButton,
+    InputEventMouseMotion,
     InputEventMouseWheel,
     TextEntered,
     WindowEvent,
@@ -54,8 +57,22 @@ _CURSORS = {
 }
 
 
-def feed(io: imgui.IO, event: Event) -> bool:
-    """Queue an event, and tell whether Dear ImGui wants it for itself."""
+def is_wanted(io: imgui.IO, event: Event) -> bool:
+    if isinstance(event, InputEventKey | TextEntered):
+        return io.want_capture_keyboard
+    return isinstance(event, InputEventMouse) and io.want_capture_mouse
+
+
+def feed(io: imgui.IO, events: deque[Event]) -> None:
+    """Hand over a frame's events. A drag's release waits a frame, or widgets would miss the drag's last stretch."""
+    dragged = False
+    while events and not (dragged and isinstance(events[0], InputEventMouseButton)):
+        event = events.popleft()
+        dragged |= isinstance(event, InputEventMouseMotion) and bool(event.button_mask)
+        _feed(io, event)
+
+
+def _feed(io: imgui.IO, event: Event) -> None:
     if isinstance(event, InputEvent):
         for modifier, key in _MODIFIERS.items():
             io.add_key_event(key, modifier in event.modifiers)
@@ -74,9 +91,6 @@ def feed(io: imgui.IO, event: Event) -> bool:
             io.add_focus_event(event.what is WindowEvent.FOCUS_IN)
         case WindowNotification(what=WindowEvent.MOUSE_EXIT) if not imgui.is_any_mouse_down():
             io.add_mouse_pos_event(-imgui.FLT_MAX, -imgui.FLT_MAX)
-    if isinstance(event, InputEventKey | TextEntered):
-        return io.want_capture_keyboard
-    return isinstance(event, InputEventMouse) and io.want_capture_mouse
 
 
 def cursor_shape() -> CursorShape:

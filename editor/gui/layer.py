@@ -1,6 +1,7 @@
 """The layer that runs Dear ImGui in the main window."""
 
 import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -13,12 +14,13 @@ from ...scene.layers import Application, Layer
 from ...servers.display.enums import MAIN_WINDOW_ID, CursorShape
 from . import theme
 from .drawing import Drawing
-from .input import cursor_shape, feed
+from .input import cursor_shape, feed, is_wanted
 from .library import imgui, imguizmo
 
 _AWAKE = 0.6  # seconds after the last change; enough for a tooltip to appear
 _DOZING = 0.5  # seconds between frames after that
 _RESTING_FPS = 60  # at which input is looked for
+_MOST_EVENTS = 10_000  # that wait while no frame is drawn
 _FIRST_FRAMES = 3  # that Dear ImGui needs to measure and dock its windows
 
 
@@ -30,6 +32,7 @@ class ImGuiLayer(Layer):
 
     def __init__(self, *, rests: bool = False) -> None:
         self.rests = rests
+        self._events: deque[Event] = deque(maxlen=_MOST_EVENTS)
         self._stale = self._resting = False
         self._awake_until = self._built_at = 0.0
         self._cursor, self._max_fps = CursorShape.ARROW, 0
@@ -72,6 +75,7 @@ class ImGuiLayer(Layer):
             io.config_flags |= imgui.ConfigFlags_.docking_enable
             io.backend_flags |= imgui.BackendFlags_.renderer_has_textures | imgui.BackendFlags_.has_mouse_cursors
             io.config_windows_move_from_title_bar_only = io.config_drag_click_to_input_text = True
+            io.config_error_recovery_enable_debug_log = io.config_error_recovery_enable_tooltip = False
             io.config_input_text_cursor_blink = False  # it would never let the window rest
             platform.renderer_texture_max_width = server.capabilities.max_texture_size
             platform.renderer_texture_max_height = server.capabilities.max_texture_size
@@ -90,8 +94,8 @@ class ImGuiLayer(Layer):
         if event.window_id != MAIN_WINDOW_ID:
             return False
         self.wake(redraw=isinstance(event, WindowExposed))
-        with self.current():
-            return feed(imgui.get_io(), event)
+        self._events.append(event)
+        return is_wanted(self._context.io, event)
 
     def on_render(self) -> None:
         now = time.perf_counter()
@@ -110,19 +114,22 @@ class ImGuiLayer(Layer):
         io.delta_time, self._built_at = max(now - (self._built_at or now), 1e-6), now
         if (scale := float(np.float32(display.window_get_scale()))) != imgui.get_style().font_scale_dpi:
             theme.rescale(scale)
+        if not self._context.input_events_queue.size():
+            feed(io, self._events)
         imgui.new_frame()
         imguizmo.im_guizmo.begin_frame()
         try:
             for layer in self.main.layers:
                 layer.on_imgui()
         except BaseException:
-            io.config_error_recovery_enable_assert = False  # so that the user sees their error, not the open windows
+            # The user is to see their own error, and not one about the windows that it left open.
+            io.config_error_recovery_enable_assert, io.config_error_recovery_enable_tooltip = False, True
             imgui.end_frame()
-            io.config_error_recovery_enable_assert = True
+            io.config_error_recovery_enable_assert, io.config_error_recovery_enable_tooltip = True, False
             raise
         imgui.render()
         changed = self._drawing.take(imgui.get_draw_data())
-        if changed or self._context.input_events_queue.size():
+        if changed or self._events or self._context.input_events_queue.size():
             self.wake(redraw=changed)
         if (cursor := cursor_shape()) != self._cursor:
             self._cursor = cursor

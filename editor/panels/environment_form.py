@@ -8,7 +8,7 @@ from ...core.rid import RID
 from ...scene.scene import Scene, Tonemap
 from ..gui.widgets import pick
 from ..history import History
-from .form import Form, Setter, row
+from .form import Form, Setter, label_of, row
 
 _BACKGROUNDS = ("clear_color", "environment", "transparent", "color")
 _LIMITS = {"height": ANY, "sky_affect": UNIT, "radius": (1e-6, POSITIVE[1])}
@@ -25,15 +25,15 @@ def look_setter(scene: Scene, name: str) -> Setter:
 def environment_form(history: History, scene: Scene, choose_panorama: Callable[[], None]) -> None:
     form, look, server = Form(history, "the environment"), scene.environment_settings, scene.server
     sky = look["environment"]
-    name = server.get_label(sky) if isinstance(sky, RID) else "None"
+    name = label_of(server, sky) if isinstance(sky, RID) else "None"
     names = list(dict.fromkeys(("Studio", "None", "Panorama...", "Studio" if name == "studio" else name)))
     chosen = pick(row("sky"), 0 if name == "studio" else names.index(name), names)
     if chosen in (0, 1):
         form.change("sky", look_setter(scene, "environment"), sky, None if chosen else "studio")
     elif chosen == 2:
         choose_panorama()
-    form.number("strength", look["environment_strength"], look_setter(scene, "environment_strength"), POSITIVE)
-    form.number("rotation", look["environment_rotation"], look_setter(scene, "environment_rotation"), ANY, 1)
+    form.number("sky_strength", look["environment_strength"], look_setter(scene, "environment_strength"), POSITIVE)
+    form.number("sky_rotation", look["environment_rotation"], look_setter(scene, "environment_rotation"), ANY, 1)
 
     stored, set_background = server.environment_get(scene.environment), look_setter(scene, "background")
     named = isinstance(stored.background, str)

@@ -8,6 +8,9 @@ import numpy as np
 
 from ...core.checks import Limits
 from ...core.color import linear_to_srgb, srgb_to_linear
+from ...core.errors import UsageError
+from ...core.rid import RID
+from ...servers.rendering.server import RenderingServer
 from ..gui.library import imgui
 from ..gui.widgets import em, pick, plain, shortened, title_of
 from ..history import History
@@ -16,6 +19,14 @@ Setter = Callable[[Any], object]
 
 _LABEL_SHARE = 0.44  # of a row
 _BESIDE_WIDE = 0.29  # the same, beside a vector or a text
+
+
+def label_of(server: RenderingServer, rid: RID) -> str:
+    """A program may free what a scene still refers to."""
+    try:
+        return server.get_label(rid)
+    except UsageError:
+        return "(freed)"
 
 
 def section(title: str, *, id: str = "", open: bool = True) -> bool:

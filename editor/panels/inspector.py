@@ -1,11 +1,13 @@
 """The panel that edits the selection and the environment."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
 
 from ...core.checks import UNIT
+from ...core.errors import UsageError
 from ...core.rid import RID
 from ...scene.node import Node
 from ..document import Document, name_of
@@ -15,7 +17,7 @@ from ..gui.widgets import note, pick, plain, title_of
 from ..views.asset_view import AssetView
 from ..views.view import View
 from .environment_form import environment_form
-from .form import Form, fact, row, section
+from .form import Form, fact, label_of, row, section
 from .light_form import light_form
 from .material_form import MaterialForm
 from .transform_form import TransformForm
@@ -60,16 +62,16 @@ class Inspector(Panel):
         if (mesh := node.mesh) and section(
             f"{icons.ICON_FA_CUBE}  Mesh: {server.get_label(mesh)}", id="mesh", open=False
         ):
-            self._preview_button(mesh)
+            if imgui.button(f"Preview{row('asset view')}", (-imgui.FLT_MIN, 0)):
+                self._preview(mesh)
             fact("surfaces", server.mesh_get_surface_count(mesh))
             for index, weight in enumerate(node.blend_shape_weights.tolist()):
                 form.number(f"shape_{index}", weight, partial(_set_weight, node, index), UNIT)
         materials = dict.fromkeys(node.materials)
         for material in materials:
             imgui.push_id(str(int(material)))
-            label, open = server.get_label(material), len(materials) <= _OPEN_MATERIALS
+            label, open = label_of(server, material), len(materials) <= _OPEN_MATERIALS
             if section(f"{icons.ICON_FA_PALETTE}  Material: {label}", id="material", open=open):
-                self._preview_button(material)
                 MaterialForm(Form(document.history, label), server, material, self._preview).draw()
             imgui.pop_id()
         light = node.light
@@ -88,13 +90,10 @@ class Inspector(Panel):
         if imgui.button("Move it to the scene view", (-imgui.FLT_MIN, 0)):
             self._document.place_in_world(node, self._view.camera.transform, "Move")
 
-    def _preview_button(self, asset: RID) -> None:
-        if imgui.button(f"Show in the asset view{row('preview')}", (-imgui.FLT_MIN, 0)):
-            self._preview(asset)
-
     def _preview(self, asset: RID) -> None:
-        self._assets.preview(asset)
-        self._assets.focus()
+        with suppress(UsageError):  # it has been freed, as its label says
+            self._assets.preview(asset)
+            self._assets.focus()
 
 
 def _set_weight(node: Node, index: int, weight: float) -> None:

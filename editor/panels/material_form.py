@@ -6,12 +6,13 @@ from functools import partial
 import numpy as np
 
 from ...core.checks import ANY
+from ...core.errors import UsageError
 from ...core.rid import RID
 from ...servers.rendering.materials.parameters import ALPHA_MODES, FACTORS, MAPS, SWITCHES, Factor, Map, TextureMap
 from ...servers.rendering.server import RenderingServer
 from ..gui.library import imgui
-from ..gui.widgets import em, plain, title_of
-from .form import Form, fact, row
+from ..gui.widgets import em, note, plain, title_of
+from .form import Form, fact, label_of, row
 
 # The features that any material may have. Each of the others has a fold, which starts open if it is in use.
 _BASIC = (None, "MASK", "NORMAL_MAP", "OCCLUSION_MAP", "EMISSION")
@@ -20,23 +21,33 @@ _FOLDED = tuple(dict.fromkeys(factor.feature or "" for factor in FACTORS if fact
 
 class MaterialForm:
     def __init__(self, form: Form, server: RenderingServer, material: RID, preview: Callable[[RID], None]) -> None:
-        self._form, self._server, self._preview = form, server, preview
-        self._shader = server.material_get_shader(material)
+        self._form, self._server, self._material, self._preview = form, server, material, preview
         self._get = partial(server.material_get_param, material)
         self._setter = lambda name: partial(server.material_set_param, material, name)
 
     def draw(self) -> None:
-        if self._shader is None:
-            self._standard()
+        try:
+            shader = self._server.material_get_shader(self._material)
+            own = shader and self._server.shader_get_parameter_list(shader)
+        except UsageError as error:  # one of them has been freed
+            note(str(error))
             return
-        for name, kind in self._server.shader_get_parameter_list(self._shader).items():
+        if imgui.button(f"Preview{row('asset view')}", (-imgui.FLT_MIN, 0)):
+            self._preview(self._material)
+        if isinstance(own, dict):
+            self._own(own)
+        else:
+            self._standard()
+
+    def _own(self, parameters: dict[str, str]) -> None:
+        for name, kind in parameters.items():
             value, set = self._get(name), self._setter(name)
             if kind == "bool":
                 self._form.switch(name, value, set)
             elif kind in ("float", "vec2", "vec3", "vec4"):
                 self._form.number(name, value if kind == "float" else tuple(np.ravel(value).tolist()), set, ANY)
             else:
-                fact(name, self._server.get_label(value.texture) if isinstance(value, TextureMap) else kind)
+                fact(name, label_of(self._server, value.texture) if isinstance(value, TextureMap) else kind)
 
     def _standard(self) -> None:
         for feature in filter(self._is_read, _BASIC):
@@ -77,7 +88,7 @@ class MaterialForm:
 
     def _map(self, slot: Map, source: TextureMap, label: str) -> None:
         imgui.push_id(row(label))
-        if imgui.button(f"{plain(self._server.get_label(source.texture))}###show", (-em(2), 0)):
+        if imgui.button(f"{plain(label_of(self._server, source.texture))}###show", (-em(2), 0)):
             self._preview(source.texture)
         imgui.set_item_tooltip(
             f"Preview. It is read with UV set {source.uv_set}, as {'sRGB' if slot.srgb else 'data'}."

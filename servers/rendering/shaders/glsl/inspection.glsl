@@ -13,9 +13,9 @@ vec2 triangle_noise() { return v_inspection.zw * gl_FragCoord.w; }
 int lights_in_cell() {
     int count = 0;
 #ifdef LOCAL_LIGHTS
-    int start = fragment_cell();
-    for (int word = 1; word <= cells.words; word++) {
-        for (uint bits = cell_word(start + word); bits != 0u; bits &= bits - 1u) count++;
+    int start = fragment_cell(), header = int(cell_word(start));
+    for (int word = header & 0xFFFF; word < header >> 16; word++) {
+        for (uint bits = cell_word(start + 1 + word); bits != 0u; bits &= bits - 1u) count++;
     }
 #endif
     return count;
