@@ -57,11 +57,6 @@ def read_file(path: str | os.PathLike[str]) -> bytes:
         raise AssetError(f"Cannot read {name!r}: no file can have this name. Check the path.") from error
 
 
-def read_reference(reference: str, beside: Path, root: Path | None = None) -> bytes:
-    """The content of the file that `find_reference` finds."""
-    return read_file(find_reference(reference, beside, root))
-
-
 def find_reference(reference: str, beside: Path, root: Path | None = None, *, is_uri: bool = True) -> Path:
     """Find the file that the file `beside` calls `reference`, inside the folder `root` if there is one.
 
