@@ -14,7 +14,8 @@ from ..storage.lights import LightKind
 from ..storage.viewports import CameraState
 
 MAX_SUNS = 8  # in the uniform block; further ones are looked up as local lights are
-ENDLESS = 1e18  # a reach whose square a float32 still holds
+ENDLESS = 2.0**60  # a reach that a float32 holds exactly, and its square too
+_SLACK = 1 + 1e-5  # for a spot's sphere, whose rounding grows with the range and must not cut off the tip
 
 _SHAPED = LightKind.SPOT, LightKind.AMBIENT_SPHERE, LightKind.AMBIENT_BOX
 _KIND_DEFINES = {
@@ -43,6 +44,7 @@ class LightSet:
         self.position = transforms[:, :3, 3] - eyes.positions[0]
         axes = transforms[:, :3, :3].swapaxes(1, 2)
         self.axes = axes / (np.sqrt(np.square(axes).sum(axis=2, keepdims=True)) + 1e-300)  # rows: right, up, back
+        self.casts &= self.axes[:, 2].any(axis=1) | self.are(LightKind.OMNI)  # scaled to nothing, it shines nowhere
 
         self.lenses = np.zeros((len(self.row), 4), np.float32)  # the shadow pass sets them, and its maps' axes
 
@@ -80,7 +82,7 @@ class LightSet:
         # A narrow cone's sphere goes through its tip and rim; a wide one's has the rim as its equator.
         narrow, through_tip = angle < math.pi / 4, 0.5 / np.maximum(np.cos(angle), 0.5)
         bounds[spots, :3] -= self.axes[spots, 2] * (reach * np.where(narrow, through_tip, np.cos(angle)))[:, None]
-        bounds[spots, 3] = reach * np.where(narrow, through_tip, np.sin(angle))
+        bounds[spots, 3] = _SLACK * reach * np.where(narrow, through_tip, np.sin(angle))
         return bounds
 
     def distances(self, planes: F64, lights: Ints) -> F64:

@@ -34,18 +34,29 @@ def test_an_omni_light_falls_off_with_the_square_and_ends_at_its_range(stage, re
     assert_allclose(light, 3 * lux * reflected(NORMAL, unit(EYE - points), to_light, roughness=0.5), **CLOSE)
 
 
-@pytest.mark.parametrize(("inner", "outer"), [(10, 25), (0, 80)])
-def test_a_spot_light_fades_between_its_angles(stage, inner, outer):
+@pytest.mark.parametrize(
+    ("inner", "outer", "reach"), [(10, 25, 4.0), (0, 80, 4.0), (0, 45, np.inf), (0, 30, np.inf), (0, 45, 1e12)]
+)
+def test_a_spot_light_fades_between_its_angles(stage, inner, outer, reach):
     axis = unit((0.4, 0.1, -1))
     stage.wall(**MATTE)
-    stage.light("spot", place((0, 0, 2), facing=axis), spot_inner_angle=inner, spot_outer_angle=outer, range=4.0)
+    stage.light("spot", place((0, 0, 2), facing=axis), spot_inner_angle=inner, spot_outer_angle=outer, range=reach)
 
     light, points = stage.radiance((64, 48))
 
-    to_light, lux = point_light(points, (0, 0, 2), 4)
+    to_light, lux = point_light(points, (0, 0, 2), reach)
     low, high = np.cos(np.radians((outer, inner)))
     cone = ((dot(-to_light, axis) - low) / (high - low)).clip(0, 1) ** 2
     assert_allclose(light[..., :1], lux * cone * to_light[..., 2:] / np.pi, **CLOSE)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kind", ["spot", "directional"])
+def test_a_light_scaled_to_nothing_has_no_direction_to_shine_in(stage, kind):
+    stage.wall()
+    stage.light(kind, place((0, 0, 2), scale=0), shadow=True)
+
+    assert not stage.radiance()[0].any()
 
 
 def scatter_lights(stage, count, reach, spread=3.0):
