@@ -86,7 +86,7 @@ def pack_geometry(
     ends = list(accumulate(width for _, width in widths))
     return Geometry(
         _vertex_kind(topology, widths, morphed, len(blend_shapes)),
-        np.concatenate(list(attributes.values()), axis=1),
+        np.concatenate(list(attributes.values()), axis=1, out=np.empty((count, ends[-1]), np.float32)),  # in C order
         {name: slice(end - width, end) for (name, width), end in zip(widths, ends, strict=True)},
         None if order is None else pack_indices(order, count),
         count if order is None else order.size,

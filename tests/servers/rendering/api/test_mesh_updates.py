@@ -88,3 +88,10 @@ def test_a_bad_update_changes_nothing(one_stage, arrays, message):
 def test_only_a_dynamic_surface_can_be_updated(one_stage):
     with pytest.raises(UsageError, match="dynamic=True"):
         one_stage.server.mesh_surface_update(one_stage.quad_mesh(), positions=QUAD)
+
+
+def test_vertices_may_be_stored_column_by_column(stage):
+    x, y, z = QUAD.T
+    dynamic_quad(stage, np.array([x, y, z]).T)
+
+    assert lit_columns(stage) == [1]
