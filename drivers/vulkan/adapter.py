@@ -9,6 +9,7 @@ from .conversions import ADAPTER_TYPES, FORMATS, attachment_usage
 
 _CORE_IN_1_3 = ("VK_KHR_dynamic_rendering", "VK_KHR_synchronization2")
 _PORTABILITY = "VK_KHR_portability_subset"
+_LINE_RULES = "VK_EXT_line_rasterization"
 _FEATURES_IF_PRESENT = (
     "robustBufferAccess",
     "fullDrawIndexUint32",
@@ -38,11 +39,12 @@ class PhysicalDevice:
         driver, capabilities, problem = "unknown", None, ""
         try:
             if version < VK.API_VERSION_1_2:
-                raise DeviceError(f"It has {api}, and Vitrail needs 1.3. {INSTALL_DRIVER}")
+                raise DeviceError(f"It has {api}, and Vitrail needs 1.2. {INSTALL_DRIVER}")
             driver, self.max_allocation = self._driver_and_max_allocation()
             self.is_old_lavapipe = old_lavapipe.is_affected(driver)
             self.uniform_gap = old_lavapipe.GAP * self.is_old_lavapipe
             self._extensions = self._choose_extensions(presents=surface is not None)
+            self.bresenham_lines = _LINE_RULES in self._extensions and self._has_bresenham_lines()
             self.queue_family, self.timestamp_bits = self._choose_queue_family(surface)
             capabilities = self._capabilities()
         except DeviceError as error:
@@ -62,6 +64,8 @@ class PhysicalDevice:
         chain = self._portability_features() if _PORTABILITY in self._extensions else NULL
         chain = struct("VkPhysicalDeviceDynamicRenderingFeatures", pNext=chain, dynamicRendering=True)
         chain = struct("VkPhysicalDeviceSynchronization2Features", pNext=chain, synchronization2=True)
+        if self.bresenham_lines:
+            chain = struct("VkPhysicalDeviceLineRasterizationFeaturesEXT", pNext=chain, bresenhamLines=True)
         features = {name: getattr(self.features, name) for name in _FEATURES_IF_PRESENT}
         info = struct(
             "VkDeviceCreateInfo",
@@ -101,7 +105,12 @@ class PhysicalDevice:
             needed.append("VK_KHR_swapchain")
         if missing := [name for name in needed if name not in offered]:
             raise DeviceError(f"Its driver lacks {' and '.join(missing)}. {INSTALL_DRIVER}")
-        return [*needed, _PORTABILITY] if _PORTABILITY in offered else needed
+        return needed + [name for name in (_PORTABILITY, _LINE_RULES) if name in offered]
+
+    def _has_bresenham_lines(self) -> bool:
+        lines = struct("VkPhysicalDeviceLineRasterizationFeaturesEXT")
+        self.instance.vkGetPhysicalDeviceFeatures2(self.handle, struct("VkPhysicalDeviceFeatures2", pNext=lines))
+        return bool(lines.bresenhamLines)
 
     def _choose_queue_family(self, surface: Handle | None) -> tuple[int, int]:
         """Its index, and how many bits its timestamps have."""

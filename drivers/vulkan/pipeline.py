@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from ...servers.rendering.device.pipeline import BindLayout, ComputePipeline, Pipeline
 from . import old_lavapipe
+from .adapter import PhysicalDevice
 from .api import NULL, VK, Functions, Handle, Struct, array, check, ffi, string, struct
 from .compiler import Stage, compile_glsl
 from .conversions import BLEND_FACTORS, COMPARES, CULL_MODES, FORMATS, SHADER_STAGES, TOPOLOGIES, VERTEX_FORMATS
@@ -37,13 +38,13 @@ def with_prelude(source: str, groups: tuple[BindLayout, ...]) -> str:
 
 
 def create_pipeline(
-    vk: Functions, pipeline: Pipeline | ComputePipeline, layout: Handle, *, gaps: bool
+    vk: Functions, pipeline: Pipeline | ComputePipeline, layout: Handle, physical: PhysicalDevice
 ) -> VulkanPipeline:
     what = f"pipeline {pipeline.label!r}"
     with ExitStack() as modules:
 
         def stage(name: Stage, source: str) -> dict[str, Any]:
-            source = old_lavapipe.with_gaps(source) if gaps else source
+            source = old_lavapipe.with_gaps(source) if physical.is_old_lavapipe else source
             spirv = compile_glsl(with_prelude(source, pipeline.groups), name, pipeline.label)
             info = struct("VkShaderModuleCreateInfo", codeSize=len(spirv), pCode=ffi.from_buffer("uint32_t[]", spirv))
             module = vk.create("ShaderModule", info, f"the {name} shader of {what}")
@@ -61,13 +62,15 @@ def create_pipeline(
         else:
             create = vk.vkCreateGraphicsPipelines
             stages = [stage("vertex", pipeline.vertex), stage("fragment", pipeline.fragment)]
-            info = _graphics_info(pipeline, stages, layout)
+            info = _graphics_info(pipeline, stages, layout, physical)
         created = ffi.new("VkPipeline*")
         check(create(vk.handle, NULL, 1, info, NULL, created), "create " + what)
         return VulkanPipeline(created[0], layout)
 
 
-def _graphics_info(pipeline: Pipeline, stages: list[dict[str, Any]], layout: Handle) -> Struct:
+def _graphics_info(
+    pipeline: Pipeline, stages: list[dict[str, Any]], layout: Handle, physical: PhysicalDevice
+) -> Struct:
     targets = pipeline.targets
     return struct(
         "VkGraphicsPipelineCreateInfo",
@@ -84,6 +87,7 @@ def _graphics_info(pipeline: Pipeline, stages: list[dict[str, Any]], layout: Han
         pViewportState=struct("VkPipelineViewportStateCreateInfo", viewportCount=1, scissorCount=1),
         pRasterizationState=struct(
             "VkPipelineRasterizationStateCreateInfo",
+            pNext=_line_rule(pipeline) if physical.bresenham_lines else NULL,
             cullMode=CULL_MODES[pipeline.cull],
             frontFace=VK.FRONT_FACE_CLOCKWISE if pipeline.clockwise else VK.FRONT_FACE_COUNTER_CLOCKWISE,
             lineWidth=1.0,
@@ -103,6 +107,14 @@ def _graphics_info(pipeline: Pipeline, stages: list[dict[str, Any]], layout: Han
         ),
         layout=layout,
     )
+
+
+def _line_rule(pipeline: Pipeline) -> Struct:
+    """Without multisampling, OpenGL lights one pixel for each step of a line. Vulkan's own rule fills a strip."""
+    if pipeline.topology != "lines" or pipeline.targets.samples > 1:
+        return NULL
+    mode = VK.LINE_RASTERIZATION_MODE_BRESENHAM_EXT
+    return struct("VkPipelineRasterizationLineStateCreateInfoEXT", lineRasterizationMode=mode)
 
 
 def _vertex_input(pipeline: Pipeline) -> Struct:

@@ -42,7 +42,7 @@ class Store:
             self.create_image(resource)
         else:
             layout = self.bindings.pipeline_layout(resource.groups)
-            self.pipelines[resource] = create_pipeline(self.vk, resource, layout, gaps=self.physical.is_old_lavapipe)
+            self.pipelines[resource] = create_pipeline(self.vk, resource, layout, self.physical)
 
     def create_image(self, texture: Texture, format: int | None = None) -> None:
         image = self.images[texture] = VulkanImage(self.vk, self.allocator, texture, format)
