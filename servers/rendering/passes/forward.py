@@ -18,9 +18,7 @@ _NOTHING = (0.0, 0.0, 0.0, 0.0)
 
 
 def _draw_linear(shot: Shot) -> None:
-    # Without a sky behind it, the scene needs an alpha channel to be laid over the background.
-    packed = shot.kit.packed_color and shot.shows_sky and Slot.HDR not in shot.outputs and not shot.in_pieces
-    format = Format.RG11B10F if packed else Format.RGBA16F
+    format = Format.RG11B10F if _may_pack(shot) else Format.RGBA16F
     image = shot.images[Slot.HDR] = shot.target("scene", format)
     first = None if shot.resumes else _NOTHING
     if first and shot.starts_from_background:
@@ -33,6 +31,12 @@ def _draw_linear(shot: Shot) -> None:
         )
         color = Attachment(samples, first, resolve=image, keep=shot.in_pieces)
     _draw_scene(shot, [color], Inputs())
+
+
+def _may_pack(shot: Shot) -> bool:
+    """Without a sky behind it, the scene needs alpha. Each blended layer is rounded, which would turn smoke yellow."""
+    exact = shot.has_blending or shot.in_pieces or Slot.HDR in shot.outputs
+    return shot.kit.packed_color and shot.shows_sky and not exact
 
 
 def _draw_display_ready(shot: Shot) -> None:
