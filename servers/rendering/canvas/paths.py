@@ -39,7 +39,7 @@ def stroke(points: F64, closed: bool, pen: Pen, scale: Numbers) -> F32:
     lengths = np.hypot(*(ends - starts).T)
     axes = np.where(lengths[:, None] > 0, (ends - starts) / np.maximum(lengths, 1e-300)[:, None], (1, 0))
     normals, count = axes[:, ::-1] * (-1, 1), len(axes)
-    if not count:
+    if not count or (pen.cap == "butt" and not lengths.any()):
         return np.empty((0, pieces.WIDTH), np.float32)
     radius, margin = pen.width / 2, 0.75 / min(scale)
     outer = radius + margin

@@ -62,8 +62,10 @@ void main() {
     color *= box_coverage(v_edges);
 #endif
 #ifdef SEGMENTS
-    float off = length(vec2(max(max(v_segment.x, v_segment.y), 0.0), v_segment.z));
-    float sides = saturate(v_segment.w - off + 0.5) - saturate(0.5 - v_segment.w - off);
+    vec2 from_axis = vec2(max(v_segment.y, 0.0) - max(v_segment.x, 0.0), v_segment.z);
+    float off = length(from_axis), slope = length(from_axis.x * v_squash + vec2(0.0, from_axis.y));
+    vec2 inside = (vec2(v_segment.w, -v_segment.w) - off) * (off + 1e-6) / (slope + 1e-6);
+    float sides = saturate(inside.x + 0.5) - saturate(inside.y + 0.5);
     float ends = saturate(min(v_cuts.x, v_cuts.y) + 0.5);
     color *= min(sides, ends);
 #endif

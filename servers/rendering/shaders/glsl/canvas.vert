@@ -104,6 +104,7 @@ Corner segment(vec4 header, vec4 color) {
         v_cuts[end] = cut.z > 1e11 ? FAR_INSIDE : (cut.z - dot(cut.xy, vec2(beyond[end], local.y))) * unit;
         v_segment[end] = cut.w * beyond[end] * across;
     }
+    v_squash = vec2(area, -dot(m[0], m[1])) / max(dot(m[0], m[0]), 1e-30);
     v_segment.zw = vec2(local.y, header.w) * across;
     return Corner(basis * position + offset, color, vec2(0.0), vec4(0.0), 0.0);
 }
@@ -159,6 +160,7 @@ void main() {
 #ifdef SEGMENTS
     v_segment = vec4(0.0, 0.0, 0.0, FAR_INSIDE);
     v_cuts = vec2(FAR_INSIDE);
+    v_squash = vec2(1.0, 0.0);
 #endif
 
     Corner corner;

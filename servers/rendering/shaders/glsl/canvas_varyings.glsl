@@ -33,10 +33,11 @@ VARYING(5) flat PASSED vec4 v_round; // the corners' radii, and the outline's wi
 #ifdef SEGMENTS
 VARYING(6) PASSED vec4 v_segment; // how far beyond each round end; how far off the axis; the radius
 VARYING(7) PASSED vec2 v_cuts; // distances inside the lines that cut its ends
+VARYING(8) flat PASSED vec2 v_squash; // the gradient of the distance along it, in the frame of that across it
 #endif
 #ifdef CLIPPED
-VARYING(8) PASSED vec4 v_clip; // as `v_edges`, for the innermost clip
+VARYING(9) PASSED vec4 v_clip; // as `v_edges`, for the innermost clip
 #endif
 #ifdef NESTED
-VARYING(9) flat PASSED int v_outer_clip;
+VARYING(10) flat PASSED int v_outer_clip;
 #endif

@@ -1,0 +1,210 @@
+"""Shapes cover what Skia says that they cover."""
+
+import numpy as np
+import pytest
+import skia
+
+from tests.support.canvas import BLUE, GREEN, RED, WHITE, skia_coverage
+from vitrail import transform_2d
+
+FILL = skia.Paint(AntiAlias=True)
+CAPS = {"butt": skia.Paint.kButt_Cap, "square": skia.Paint.kSquare_Cap, "round": skia.Paint.kRound_Cap}
+JOINS = {"miter": skia.Paint.kMiter_Join, "bevel": skia.Paint.kBevel_Join, "round": skia.Paint.kRound_Join}
+BOX = (12.3, 16.6, 38.2, 27.7)
+ZIGZAG = [(10, 46), (22, 16), (34, 45), (52, 36), (42, 14)]
+HAIRPIN = [(10, 22), (50, 28), (12, 36)]
+STAR = 32 + np.tile((25, 10), 5)[:, None] * [(np.sin(a), -np.cos(a)) for a in np.arange(10) * np.pi / 5]
+FRAME, HOLE = [(8, 9), (55, 12), (50, 54), (11, 50)], [(20, 20), (42, 25), (30, 43)]
+CURVE = [(8, 50), (16, -10), (40, 80), (56, 12)]
+
+
+def pen(width, cap="butt", join="miter"):
+    style = skia.Paint.kStroke_Style
+    return skia.Paint(AntiAlias=True, Style=style, StrokeWidth=width, StrokeCap=CAPS[cap], StrokeJoin=JOINS[join])
+
+
+def path(*rings, closed=False):
+    made = skia.Path()
+    made.setFillType(skia.PathFillType.kEvenOdd)
+    for ring in rings:
+        made.addPoly([skia.Point(*point) for point in ring], closed)
+    return made
+
+
+def curve(points):
+    made = skia.Path().moveTo(*points[0])
+    return (made.cubicTo if len(points) == 4 else made.quadTo)(*np.ravel(points[1:]))
+
+
+def polyline(points, width, cap="butt", join="miter", closed=False):
+    return (
+        lambda p: p.draw_polyline(points, width=width, cap=cap, join=join, closed=closed),
+        lambda c: c.drawPath(path(points, closed=closed), pen(width, cap, join)),
+    )
+
+
+def line(width, cap):
+    return (
+        lambda p: p.draw_line((12, 15), (50, 41), width=width, cap=cap),
+        lambda c: c.drawLine(12, 15, 50, 41, pen(width, cap)),
+    )
+
+
+RECT, DISC = skia.Rect.MakeXYWH(*BOX), skia.Rect(12, 12, 52, 52)
+SHAPES = {
+    "rect": (lambda p: p.draw_rect(BOX), lambda c: c.drawRect(RECT, FILL)),
+    "outline": (lambda p: p.draw_rect(BOX, width=3), lambda c: c.drawRect(RECT, pen(3))),
+    "rounded": (lambda p: p.draw_rect(BOX, radius=9), lambda c: c.drawRoundRect(RECT, 9, 9, FILL)),
+    "pill": (lambda p: p.draw_rect(BOX, radius=99), lambda c: c.drawRoundRect(RECT, BOX[3] / 2, BOX[3] / 2, FILL)),
+    "rounded outline": (lambda p: p.draw_rect(BOX, radius=9, width=4), lambda c: c.drawRoundRect(RECT, 9, 9, pen(4))),
+    "circle": (lambda p: p.draw_circle((31.4, 32.2), 20), lambda c: c.drawCircle(31.4, 32.2, 20, FILL)),
+    "ring": (lambda p: p.draw_circle((32, 32), 20, width=1.5), lambda c: c.drawCircle(32, 32, 20, pen(1.5))),
+    "hairline": line(0.4, "butt"),
+    **{f"{cap} line": line(7, cap) for cap in CAPS},
+    **{f"{join} joins": polyline(ZIGZAG, 6, cap, join) for cap, join in zip(CAPS, JOINS, strict=True)},
+    **{f"sharp {join}": polyline(HAIRPIN, 5, join=join) for join in JOINS},
+    "thin polyline": polyline(ZIGZAG, 0.7),
+    "closed polyline": polyline(FRAME, 5, closed=True),
+    "repeated points": polyline([(10, 10), (10, 10), (40, 20), (40, 20), (30, 50)], 5, "round", "round"),
+    "dot": polyline([(30, 30), (30, 30)], 15, "round"),
+    "arc": (lambda p: p.draw_arc((32, 32), 20, -60, 170, width=8), lambda c: c.drawArc(DISC, -60, 230, False, pen(8))),
+    "backward arc": (
+        lambda p: p.draw_arc((32, 32), 20, 90, -100, width=5, cap="round"),
+        lambda c: c.drawArc(DISC, 90, -190, False, pen(5, "round")),
+    ),
+    "pie": (lambda p: p.draw_arc((32, 32), 20, 20, 290, width=None), lambda c: c.drawArc(DISC, 20, 270, True, FILL)),
+    "cubic": (lambda p: p.draw_bezier(CURVE, width=4), lambda c: c.drawPath(curve(CURVE), pen(4))),
+    "quadratic": (lambda p: p.draw_bezier(ZIGZAG[:3], width=2), lambda c: c.drawPath(curve(ZIGZAG[:3]), pen(2))),
+    "star": (lambda p: p.draw_polygon(STAR), lambda c: c.drawPath(path(STAR), FILL)),
+    "star the other way": (lambda p: p.draw_polygon(STAR[::-1]), lambda c: c.drawPath(path(STAR), FILL)),
+    "hole": (lambda p: p.draw_polygon(FRAME, holes=[HOLE]), lambda c: c.drawPath(path(FRAME, HOLE), FILL)),
+}
+ABOUT_THE_MIDDLE = transform_2d((-32, -32))
+TRANSFORMS = {
+    "plain": np.eye(3),
+    "turned": transform_2d((32, 32), 25, 0.9) @ ABOUT_THE_MIDDLE,
+    "squashed and mirrored": transform_2d((32, 32), -10, (-1.1, 0.55)) @ ABOUT_THE_MIDDLE,
+    "zoomed": transform_2d((32, 32), 0, 5) @ transform_2d((-47, -38)),
+}
+
+
+def within(transform, draw):
+    def drawing(painter):
+        with painter.push_transform(transform):
+            draw(painter)
+
+    return drawing
+
+
+@pytest.mark.parametrize("transform", TRANSFORMS)
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_shape_covers_what_skia_covers(one_easel, shape, transform):
+    ours, theirs = SHAPES[shape]
+    expected = skia_coverage(theirs, transform=TRANSFORMS[transform])
+    error = abs(one_easel.paint(within(TRANSFORMS[transform], ours))[..., 0] - expected)
+    edge = ((expected > 0) & (expected < 255)).sum()
+    assert error.sum() <= 10 * edge
+    assert (error > 48).sum() <= 6  # sharp tips, whose area no distance tells
+
+
+def test_a_rectangle_covers_each_pixel_by_its_exact_area(easel):
+    picture = easel.paint(lambda p: p.draw_rects([(2.25, 1.5, 3.5, 2), (10.2, 1, 0.4, 1)]))[..., 0]
+    expected = np.zeros((64, 64))
+    expected[1:4, 2:6], expected[1, 10] = np.outer((0.5, 1, 0.5), (0.75, 1, 1, 0.75)), 0.4
+    np.testing.assert_allclose(picture, 255 * expected, atol=1)
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda p, color: p.draw_polyline(ZIGZAG, color, width=7, join="round"),
+        lambda p, color: p.draw_polyline(FRAME, color, width=7, closed=True),
+        lambda p, color: p.draw_arc((32, 32), 18, 0, 300, color, width=16),
+        lambda p, color: p.draw_bezier(CURVE, color, width=5),
+        lambda p, color: p.draw_polygon(STAR, color),
+    ],
+)
+def test_a_translucent_shape_has_no_overlaps_and_no_cracks(easel, draw):
+    solid, faint = (easel.paint(lambda p, alpha=alpha: draw(p, (1, 1, 1, alpha)))[..., 0] for alpha in (1, 0.5))
+    np.testing.assert_allclose(faint, solid / 2, atol=1.5)
+    ringed = np.min([np.roll(solid, shift, axis) for shift in (1, -1) for axis in (0, 1)], axis=0) == 255
+    assert ringed.sum() > 100
+    assert solid[ringed].min() == 255
+
+
+@pytest.mark.parametrize("angle", [0, 90, 200])
+def test_a_gradient_runs_evenly_from_corner_to_corner(easel, angle):
+    picture = easel.paint(lambda p: p.draw_gradient((0, 0, 64, 32), RED, BLUE, angle=angle))
+    y, x = np.mgrid[:32, :64] + 0.5
+    cos, sin = np.cos(np.radians(angle)), np.sin(np.radians(angle))
+    share = 0.5 + ((x - 32) * cos + (y - 16) * sin) / (64 * abs(cos) + 32 * abs(sin))
+    np.testing.assert_allclose(picture[:32, :, :3], 255 * np.dstack((1 - share, 0 * share, share)), atol=1)
+
+
+def test_a_gradient_into_transparency_keeps_its_hue(one_easel):
+    picture = one_easel.paint(lambda p: p.draw_gradient((0, 0, 64, 64), RED, (0, 0, 0, 0)), clear=WHITE)
+    assert picture[..., 0].min() >= 254
+    assert picture[32, 0, 1] == pytest.approx(255 * 32.5 / 64, abs=1)
+
+
+def test_triangles_blend_the_colours_of_their_corners(easel):
+    colors = np.array([(255, 0, 0, 255), (0, 255, 0, 255), (9, 9, 9, 9), (0, 0, 255, 255)], np.uint8)
+    picture = easel.paint(lambda p: p.draw_triangles([(0, 0), (64, 0), (5, 5), (0, 64)], [(0, 1, 3)], colors))
+    np.testing.assert_allclose(picture[20, 10, :3], 255 * np.array((33, 10.5, 20.5)) / 64, atol=1)
+    assert not picture[40, 40, :3].any()
+
+
+def test_plural_calls_draw_what_their_singular_twins_do(one_easel):
+    random = np.random.default_rng(1)
+    points, sizes, colors = random.uniform(0, 64, (20, 2)), random.uniform(1, 12, (20, 2)), random.random((20, 4))
+    texture, rects = one_easel.texture(random.integers(0, 256, (12, 12, 4))), np.hstack((points, sizes))
+    regions = np.hstack((12 - sizes, sizes))
+
+    def plural(painter):
+        painter.draw_rects(rects, colors, radii=sizes[:, 1] / 4)
+        painter.draw_circles(points, sizes[:, 0], colors, width=2)
+        painter.draw_lines(points, points[::-1], colors, widths=sizes[:, 0] / 3, cap="round")
+        painter.draw_textures(texture, rects, colors, regions=regions, rotations=points[:, 0])
+
+    def singular(painter):
+        each = list(zip(points, sizes, rects, colors, strict=True))
+        for _, size, rect, color in each:
+            painter.draw_rect(rect, color, radius=size[1] / 4)
+        for point, size, _, color in each:
+            painter.draw_circle(point, size[0], color, width=2)
+        for (point, size, _, color), end in zip(each, points[::-1], strict=True):
+            painter.draw_line(point, end, color, width=size[0] / 3, cap="round")
+        for (point, _, rect, color), region in zip(each, regions, strict=True):
+            painter.draw_texture(texture, rect, color, region=region, rotation=point[0])
+
+    np.testing.assert_allclose(one_easel.paint(plural), one_easel.paint(singular), atol=1)
+
+
+def test_what_has_no_area_draws_nothing(easel):
+    texture = easel.texture(np.full((2, 2, 4), 255))
+
+    def draw(painter):
+        painter.draw_rect((5, 5, 0, 9), GREEN)
+        painter.draw_rect((5, 5, 9, 9), width=0)
+        painter.draw_rects([])
+        painter.draw_circle((9, 9), 0)
+        painter.draw_line((9, 9), (9, 9), width=5)
+        painter.draw_line((1, 9), (19, 30), width=0, cap="round")
+        painter.draw_polyline([])
+        painter.draw_polyline([(20.5, 20.5)], width=5)
+        painter.draw_polyline(ZIGZAG, width=0)
+        painter.draw_polygon([(1, 1), (5, 5), (9, 9)])
+        painter.draw_polygon([(1, 1)] * 3)
+        painter.draw_arc((30, 30), 9, 40, 40, width=4)
+        painter.draw_arc((30, 30), 0, 0, 90, width=None)
+        painter.draw_triangles(np.empty((0, 2)))
+        painter.draw_texture(texture, (3, 3, 0, 0))
+        painter.draw_textures(texture, [])
+        painter.draw_text("", (0, 0))
+        painter.draw_text(" \n", (0, 0))
+        with painter.push_transform(transform_2d((30, 30), scale=0)):
+            for ours, _ in SHAPES.values():
+                ours(painter)
+            painter.draw_text("gone", (0, 0))
+
+    assert not easel.paint(draw)[..., :3].any()
