@@ -39,7 +39,8 @@ float openness(ivec2 pixel, vec3 position, vec3 normal) {
         float angle = GOLDEN_ANGLE * float(nth) + 2.0 * PI * phase, along = (float(nth) + phase) / float(SAMPLES);
         vec4 other = surface_at(pixel + ivec2(round(vec2(cos(angle), sin(angle)) * reach * along)));
         vec3 step = (other.xyz - position) / radius;
-        hidden += other.w * saturate(dot(unit(step), normal) - 0.1) * saturate(2.0 - 2.0 * dot(step, step));
+        // A sample in this very pixel has no direction, and fused arithmetic leaves it a rounding error for one.
+        hidden += other.w * saturate(dot(step, normal) / (length(step) + 1e-2) - 0.1) * saturate(2.0 - 2.0 * dot(step, step));
     }
     return saturate(1.0 - 2.0 * hidden / float(SAMPLES));
 }
