@@ -34,11 +34,14 @@ class _Span(NamedTuple):
 
 
 class Profiler:
-    """It measures while `enabled`. Any thread may open scopes."""
+    """`Main.profiler`. It measures while `enabled`, and any thread may open scopes."""
+
+    enabled: bool
+    frames: int  # that began while it was enabled
 
     def __init__(self) -> None:
         self.enabled = False
-        self.frames = 0  # that began while it was enabled
+        self.frames = 0
         self._lock = threading.Lock()
         self._seconds: dict[str, dict[Where, float]] = {}
         self._spans: deque[_Span] = deque(maxlen=MAX_SPANS)

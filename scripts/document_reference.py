@@ -23,7 +23,7 @@ The public interface is what `vitrail` exports, as listed here. `scripts/documen
 the source, and a test fails if a name or signature differs from it.
 """
 _SPECIAL = ("__init__", "__call__", "__enter__", "__getitem__", "__iter__", "__len__", "__contains__")
-_MADE_BY_VITRAIL = "Asset AssetLoader LoadRequest Main Node PendingFrame RenderingServer Scene"
+_MADE_BY_VITRAIL = "Asset AssetLoader LoadRequest Main Node PendingFrame Profiler RenderingServer Scene"
 _LEFT_OUT_BASES = ("Generic", "Protocol", "ABC", "object")
 
 

@@ -47,6 +47,7 @@ from vitrail.core.input_events import (
     WindowRescaled,
     WindowResized,
 )
+from vitrail.core.profiler import Profiler, Timing
 from vitrail.core.rid import RID
 from vitrail.core.settings import ProjectSettings
 from vitrail.platform.contexts import load_rendering_driver
@@ -193,6 +194,7 @@ __all__ = [
     "Painter",
     "PassContext",
     "PendingFrame",
+    "Profiler",
     "ProjectSettings",
     "Renderer",
     "RenderingInfo",
@@ -208,6 +210,7 @@ __all__ = [
     "TextMetrics",
     "TextureMap",
     "Timestep",
+    "Timing",
     "UsageError",
     "VSyncMode",
     "ViewportPass",

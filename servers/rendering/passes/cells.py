@@ -56,7 +56,8 @@ def _build_clusters(shot: Shot) -> None:
     slabs = workspace.table("light slabs", np.concatenate((columns, rows, slices), axis=1))
     inputs = shot.views | shot.read(Slot.LIGHTS) | cells | Inputs.of(slabs=slabs, cell_table=table)
     workgroups = -(-width // _WORKGROUP), -(-height // _WORKGROUP), views * _SLICES
-    shot.kit.queue.add(Dispatch(shot.kit.pipelines.compute("clusters.comp", inputs), (inputs.group,), workgroups))
+    pipeline = shot.kit.pipelines.compute(shot.running, "clusters.comp", inputs)
+    shot.kit.queue.add(Dispatch(pipeline, (inputs.group,), workgroups))
     shot.inputs[Slot.CELLS] = cells | Inputs.of("CLUSTERS", cell_table=Sampled(table, NEAREST_CLAMP))
 
 

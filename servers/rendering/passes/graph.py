@@ -62,5 +62,6 @@ def schedule(passes: Sequence[Pass], shot: "Shot", outputs: Iterable[Slot]) -> l
 
 def record(steps: Iterable[Step], shot: "Shot") -> None:
     for run, shot.due in steps:
+        shot.running = run.name
         with shot.kit.queue.profiler.scope(run.name):
             run.record(shot)

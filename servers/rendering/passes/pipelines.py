@@ -145,12 +145,12 @@ class Pipelines:
                 self._own.setdefault(code, []).append(key)
         return self._graphics[key]
 
-    def compute(self, shader: str, inputs: Inputs) -> ComputePipeline:
+    def compute(self, label: str, shader: str, inputs: Inputs) -> ComputePipeline:
         key = shader, inputs.defines, inputs.layout
         if key not in self._compute:
             source = compose(shader, self._constants + inputs.defines)
             self._compute[key] = self._queue.create(
-                ComputePipeline(label=shader, source=source, groups=(inputs.layout,))
+                ComputePipeline(label=label, source=source, groups=(inputs.layout,))
             )
         return self._compute[key]
 

@@ -173,7 +173,7 @@ def _draw_map(shot: Shot, target: Attachment, eye: Viewpoints, casters: Ints) ->
     runs = gather_runs(shot.draw_list, casters, None, eye, shot.workspace, label="shadow")
     inputs = Inputs.of("CASTS_SHADOW", Views=shot.workspace.stream("shadow view", eye.uniforms(target.texture.size)))
     draws = shot.kit.mesh_draws(runs, runs.opaque + runs.blended, inputs, TargetLayout((), Format.DEPTH32F))
-    shot.render("shadow map", (), target, draws)
+    shot.render("shadows", (), target, draws)
     shot.kit.tally.shadow_maps += 1
 
 

@@ -77,6 +77,7 @@ class Shot:
     in_pieces: bool = False  # the scene's light and depth are kept, for the shot that `resumes` it
     resumes: bool = False
     sketched: Sketched | None = None  # what was drawn immediately, in place of the scene's picture
+    running: str = ""  # the name of the pass
     due: set[Slot] = field(default_factory=set)  # what the running pass is to write
     inputs: dict[Slot, Inputs] = field(default_factory=dict)
     images: dict[Slot, Texture] = field(default_factory=dict)
@@ -170,4 +171,4 @@ class Shot:
         """Run a fragment shader over a whole target."""
         pipeline = self.kit.pipelines.fullscreen(shader, PassKind.of(inputs, TargetLayout((target.format,))), blend)
         attachment = Attachment(target, None if blend else (0, 0, 0, 0))
-        self.render(target.label, (attachment,), None, [Draw(pipeline, (inputs.group,), 3)])
+        self.render(self.running, (attachment,), None, [Draw(pipeline, (inputs.group,), 3)])
