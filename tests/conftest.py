@@ -65,6 +65,13 @@ def shared():
 
 
 @pytest.fixture(scope="session")
+def mesa(main_pool):
+    """For a test that steers the drivers through Mesa's variables, or knows its libraries."""
+    if "Mesa" not in main_pool.get(PAIRS[2]).startup.adapter.driver:
+        pytest.skip("needs Mesa's drivers")
+
+
+@pytest.fixture(scope="session")
 def main_pool():
     with MainPool() as pool:
         yield pool

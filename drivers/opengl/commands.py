@@ -51,7 +51,10 @@ class PassRunner:
         framebuffers.bind(GL.DRAW_FRAMEBUFFER, *images)
         gl.Disable(GL.SCISSOR_TEST)
         self._clear(attachments)
-        self._draw(draws, (0, 0, *size))
+        try:
+            self._draw(draws, (0, 0, *size))
+        finally:
+            gl.UseProgram(0)  # NVIDIA's driver checks and recompiles the program in use for clears and copies too
 
         for attachment, image in zip(colors, images, strict=False):
             if attachment.resolve:

@@ -65,7 +65,6 @@ class Pipelines:
 
     def free(self, pipeline: Pipeline) -> None:
         if linked := self.linked.pop(pipeline, None):
-            self._gl.UseProgram(0)  # a program in use outlives its deletion
             self._gl.DeleteProgram(linked.program)
 
     def _attach(self, program: int, stage: int, source: str, subject: str) -> None:
@@ -96,7 +95,9 @@ class Pipelines:
                     gl.UniformBlockBinding(program, block, slot)
             return slot
 
-        return tuple(tuple(assign(*binding) for binding in layout) for layout in pipeline.groups)
+        slots = tuple(tuple(assign(*binding) for binding in layout) for layout in pipeline.groups)
+        gl.UseProgram(0)
+        return slots
 
 
 def _prelude(features: Features) -> str:

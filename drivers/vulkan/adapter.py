@@ -10,6 +10,7 @@ from .conversions import ADAPTER_TYPES, FORMATS, attachment_usage
 _CORE_IN_1_3 = ("VK_KHR_dynamic_rendering", "VK_KHR_synchronization2")
 _PORTABILITY = "VK_KHR_portability_subset"
 _LINE_RULES = "VK_EXT_line_rasterization"
+_MAX_TEXTURE_UNITS = 64  # half of the least maxPerStageResources, which blocks and targets count against too
 _FEATURES_IF_PRESENT = (
     "robustBufferAccess",
     "fullDrawIndexUint32",
@@ -136,7 +137,9 @@ class PhysicalDevice:
                 *limits.maxViewportDimensions,
             ),
             max_texture_layers=limits.maxImageArrayLayers,
-            max_texture_units=min(limits.maxPerStageDescriptorSampledImages, limits.maxPerStageDescriptorSamplers),
+            max_texture_units=min(
+                limits.maxPerStageDescriptorSampledImages, limits.maxPerStageDescriptorSamplers, _MAX_TEXTURE_UNITS
+            ),
             max_uniform_size=limits.maxUniformBufferRange - self.uniform_gap,
             sample_counts={format: found for format, found in counts.items() if found},
             subpixel_bits=limits.subPixelPrecisionBits,

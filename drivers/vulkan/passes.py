@@ -15,13 +15,13 @@ _MAX_ATTACHMENTS = 9  # eight colours and depth
 _MAX_VERTEX_BUFFERS = 16
 
 
-# The tiles of an atlas recur in every frame, and filling a structure costs more than the call that takes it.
-@lru_cache(maxsize=4096)
+# The same few rectangles recur in every frame, and filling a structure costs more than the call that takes it.
+@lru_cache(maxsize=64)
 def _viewport(rect: Rect) -> Struct:
     return ffi.new("VkViewport*", (*rect, 0.0, 1.0))
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=64)
 def _scissor(rect: Rect) -> Struct:
     return ffi.new("VkRect2D*", (rect[:2], rect[2:]))
 

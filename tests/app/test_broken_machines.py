@@ -50,6 +50,7 @@ def test_no_shader_compiler(tmp_path):
     assert "glslang-tools" in failed["headless vulkan"]
 
 
+@pytest.mark.usefixtures("mesa")
 def test_no_vulkan_and_too_old_an_opengl():
     winner, failed = started("--headless", env={"MESA_GL_VERSION_OVERRIDE": "2.1", **NO_VULKAN_DRIVER})
     assert (winner, list(failed)) == ("headless opengl3_es", ["headless vulkan", "headless opengl3"])

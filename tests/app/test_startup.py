@@ -173,6 +173,7 @@ def test_hardware_opengl_beats_software_vulkan(start, monkeypatch, caplog, shows
 
 
 @pytest.mark.parametrize(("driver", "other"), [("vulkan", "opengl"), ("opengl3", "vulkan")])
+@pytest.mark.usefixtures("mesa")
 def test_a_first_success_loads_nothing_that_it_does_not_use(start, driver, other):
     start("--rendering-driver", driver)  # fills the shader cache
     code = "import sys, vitrail; vitrail.Main.setup(sys.argv[1:]); print(*sys.modules, open('/proc/self/maps').read())"

@@ -115,14 +115,16 @@ def test_a_dispatch_reads_uniforms_and_textures_and_later_commands_see_its_image
 
 
 def test_a_shader_error_names_the_pipeline_the_mistake_and_its_line(bench):
-    with pytest.raises(ShaderError, match=r"(?s)'test'.*0:3\b.*missing_name"):
+    with pytest.raises(ShaderError, match=r"(?s)'test'.*0[:(]3\b.*missing_name"):
         bench.pipeline("layout(location = 0) out vec4 color;\nvoid main() {\n    color = missing_name;\n}")
 
     assert_array_equal(bench.draw(Draw(bench.tinting(), ((bench.tint(1, 1, 1, 1),),), 3)), 1)
 
 
 def test_a_texture_too_large_for_memory_is_refused_and_work_goes_on(bench):
-    limits = bench.device.capabilities
+    adapter, limits = bench.device.adapter, bench.device.capabilities
+    if "NVIDIA" in adapter.driver and "OpenGL" in adapter.api:
+        pytest.skip("this driver gives a texture its memory at first use")
     with pytest.raises(DeviceError, match="memory"):
         bench.target((limits.max_texture_size,) * 2, Format.RGBA32F, kind="array", layers=limits.max_texture_layers)
 

@@ -150,5 +150,6 @@ assert not any(egl.load_egl(angle=False)._users.values())
         (False, {"LIBGL_DRIVERS_PATH": "absent"}, "libgl1-mesa-dri"),
     ],
 )
+@pytest.mark.usefixtures("mesa")
 def test_an_unfit_driver_is_an_error_that_leaves_nothing_open(es, env, words):
     assert words in run_python(START, es, env=env).stdout

@@ -193,7 +193,7 @@ def test_freeing_a_member_deletes_its_framebuffers_and_vertex_arrays(device):
 
 
 def test_a_compiler_error_counts_lines_from_the_given_source(device):
-    with pytest.raises(ShaderError, match=r"fragment shader of 'filler'.*\n0:4\(.*missing"):
+    with pytest.raises(ShaderError, match=r"fragment shader of 'filler'.*\n0[:(]4\b.*missing"):
         filler(device, "missing", declarations="// café\n")
     assert_draws(device)
 

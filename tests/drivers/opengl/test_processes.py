@@ -66,9 +66,25 @@ assert_draws(device)
     assert "spawn" in use and "spawn" in start and close == "done"
 
 
+@pytest.mark.usefixtures("mesa")
 def test_a_forked_child_draws_once_its_parent_has_stopped_the_software_driver():
     code = "context.close()\nin_child(lambda: assert_draws(OpenGLContext(es=False).create_device()))"
     assert run_python(PREAMBLE + code, env={"LIBGL_ALWAYS_SOFTWARE": "1"}).stdout == "done\n"
+
+
+def test_a_forked_child_exits_with_its_status_and_output_but_runs_no_handler_of_the_parents():
+    code = """
+import atexit, ctypes
+libc, text = ctypes.CDLL(None), b"handler"
+libc.strdup.restype = ctypes.c_void_p
+libc.__cxa_atexit(libc.puts, ctypes.c_void_p(libc.strdup(text)), None)
+if pid := os.fork():
+    print(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
+else:
+    atexit.register(print, "child")
+    sys.exit(7)
+"""
+    assert run_python(PREAMBLE + code).stdout.split() == ["child", "7", "handler"]
 
 
 def test_exit_is_clean_with_an_open_device_at_work():

@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from vitrail.drivers.vulkan.api import VK, ffi
 from vitrail.servers.rendering.device.commands import Dispatch, Draw, GenerateMipmaps, WriteBuffer, WriteTexture
+from vitrail.servers.rendering.device.interface import AdapterType
 from vitrail.servers.rendering.device.pipeline import Binding, ComputePipeline
 from vitrail.servers.rendering.device.resources import NEAREST_CLAMP, Sampled
 
@@ -91,7 +92,8 @@ def test_a_lost_device_is_an_error_and_closes_and_another_starts(vk, context, fa
     work(context.create_device())
 
 
-def test_a_forked_child_is_told_to_spawn_until_its_parent_has_closed_and_exit_is_clean_at_work():
+def test_a_forked_child_is_told_to_spawn_until_its_parent_has_closed_and_exit_is_clean_at_work(start):
+    software = all(adapter.type is AdapterType.CPU for adapter in start().adapters())
     code = """
 import os, sys
 from tests.support.devices import *
@@ -123,4 +125,5 @@ bench.submit(color_pass(bench.target((512, 512)), draw))
 """
     done = run_python(code, env={"PYTHONWARNINGS": "ignore::DeprecationWarning"})
     use, start, *rest = done.stdout.splitlines()
-    assert "spawn" in use and "spawn" in start and rest == ["None", "None"] and done.stderr == ""
+    assert "spawn" in use and "spawn" in start and rest[0] == "None" and done.stderr == ""
+    assert rest[1] == "None" if software else "spawn" in rest[1]
