@@ -8,7 +8,7 @@ const float MIN_SHEEN_ROUGHNESS = 0.07;
 
 // What all lights share at one point.
 struct Shading {
-    vec3 position, to_eye, geometric_normal;
+    vec3 position, to_eye, geometric_normal, flat_normal;
     float n_v;
     float alpha;          // roughness squared
     vec3 f0, f90;         // the specular lobe's Fresnel term, seen head-on and at a grazing angle
@@ -19,11 +19,12 @@ struct Shading {
 
 float pow5(float x) { return square(square(x)) * x; }
 
-Shading begin_shading(Surface s, vec3 geometric_normal) {
+Shading begin_shading(Surface s, vec3 geometric_normal, vec3 flat_normal) {
     Shading at;
     at.position = v_position;
     at.to_eye = towards_eye();
     at.geometric_normal = geometric_normal;
+    at.flat_normal = flat_normal;
     at.n_v = clamp(dot(s.normal, at.to_eye), 1e-4, 1.0);
     at.alpha = square(max(s.roughness, MIN_ROUGHNESS));
     at.f0 = mix(s.reflectance * s.specular, s.albedo, s.metallic);

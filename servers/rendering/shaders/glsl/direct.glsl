@@ -61,7 +61,7 @@ vec3 from_light(int light, Surface s, Shading at, vec3 position, float under_she
 #endif
 #ifdef LOCAL_MAP_SIZE
     vec4 lens = light_field(light, LENS);
-    if (lens.y != 0.0 && lit > 0.0) lit *= local_shadow(lens, light_axes(light), to_light, at.geometric_normal);
+    if (lens.y != 0.0 && lit > 0.0) lit *= local_shadow(lens, light_axes(light), to_light, at);
 #endif
     return reflect_light(s, at, l, under_sheen) * color.rgb * lit;
 }

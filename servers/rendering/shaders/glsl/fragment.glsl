@@ -35,15 +35,24 @@ float facing() {
 #endif
 }
 
-// The normal of the side that is seen, before any normal map.
-vec3 geometric_normal() {
-#if defined(NORMAL_AT)
-    return unit(v_normal) * facing();
-#elif defined(TRIANGLES)
+// The normal of the triangle itself, on the side that is seen. It takes derivatives, so call it before any `discard`.
+vec3 flat_normal() {
+#ifdef TRIANGLES
     vec3 normal = unit(cross(unit(dFdx(v_position)), unit(dFdy(v_position))));
     return faceforward(normal, -towards_eye(), normal);
+#elif defined(NORMAL_AT)
+    return unit(v_normal);
 #else
     return towards_eye();
+#endif
+}
+
+// The same, but smoothed if the mesh has normals, and before any normal map.
+vec3 geometric_normal() {
+#ifdef NORMAL_AT
+    return unit(v_normal) * facing();
+#else
+    return flat_normal();
 #endif
 }
 

@@ -6,9 +6,9 @@
 #include "indirect.glsl"
 #endif
 
-vec3 shade(Surface s, vec3 geometric_normal) {
+vec3 shade(Surface s, vec3 geometric_normal, vec3 flat_normal) {
     s.albedo = max(s.albedo, 0.0); // MSAA may read a vertex colour outside its triangle
-    Shading at = begin_shading(s, geometric_normal);
+    Shading at = begin_shading(s, geometric_normal, flat_normal);
     vec3 light = s.emission * (1.0 - at.coat), ambient = environment.ambient;
     float under_sheen = 1.0;
 #ifdef SHEEN

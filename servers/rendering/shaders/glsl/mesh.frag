@@ -19,7 +19,7 @@
 
 void main() {
 #ifdef READS_GEOMETRY
-    vec3 normal = geometric_normal();
+    vec3 normal = geometric_normal(), face_normal = flat_normal();
 #endif
 
 #ifdef READS_MATERIAL
@@ -35,7 +35,7 @@ void main() {
 
 #ifdef OUT_COLOR
 #ifdef LIT
-    vec3 light = shade(s, normal);
+    vec3 light = shade(s, normal, face_normal);
 #else
     vec3 light = s.albedo + s.emission;
 #endif

@@ -7,11 +7,16 @@ float filtered_shadow(sampler2DArrayShadow maps, float size, vec2 uv, float laye
                  + texture(maps, vec4(high.x, low.y, layer, depth)) + texture(maps, vec4(high, layer, depth)));
 }
 
+// The triangle's own normal, for a smoothed one says nothing of how its depths slope. It is turned only for light
+// from behind: a facet just past the edge of the light steps outwards, as its lit neighbour does.
+vec3 lit_side(Shading at, vec3 to_light) {
+    bool is_behind = dot(at.flat_normal, to_light) < 0.0 && dot(at.geometric_normal, to_light) < 0.0;
+    return is_behind ? -at.flat_normal : at.flat_normal;
+}
+
 // A step off the surface, in texels, that takes it clear of its own depths under the whole filter.
 // The arguments are in the map's frame, where the filter's taps spread along x and y.
-vec3 clearance(vec3 normal, vec3 to_light) {
-    return normal * (dot(normal, to_light) < 0.0 ? -1.8 : 1.8) * length(normal.xy) + 0.5 * to_light;
-}
+vec3 clearance(vec3 normal, vec3 to_light) { return 1.8 * length(normal.xy) * normal + 0.5 * to_light; }
 
 #ifdef CASCADES
 TEXTURE(sampler2DArrayShadow, sun_maps);
@@ -29,7 +34,7 @@ float sun_shadow(int sun, Shading at) {
         vec2 place = abs(position.xy - other.xy) * other.z;
         if (max(place.x, place.y) < 0.5 - 4.0 / SUN_MAP_SIZE) cascade = other;
     }
-    vec3 normal = sun_shadows.axes[sun] * at.geometric_normal;
+    vec3 normal = sun_shadows.axes[sun] * lit_side(at, transpose(sun_shadows.axes[sun])[2]);
     position += clearance(normal, vec3(0.0, 0.0, 1.0)) * depths.z / (cascade.z * SUN_MAP_SIZE);
     vec2 uv = (position.xy - cascade.xy) * cascade.z + 0.5;
     float lit = filtered_shadow(sun_maps, SUN_MAP_SIZE, uv, cascade.w, position.z * depths.x + depths.y);
@@ -41,8 +46,8 @@ float sun_shadow(int sun, Shading at) {
 TEXTURE(sampler2DArrayShadow, local_maps);
 
 // `lens` is the first layer, the focal length (negative for a cube of six maps), the bias and the near plane.
-float local_shadow(vec4 lens, mat3 axes, vec3 to_light, vec3 normal) {
-    vec3 p = -to_light * axes, n = normal * axes;
+float local_shadow(vec4 lens, mat3 axes, vec3 to_light, Shading at) {
+    vec3 p = -to_light * axes, n = lit_side(at, to_light) * axes;
     float layer = lens.x, focal = abs(lens.y);
     if (lens.y < 0.0) {
         vec3 size = abs(p);

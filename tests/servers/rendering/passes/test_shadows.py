@@ -95,6 +95,21 @@ def test_a_curved_surface_has_no_acne(stage, kind):
 
 
 @pytest.mark.parametrize("kind", KINDS)
+def test_normals_that_lean_away_from_their_triangles_give_no_acne(stage, kind):
+    to_light = TO_SUN if kind == "directional" else unit(LAMP)
+    slope = QUAD @ place(facing=(-1, 0.5, -0.3))[:3, :3].T
+    stage.add(stage.mesh(slope, QUAD_TRIANGLES, normals=[to_light] * 4, material=MATTE))
+    light = add_light(stage, kind)
+    shadowed = stage.radiance(SIZE)[0]
+
+    stage.server.free_rid(light)
+    add_light(stage, kind, shadow=False)
+
+    assert shadowed.any()
+    assert_allclose(shadowed, stage.radiance(SIZE)[0], rtol=0.01)
+
+
+@pytest.mark.parametrize("kind", KINDS)
 def test_a_shadow_touches_its_caster(stage, kind):
     stage.look(Camera.look_at((-0.2, 0, 2), (-0.2, 0, 0)))
     stage.quad(place(scale=3), **MATTE)
@@ -160,8 +175,8 @@ def test_maps_are_redrawn_only_after_a_change(stage, kind):
 
 @pytest.mark.usefixtures("fine_raster")
 def test_cascades_keep_near_shadows_sharp_on_a_wide_ground(stage):
-    stage.look(Camera.look_at((0, -2, 1), (0, 0, 0), up=(0, 0, 1), far=1000))
-    stage.quad(place(scale=400), **MATTE)
+    stage.look(Camera.look_at((0, -2, 1), (0, 0, 0), up=(0, 0, 1), far=5000))
+    stage.quad(place(scale=2000), **MATTE)
     stage.quad(caster := place((0.3, 0.2, 0.5), scale=0.3), **MATTE)
     add_light(stage, "directional")
 
