@@ -13,7 +13,7 @@ from ....core.arrays import F64
 from ....core.camera import BOX_CORNERS, basis_facing
 from ..culling.viewpoints import Viewpoints
 
-_LOGARITHMIC = 0.9  # how far the splits lean from even spacing towards even texels on the screen
+_LOGARITHMIC = 0.6  # how far the splits lean from even spacing towards even texels on the screen
 _NEARLY = 1.2  # a map that would cover all but this factor of the scene covers all of it
 _BORDER = 8  # texels, for the filter and the snapping
 
@@ -68,7 +68,10 @@ def _split(scene_depths: F64, eye: Viewpoints, splits: int, max_distance: float)
     far = min(far, max_distance, float(_stepped_up(max(furthest, 1e-9))))
     near = min(max(near, float(1 / _stepped_up(1 / nearest)) if nearest > 0 else -math.inf), 0.99 * far)
     even = np.linspace(near, far, splits + 1)
-    return (even + _LOGARITHMIC * (np.geomspace(near, far, splits + 1) - even) if eye.perspective else even).tolist()
+    if not eye.perspective:
+        return even.tolist()
+    # Blending the ratios, and not the distances, keeps the first map small however far the view reaches.
+    return (even * (np.geomspace(near, far, splits + 1) / even) ** _LOGARITHMIC).tolist()
 
 
 def _sphere_around(eye: Viewpoints, near: float, far: float) -> tuple[F64, float]:
