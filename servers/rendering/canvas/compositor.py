@@ -93,7 +93,7 @@ class Compositor:
         return CanvasInfo(self._draws, self._pieces, dict(self._breaks), atlas.glyphs_rasterized, atlas.side)
 
     def forget_freed(self) -> None:
-        self._pictures.keep_only(set(self._storage.textures))
+        self._pictures.keep_only(self._storage.textures)
         self._own_shaders.forget_freed()
 
     def in_order(self, viewports: Sequence[Viewport]) -> list[Viewport]:
@@ -187,10 +187,11 @@ class Compositor:
     def _place(self, job: _Job, shot: Shot) -> tuple[list[_Layer], list[_Layer]]:
         atlas, items, (size, scale, area, drawn) = self._atlas, self._storage.canvas_items, job.fit
         corner = round(shot.part[0] * job.size[0]), round(shot.part[1] * job.size[1])
-        pixels = View((1, 1), (0, 0), job.size, corner, job.size if job.framed else shot.size)
+        pixels = View((1, 1), (0, 0), job.size, corner, shot.size, (0, 0, *shot.size))
         view = pixels._replace(scale=scale, offset=area[:2])
         if job.framed:
-            view = View((scale[0] * drawn[0] / area[2], scale[1] * drawn[1] / area[3]), (0, 0), drawn, (0, 0), drawn)
+            scale = scale[0] * drawn[0] / area[2], scale[1] * drawn[1] / area[3]
+            view, pixels = pixels._replace(scale=scale, whole=drawn), pixels._replace(size=job.size, scene=area)
         sheets = [(f"canvas {each.canvas}", each.sheet(items, size, view.scale, atlas), view) for each in job.canvases]
         for label, drawings, into in ("drawings", job.immediate.stretched, view), ("raw", job.immediate.raw, pixels):
             if drawings:

@@ -3,6 +3,7 @@
 Both are premultiplied, so that filtering leaves no dark fringes, and stay in sRGB, in which the canvas blends.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -55,10 +56,10 @@ class Pictures:
                 queue.add(GenerateMipmaps(place.texture))
         return place
 
-    def keep_only(self, images: set[Image]) -> None:
-        for image in self._shared.keys() - images:
+    def keep_only(self, images: Iterable[Image]) -> None:
+        for image in self._shared.keys() - images if self._shared else ():
             del self._shared[image]
-        for image in self._own.keys() - images:
+        for image in self._own.keys() - images if self._own else ():
             self._queue.free(self._own.pop(image)[1].texture)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ....core.arrays import F32, F64, Bools, Ints
 from ..culling.viewpoints import Viewpoints
-from ..device.resources import Size
+from ..device.resources import Rect, Size
 from . import pieces
 from .drawing import NO_CLIP, Sheet, is_anchored
 from .pictures import Place
@@ -26,6 +26,7 @@ class View(NamedTuple):
     whole: Size  # of the picture
     corner: tuple[int, int]  # of the target in it
     size: Size  # of the target
+    scene: Rect  # the part of the target that the eye's view fills
 
 
 class Placed:
@@ -80,7 +81,8 @@ def _in_pixels(records: np.ndarray, view: View, eye: Viewpoints) -> F64:
     if len(anchored := np.flatnonzero(is_anchored(records["anchor"]))):
         x, y, z, w = eye.clip[0, :, :3] @ (records["anchor"][anchored] - eye.positions[0]).T + eye.clip[0, :, 3:]
         seen = (z <= w) & (w > 0)
-        origins[anchored] = (np.stack((x, y), axis=1) / np.where(seen, w, 1)[:, None] + 1) / 2 * view.size
+        origins[anchored] = (np.stack((x, y), axis=1) / np.where(seen, w, 1)[:, None] + 1) / 2 * view.scene[2:]
+        origins[anchored] += view.scene[:2]
         transforms[anchored[~seen]] = 0
     transforms[:, 2::3] += origins
     return transforms.clip(-1e18, 1e18)

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ....core.checks import as_array, as_bool, as_choice, as_number
+from ....core.checks import as_bool, as_choice, as_number
 from ....core.errors import UsageError
 from . import paths, pieces
-from .drawing import Recipe, Span
+from .drawing import Span
 from .paths import CAPS, JOINS, Pen, Polygon
 from .states import States
 from .values import COORDINATES, WHITE, as_color, as_each, as_each_color, as_length, as_numbers, as_rows
@@ -171,7 +171,7 @@ class Shapes(States):
         return self._drawing.span(self._state, features)
 
 
-def polygon(points: ArrayLike, colors: ArrayLike, holes: Sequence[ArrayLike], uvs: ArrayLike | None) -> Recipe:
+def as_polygon(points: ArrayLike, colors: ArrayLike, holes: Sequence[ArrayLike], uvs: ArrayLike | None) -> Polygon:
     if not isinstance(holes, Sequence | np.ndarray):
         raise UsageError(f"holes is a {type(holes).__name__}. Pass a list of (N, 2) arrays.")
     rings = [as_rows(points, 2, "points"), *(as_rows(hole, 2, "A hole") for hole in holes)]
@@ -181,9 +181,8 @@ def polygon(points: ArrayLike, colors: ArrayLike, holes: Sequence[ArrayLike], uv
             f"The polygon's outline and holes have {[len(ring) for ring in rings[:8]]} points. "
             f"Pass at least 3 for each, and at most {MAX_POLYGON_POINTS:,} in all."
         )
-    paints = np.broadcast_to(np.transpose(as_each_color(as_array(colors, "colors"), count)), (count, 4))
-    shape = Polygon.of(rings, paints, None if uvs is None else as_rows(uvs, 2, "uvs", count))
-    return lambda scale, _: shape.fill(scale)
+    paints = np.broadcast_to(np.transpose(as_each_color(colors, count)), (count, 4))
+    return Polygon.of(rings, paints, None if uvs is None else as_rows(uvs, 2, "uvs", count))
 
 
 def _stroke(width: float | None) -> float:

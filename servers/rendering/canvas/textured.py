@@ -16,7 +16,7 @@ from ..device.resources import Size
 from . import pieces
 from .drawing import Recipe, Span
 from .pieces import Feature, Value, Vector
-from .shapes import Shapes, polygon
+from .shapes import Shapes, as_polygon
 from .states import Filtering
 from .values import COORDINATES, WHITE, as_color, as_each, as_each_color, as_numbers, as_rows, premultiplied, straight
 
@@ -31,7 +31,6 @@ TextureLike = RIDLike | Loading
 Maker = Callable[[Size], tuple[pieces.Fields | F32 | Recipe, Value]]  # pieces and their density, for a texture's size
 
 _TURNED = int(Feature.SOFT)
-_OWN_TEXTURE = 1e30  # a density that no texture in the atlas can serve
 
 
 class Textured(Shapes, ABC):
@@ -116,7 +115,9 @@ class Textured(Shapes, ABC):
         `colors` is one for all points, or one for each, as `uvs` is: the outline's first, and then the holes'.
         """
         _require_uvs(uvs, texture)
-        self._add_triangles(texture, polygon(points, colors, holes, uvs))
+        shape = as_polygon(points, colors, holes, uvs)
+        mapping = None if shape.uvs is None else (shape.points[shape.triangles], shape.uvs[shape.triangles])
+        self._add_triangles(texture, lambda scale, _: shape.fill(scale), mapping)
 
     def draw_triangles(
         self,
@@ -152,9 +153,10 @@ class Textured(Shapes, ABC):
         if not (self._drawing and len(corners)):
             return
         rgba = rgba.reshape(-1, 3, 4) if rgba.ndim > 1 else rgba
-        block = pieces.triangles(pairs(vertices, "points"), None if uvs is None else pairs(uvs, "uvs"), rgba)
+        places, mapped = pairs(vertices, "points"), None if uvs is None else pairs(uvs, "uvs")
+        block = pieces.triangles(places, mapped, rgba)
         if shader is None:
-            self._add_triangles(texture, block)
+            self._add_triangles(texture, block, None if mapped is None else (places, mapped))
         elif _is_loading(shader):
             span = self._reserve(
                 pieces.TRIANGLES, shader, lambda rid: setattr(span, "shader", self._look_up_shader(rid))
@@ -183,11 +185,17 @@ class Textured(Shapes, ABC):
         self._waiting.append((handle, complete))
         return span
 
-    def _add_triangles(self, texture: TextureLike | None, part: F32 | Recipe) -> None:
-        if texture is None:
-            self._span(pieces.TRIANGLES).add(part)
-        else:
-            self._add(texture, pieces.TEXTURED_TRIANGLES, lambda size: (part, _OWN_TEXTURE))
+    def _add_triangles(
+        self, texture: TextureLike | None, part: F32 | Recipe, mapping: tuple[Floats, Floats] | None
+    ) -> None:
+        """`mapping` is the triangles' corners, and their uvs."""
+        if texture is None or mapping is None:
+            return self._span(pieces.TRIANGLES).add(part)
+        drawn, read = map(_areas, mapping)
+        densest = float(np.max(read / np.where(drawn > 1e-12, drawn, np.inf), initial=0))
+        return self._add(
+            texture, pieces.TEXTURED_TRIANGLES, lambda size: (part, math.sqrt(densest * size[0] * size[1]))
+        )
 
     def _add(self, texture: TextureLike, features: int, make: Maker) -> None:
         def fill(loaded: object, span: Span | None = None) -> None:
@@ -234,6 +242,11 @@ def _corners(region: Vector, size: Size) -> pieces.Fields:
     if outside is not False and np.any(outside):
         raise UsageError(f"A region leaves the {size[0]}x{size[1]} texture. Pass (x, y, width, height) within it.")
     return left, top, right, bottom
+
+
+def _areas(triangles: Floats) -> Floats:
+    (ax, ay), (bx, by), (cx, cy) = triangles.transpose(1, 2, 0)
+    return abs((bx - ax) * (cy - ay) - (by - ay) * (cx - ax)) / 2
 
 
 def _picked(values: ArrayLike, corners: np.ndarray, count: int, name: str) -> np.ndarray:

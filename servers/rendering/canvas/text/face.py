@@ -1,9 +1,12 @@
 """One font file, opened by both libraries."""
 
 import io
+import itertools
 import struct
 import threading
+from collections import OrderedDict
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import freetype
 import numpy as np
@@ -13,17 +16,24 @@ from .....core.arrays import U8
 from .....core.checks import as_number
 from .....core.errors import AssetError, UsageError
 
+if TYPE_CHECKING:
+    from .layout import Layout
+
 _OUTLINE = 2 | 8  # FT_LOAD_NO_HINTING and FT_LOAD_NO_BITMAP: shapes are then the same at every scale
 _UNSCALED, _RENDER = 1, 4
 _LARGEST_GLYPH = 32  # ems
 _SIGNATURES = (b"\0\1\0\0", b"OTTO", b"true")
+_serials = itertools.count()
 
 LOCK = threading.RLock()  # fonts and their caches are shared by the Mains of all threads, and FreeType has no lock
 
 
 class Face:
-    def __init__(self, data: bytes, name: str, index: int, variations: Mapping[str, float]) -> None:
+    def __init__(self, data: bytes, name: str, index: int, variations: tuple[tuple[str, float], ...]) -> None:
         self.name = name
+        self.serial = next(_serials)  # names its glyphs in atlases, which must not keep it alive
+        self.layouts = OrderedDict[object, "Layout"]()  # of text that was drawn lately; see `layout.py`
+        self.cached_characters = 0
         self._check_directory(data, index)
         try:
             with LOCK:
@@ -37,7 +47,7 @@ class Face:
         self.characters = face.unicodes
         if not len(self.characters):
             raise self._damaged("it maps no character to a glyph")
-        self._vary({axis.tag: axis for axis in face.axis_infos}, variations)
+        self._vary({axis.tag: axis for axis in face.axis_infos}, dict(variations))
         extents = self.shaper.get_font_extents("ltr")
         self.ascent, self.descent = extents.ascender / self.units, -extents.descender / self.units
         self.line_gap = extents.line_gap / self.units

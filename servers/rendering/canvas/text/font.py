@@ -8,13 +8,15 @@ from importlib import resources
 from pathlib import Path
 from typing import Literal
 
-from .....core.checks import as_integer
+from .....core.checks import as_integer, as_number
 from .....core.errors import AssetError, UsageError
 from .face import Face
 from .layout import TextMetrics, lay_out
 from .shaping import Typeface
 
 MAX_FILE_BYTES = 256 << 20
+
+_open = functools.lru_cache(maxsize=8)(Face)  # a Font that is made anew in each frame keeps its layouts and glyphs
 
 Align = Literal["start", "left", "center", "right", "end"]
 Direction = Literal["auto", "ltr", "rtl"]
@@ -41,9 +43,10 @@ class Font:
             raise UsageError(f"fallbacks is {fallbacks!r}. Pass a list of Fonts.")
         switches = {
             tag: as_integer(int(value) if isinstance(value, bool) else value, f"The feature {tag!r}", 0, 0xFFFF)
-            for tag, value in _by_tag(features, "features").items()
+            for tag, value in _by_tag(features, "features")
         }
-        face = Face(*_read(source), as_integer(index, "index", 0, 0xFFFF), _by_tag(variations, "variations"))
+        axes = tuple((tag, as_number(value, f"The axis {tag!r}")) for tag, value in _by_tag(variations, "variations"))
+        face = _open(*_read(source), as_integer(index, "index", 0, 0xFFFF), axes)
         others = (typeface for font in fallbacks for typeface in font._typefaces)
         self._typefaces: tuple[Typeface, ...] = (Typeface(face, tuple(switches.items())), *others)
 
@@ -92,8 +95,8 @@ def _read(source: object) -> tuple[bytes, str]:
         raise AssetError(f"Cannot read the font '{path}': {error.strerror}. Check the path and its rights.") from error
 
 
-def _by_tag(values: Mapping[str, float] | None, name: str) -> Mapping[str, float]:
+def _by_tag(values: Mapping[str, float] | None, name: str) -> list[tuple[str, float]]:
     values = {} if values is None else values
     if not isinstance(values, Mapping) or not all(isinstance(t, str) and re.fullmatch("[ -~]{4}", t) for t in values):
         raise UsageError(f"{name} is {values!r}. Pass a dict whose keys are OpenType tags of four letters.")
-    return values
+    return sorted(values.items())

@@ -31,8 +31,11 @@ def _bake(layout: Layout, scale: float, atlas: Atlas) -> F32:
     phases = _PHASES if size <= _SMALL else 1
     x, baseline, below = (layout.places * scale).T
     column, phase = np.divmod(np.floor(x * phases + 0.5), phases)
-    keys = [(*glyph, size, shift) for glyph, shift in zip(layout.glyphs, (phase / phases).tolist(), strict=True)]
-    entries = np.array([atlas.glyphs.get(key) or _add(atlas, *key) for key in keys]).reshape(-1, 6)
+    found = [
+        atlas.glyphs.get((face.serial, glyph, size, shift)) or _add(atlas, face, glyph, size, shift)
+        for (face, glyph), shift in zip(layout.glyphs, (phase / phases).tolist(), strict=True)
+    ]
+    entries = np.array(found).reshape(-1, 6)
     corners = np.stack((column, np.round(baseline) + np.round(below)), axis=1) + entries[:, 4:]
     corners = np.concatenate((corners, corners + entries[:, 2:4] - entries[:, :2]), axis=1)
     inked = entries[:, 2] > 0
@@ -50,7 +53,7 @@ def _add(atlas: Atlas, face: Face, glyph: int, size: float, shift: float) -> tup
         bordered[1:-1, 1:-1, 0] = coverage
         left, top = atlas.add(bordered)
         entry = left, top, left + width, top + height, x - 1, y - 1
-    atlas.glyphs[face, glyph, size, shift] = entry
+    atlas.glyphs[face.serial, glyph, size, shift] = entry
     atlas.glyphs_rasterized += 1
     return entry
 

@@ -1,7 +1,6 @@
 """Laying text out in lines. Layouts are cached, so text that was drawn lately is not shaped again."""
 
 import re
-from collections import OrderedDict
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +14,7 @@ from .shaping import Paragraph, Typeface
 from .wrapping import wrap
 
 MAX_CHARACTERS = 200_000  # in one call
-_CACHED_CHARACTERS = 250_000
+_CACHED_CHARACTERS = 250_000  # for each font
 _ENTRY_COST = 16  # characters
 _SHARES = {"left": (0, 0), "center": (0.5, 0.5), "right": (1, 1), "start": (0, 1), "end": (1, 0)}  # by base level
 _BASE_LEVELS = {"auto": None, "ltr": 0, "rtl": 1}
@@ -55,7 +54,7 @@ class Layout:
         face = typefaces[0].face
         step = size * spacing * (face.ascent + face.descent + face.line_gap)
         height = step * (len(lines) - 1) + size * (face.ascent + face.descent)
-        self.size = size
+        self.size, self.cost = size, len(text) + _ENTRY_COST
         self.metrics = TextMetrics(max(widths), height, size * face.ascent, step, tuple(line[0] for line in lines))
         self.box = self.metrics.width if width is None else width, height
         self.glyphs: list[tuple[Face, int]] = []
@@ -70,10 +69,6 @@ class Layout:
         self.places = np.array(places).reshape(-1, 3)  # x, the line's y, and the glyph's own below that
 
 
-_layouts: OrderedDict[tuple[tuple[Typeface, ...], str, float, float | None, str, float, str], Layout] = OrderedDict()
-_cached_characters = 0
-
-
 def lay_out(
     typefaces: tuple[Typeface, ...],
     text: object,
@@ -83,7 +78,6 @@ def lay_out(
     line_spacing: object,
     direction: object,
 ) -> Layout:
-    global _cached_characters
     if not isinstance(text, str):
         raise UsageError(f"text is a {type(text).__name__}. Pass a str.")
     if len(text) > MAX_CHARACTERS:
@@ -97,12 +91,13 @@ def lay_out(
         as_length(line_spacing, "line_spacing"),
         as_choice(direction, _BASE_LEVELS, "direction"),
     )
+    face = typefaces[0].face
     with LOCK:
-        if layout := _layouts.get(key):
-            _layouts.move_to_end(key)
+        if layout := face.layouts.get(key):
+            face.layouts.move_to_end(key)
             return layout
-        layout = _layouts[key] = Layout(*key)
-        _cached_characters += len(text) + _ENTRY_COST
-        while _cached_characters > _CACHED_CHARACTERS:
-            _cached_characters -= len(_layouts.popitem(last=False)[0][1]) + _ENTRY_COST
+        layout = face.layouts[key] = Layout(*key)
+        face.cached_characters += layout.cost
+        while face.cached_characters > _CACHED_CHARACTERS:
+            face.cached_characters -= face.layouts.popitem(last=False)[1].cost
         return layout

@@ -4,11 +4,11 @@ from contextlib import ExitStack
 
 import numpy as np
 import pytest
+from vitrail.servers.rendering.canvas.batches import LONG_RUN
 
 from tests.support.canvas import Easel, noise
 from tests.support.stage import Stage
 from vitrail import transform_2d
-from vitrail.servers.rendering.canvas.batches import LONG_RUN
 
 
 def random_commands(seed, textures, count=30):

@@ -15,7 +15,10 @@ SHADER = """
 uniform mat4 u_ViewProjection, u_Transform;
 in vec2 a_Position; in vec2 a_TexCoord; in vec4 a_Color;
 out vec2 v_Uv; out vec4 v_Color;
-void main() { v_Uv = a_TexCoord; v_Color = a_Color; gl_Position = u_ViewProjection * u_Transform * vec4(a_Position, 0.0, 1.0); }
+void main() {
+    v_Uv = a_TexCoord, v_Color = a_Color;
+    gl_Position = u_ViewProjection * u_Transform * vec4(a_Position, 0.0, 1.0);
+}
 #type fragment
 uniform float u_Blue;
 in vec2 v_Uv; in vec4 v_Color; out vec4 color;

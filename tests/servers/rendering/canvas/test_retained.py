@@ -4,10 +4,10 @@ import sys
 
 import numpy as np
 import pytest
+from vitrail.servers.rendering.device.commands import WriteBuffer, WriteTexture
 
 from tests.support.canvas import BLUE, GREEN, RED, box_of, noise
 from vitrail import Camera, Camera2D, UsageError, transform_2d
-from vitrail.servers.rendering.device.commands import WriteBuffer, WriteTexture
 
 
 def python_lines(call):

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
+from vitrail.servers.rendering.canvas.stretch import Stretch, fit
 
 import vitrail
 from tests.support.canvas import GREEN, RED, WHITE, box_of
-from vitrail.servers.rendering.canvas.stretch import Stretch, fit
 
 BASE = (320, 180)
 
@@ -41,6 +41,8 @@ def test_bars_frame_3d_and_2d_and_raw_drawing_lies_over_them(easel, mode):
     with easel.painter.begin(stage.viewport, stretch=False) as painter:
         assert painter.size == (64, 48)
         painter.draw_rect((1, 1, 2, 19), GREEN)
+        painter.push_anchor((0, 0, 0))
+        painter.draw_rect((0, 0, 1, 1), (0, 0.4, 0))
     with easel.painter.begin(stage.viewport) as painter:
         assert painter.size == (16, 8)
         painter.draw_rect((-5, -5, 7.5, 8), RED)
@@ -50,6 +52,7 @@ def test_bars_frame_3d_and_2d_and_raw_drawing_lies_over_them(easel, mode):
     assert picture[8, 7:13, 0].tolist() == (
         [255, 255, 255, 0, 0, 0] if mode == "canvas_items" else pytest.approx([255, 128, 128, 128, 128, 0], abs=1)
     )
+    assert box_of(picture[..., 1] == 102) == (32, 24, 33, 25)
     assert (picture[:8, 4:] == (0, 0, 0, 255)).all()
     np.testing.assert_allclose(server.viewport_pixels_to_canvas(stage.viewport, (10, 20)), (2.5, 3))
 

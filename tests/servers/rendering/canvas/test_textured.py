@@ -81,8 +81,12 @@ def test_transparent_black_leaves_no_dark_fringe(one_easel, side, size):
 
 def test_a_texture_drawn_small_is_averaged(easel):
     texture = easel.texture(np.repeat(255 * (np.arange(128) % 2), 128).reshape(128, 128))
-    picture = easel.paint(lambda p: p.draw_texture(texture, (0, 0, 13, 13)))
-    np.testing.assert_allclose(picture[:13, :13, :3], 127.5, atol=2)
+    square = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
+    for draw in (
+        lambda p: p.draw_texture(texture, (0, 0, 13, 13)),
+        lambda p: p.draw_polygon(13 * square, uvs=square, texture=texture),
+    ):
+        np.testing.assert_allclose(easel.paint(draw)[:13, :13, :3], 127.5, atol=2)
 
 
 def test_tiles_meet_without_seams_and_a_turned_sprite_is_smooth(one_easel):

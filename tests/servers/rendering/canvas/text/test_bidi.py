@@ -4,10 +4,9 @@ import random
 import unicodedata
 
 from bidi import get_display
-
 from vitrail.servers.rendering.canvas.text import bidi
 
-LETTERS = "abאבعب12١٢  ,.+$!()[]\u0301"
+LETTERS = "abאבعب12٢٣  ,.+$!()[]\u0301"
 CONTROLS = "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
 
 

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 import skia
 import uharfbuzz
+from vitrail.servers.rendering.canvas import atlas, compositor
 
 from tests.support.canvas import INTER, box_of, noise, skia_coverage
 from vitrail import Font, transform_2d
-from vitrail.servers.rendering.canvas import atlas, compositor
 
 WORD = "Hamburg 42&é"
 

@@ -2,10 +2,10 @@
 
 import pytest
 import skia
+from vitrail.servers.rendering.canvas.text import layout
 
 from tests.support.canvas import INTER, RUBIK
 from vitrail import Font
-from vitrail.servers.rendering.canvas.text import layout
 
 FOX = "The quick brown fox jumps over the lazy dog."
 
@@ -107,4 +107,8 @@ def test_the_cache_of_layouts_is_bounded(inter, monkeypatch):
     monkeypatch.setattr(layout, "_CACHED_CHARACTERS", 1000)
     for number in range(200):
         inter.measure(f"line {number}")
-    assert 10 < len(layout._layouts) < 60
+    assert 10 < len(inter._typefaces[0].face.layouts) < 60
+
+
+def test_a_font_that_is_made_again_keeps_its_layouts():
+    assert laid(Font(RUBIK), FOX) is laid(Font(RUBIK), FOX)
