@@ -39,6 +39,7 @@ BUTTONS = (MouseButton.LEFT, MouseButton.RIGHT, MouseButton.MIDDLE)
 
 _ARRIVED = 1e-3  # of the way
 _ZOOM_RANGE = 1e3  # either way from what was framed
+_SMALLEST = 1e-20  # a box of less than this counts as a point
 _MARGIN = 1.1
 
 
@@ -199,7 +200,7 @@ class CameraController:
     def frame(self, bounds: ArrayLike, aspect: float, side: ArrayLike | None = None) -> None:
         """Begin to ease to where a box fits the picture: seen from the direction `side`, or else as now."""
         low, high = _as_bounds(bounds)
-        radius = _MARGIN * (float(np.linalg.norm(high - low)) / 2 or self._radius / 10)  # a light has no size
+        radius = _MARGIN * (_radius_of(high - low) or self._radius / 10)  # a light has no size
         half = min(self._lens.window(as_number(aspect, "aspect", (1e-9, 1e9)))[1])
         # The sphere around the box touches the frustum, so it fits from every side.
         distance = radius / half * (self._first_distance if self._lens.height else math.hypot(1, half))
@@ -214,7 +215,7 @@ class CameraController:
 
     @property
     def _radius(self) -> float:
-        return float(np.linalg.norm(self._bounds[1] - self._bounds[0])) / 2 or self._fallback_radius
+        return _radius_of(self._bounds[1] - self._bounds[0]) or self._fallback_radius
 
     def _make_camera(self) -> Camera:
         """The clip planes follow the bounds, with room for an animation to leave them."""
@@ -268,6 +269,11 @@ def _drag_of(pushed: MouseButton, alt: bool) -> tuple[MouseButton, str] | None:
 
 def _as_bounds(value: ArrayLike) -> F64:
     return as_floats(value, (2, 3), "bounds", scalar=np.float64)
+
+
+def _radius_of(sides: F64) -> float:
+    radius = math.hypot(*sides.tolist()) / 2
+    return radius if radius > _SMALLEST else 0.0
 
 
 def _angles(basis: F64) -> tuple[float, float, float]:

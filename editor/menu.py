@@ -72,7 +72,7 @@ class Menu:
         self._ask("Open a panorama", PANORAMAS, self._opener.open)
 
     def _ask_for_model(self) -> None:
-        self._ask("Open a model or an image", SceneFormat.extensions + TextureFormat.extensions, self._opener.open)
+        self._ask("Open a model or an image", (*SceneFormat.extensions, *TextureFormat.extensions), self._opener.open)
 
     def _ask_to_save(self) -> None:
         self._ask("Save the view as a picture", tuple(FORMATS), self._save, f"{self._view.title.lower()}.png")

@@ -4,8 +4,8 @@ import ctypes
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ...core.arrays import Array
 from ...core.errors import UsageError
 from ...core.rid import RID
 from ...servers.rendering.api.painter import Painter
@@ -30,10 +30,10 @@ class _Triangles(NamedTuple):
     commands: list[_Command]
 
 
-def vertices_of(source: imgui.ImDrawList) -> Array:
+def vertices_of(source: imgui.ImDrawList) -> NDArray[np.void]:
     """Dear ImGui's own memory, which lasts until the list next grows."""
     memory = ctypes.c_byte * (source.vtx_buffer.size() * _VERTEX.itemsize)
-    return np.frombuffer(memory.from_address(source.vtx_buffer.data_address()), _VERTEX)
+    return np.asarray(memory.from_address(source.vtx_buffer.data_address())).view(_VERTEX)
 
 
 class Drawing:
@@ -59,7 +59,7 @@ class Drawing:
     def paint(self, window_id: int) -> None:
         with self._painter.begin(window_id, stretch=False):
             for each in self._lists:
-                vertices: Array = np.frombuffer(each.vertices, _VERTEX)
+                vertices = np.frombuffer(each.vertices, _VERTEX)
                 points, uvs, colors = vertices["point"], vertices["uv"], vertices["color"]
                 indices = np.frombuffer(each.indices, _INDEX)
                 for clip, texture, span in each.commands:

@@ -11,7 +11,7 @@ _bundle = import_extra("imgui_bundle", extra="editor", purpose="The editor, with
 if _users_glfw is None:
     os.environ.pop("PYGLFW_LIBRARY", None)
 
-from imgui_bundle import imgui, imguizmo  # noqa: E402
+from imgui_bundle import imgui, imguizmo  # noqa: E402  # pyright: ignore[reportMissingModuleSource]
 from imgui_bundle.immapp import icons_fontawesome_6 as icons  # noqa: E402
 
 __all__ = ["FONTS", "icons", "imgui", "imguizmo"]

@@ -16,8 +16,8 @@ _LIMITS = {"height": ANY, "sky_affect": UNIT, "radius": (1e-6, POSITIVE[1])}
 
 def look_setter(scene: Scene, name: str) -> Setter:
     def set(value: object) -> None:
-        settings: dict[str, Any] = scene.environment_settings
-        scene.set_environment(**settings | {name: value})
+        settings: dict[str, Any] = scene.environment_settings | {name: value}
+        scene.set_environment(**settings)
 
     return set
 

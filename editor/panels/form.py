@@ -61,7 +61,7 @@ def drag(name: str, values: Sequence[float], limits: Limits, speed: float | None
     if speed is None:
         speed = (high - low) / 200 if math.isfinite(limits[1] - limits[0]) else max(*map(abs, values), 0.1) / 100
     flags = imgui.SliderFlags_.clamp_on_input | imgui.SliderFlags_.no_round_to_format
-    shown = [float(value) for value in np.float32(values)]  # pyright: ignore[reportGeneralTypeIssues]
+    shown = np.array(values, np.float32).tolist()
     if len(values) == 1:
         changed, *edited = imgui.drag_float(row(name), shown[0], speed, low, high, "%.4g", flags)
     else:
@@ -87,7 +87,7 @@ class Form:
             self.change(name, set, value, tuple(edited) if several else edited[0])
 
     def count(self, name: str, value: int, set: Setter, limits: Limits) -> None:
-        changed, edited = imgui.slider_int(row(name), value, *map(int, limits))
+        changed, edited = imgui.slider_int(row(name), value, int(limits[0]), int(limits[1]))
         if changed:
             self.change(name, set, value, edited)
 

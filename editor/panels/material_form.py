@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +23,7 @@ _FOLDED = tuple(dict.fromkeys(factor.feature or "" for factor in FACTORS if fact
 class MaterialForm:
     def __init__(self, form: Form, server: RenderingServer, material: RID, preview: Callable[[RID], None]) -> None:
         self._form, self._server, self._material, self._preview = form, server, material, preview
-        self._get = partial(server.material_get_param, material)
+        self._get: Callable[[str], Any] = partial(server.material_get_param, material)
         self._setter = lambda name: partial(server.material_set_param, material, name)
 
     def draw(self) -> None:
@@ -69,7 +70,7 @@ class MaterialForm:
 
     def _is_used(self, feature: str) -> bool:
         first = next(factor for factor in FACTORS if factor.feature == feature)
-        return self._get(first.name) != (first.default if len(first.default) > 1 else first.default[0])
+        return tuple(np.ravel(self._get(first.name))) != first.default
 
     def _feature(self, feature: str | None) -> None:
         prefix = f"{feature}_".lower() if feature in _FOLDED else ""

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ...core.arrays import F64
+from ...core.arrays import F64, Floats
 from ...scene.node import Node
 from ...scene.trs import compose, decompose
 from ..document import Document
@@ -46,6 +46,7 @@ class Gizmo:
         node, io = document.selection, imgui.get_io()
         self.busy = False
         if node is None or self.tool == "Select" or not np.linalg.det(node.world_transform):
+            _guizmo.enable(False)  # which lets go of a handle that is held
             return
         if not (_guizmo.is_using() and self._grip and self._grip.node == node):
             self._grip = _grip(node, view)
@@ -54,7 +55,7 @@ class Gizmo:
         eye = camera.transform.copy()
         eye[:3, 3] = (camera.position - grip.to_world[:3, 3]) / unit
         # Moves snap to the power of ten that is a few pixels wide.
-        step = _STEPS.get(self.tool, 10 ** np.floor(np.log10(unit)) / unit)
+        step = _STEPS.get(self.tool, float(10 ** np.floor(np.log10(unit)) / unit))
 
         _guizmo.set_drawlist()
         _guizmo.set_rect(*view.position, *view.size)
@@ -111,5 +112,5 @@ def _projection(view: View, unit: float) -> F64:
     return np.array((*rows, (0, 0, (far + near) / (near - far), 2 * far * near / (near - far)), (0, 0, -1, 0)))
 
 
-def _packed(matrix: F64) -> "imguizmo.im_guizmo.Matrix16":
+def _packed(matrix: Floats) -> "imguizmo.im_guizmo.Matrix16":
     return _guizmo.Matrix16(matrix.T.ravel().tolist())

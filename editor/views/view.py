@@ -181,7 +181,10 @@ class View(Panel):
     def _frame(self) -> None:
         width, height = self._picture_size()
         bounds = self.scene and self.scene.bounds
-        self.camera = Camera.framing(self._bounds() if bounds is None else bounds, width / height, self._heading)
+        try:
+            self.camera = Camera.framing(self._bounds() if bounds is None else bounds, width / height, self._heading)
+        except UsageError:  # an edit has made the scene too small or too large for any lens
+            self.camera = Camera.framing(_UNIT_BOX, width / height, self._heading)
         self._given, self._framed_for = None, self.size
 
     def _follow_scene(self) -> None:
