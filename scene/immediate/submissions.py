@@ -137,10 +137,11 @@ def as_lights(storage: Storage, lights: object) -> Objects:
 
 def _placements(transforms: np.ndarray) -> Floats:
     """A copy of one or many, as (N, 4, 4)."""
-    scalar = np.float32 if transforms.dtype == np.float32 else np.float64
-    if transforms.ndim == 3 or transforms.shape == (0,):
-        return as_transforms(transforms, None, "transform", scalar).copy()
-    return as_transform(transforms, "transform", scalar)[None].copy()
+    if transforms.ndim != 3 and transforms.shape != (0,):
+        return as_transform(transforms, scalar=np.float64)[None].copy()
+    if transforms.dtype == np.float32:
+        return as_transforms(transforms, None, "transform").copy()
+    return as_transforms(transforms, None, "transform", np.float64).copy()
 
 
 def _one_color(color: ArrayLike) -> list[float]:

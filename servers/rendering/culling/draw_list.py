@@ -214,7 +214,7 @@ _LINEAR_PART = np.pad(np.ones((3, 3), np.float32), (0, 1)).ravel()
 def _boxes(batches: list[Batch]) -> F32:
     corners = np.array([batch.surface.bounds for batch in batches], np.float32).reshape(-1, 2, 3) / 2
     margins = np.array([batch.shading.kind.margin for batch in batches], np.float32)[:, None]
-    return np.stack((corners[:, 1] + corners[:, 0], corners[:, 1] - corners[:, 0] + margins), axis=1)
+    return np.stack((corners[:, 1] + corners[:, 0], corners[:, 1] - corners[:, 0] + margins), axis=1, dtype=np.float32)
 
 
 def _reach(boxes: F32) -> F32:

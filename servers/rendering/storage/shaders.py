@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from ....core.rid import Kind, Owner
 
 if TYPE_CHECKING:
-    pass
+    from ..shaders.user import ShaderCode  # noqa: F401 - named in the base class
 
 
 class Shaders(Owner["ShaderCode"]):

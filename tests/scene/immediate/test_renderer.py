@@ -301,3 +301,20 @@ def test_a_scenario_hides_lights_and_is_shaded_by_what_is_submitted(easel):
         renderer.submit(easel.square, white, column(3, 1), color=GREEN)
     assert_levels(easel.show(), [BLACK, RED, BLUE, GREEN])
     assert easel.server.get_rendering_info().objects == 4  # the wall is drawn once
+
+
+def test_a_depth_prepass_and_glow_change_nothing_for_own_shaders_and_pieces():
+    settings = {"rendering/driver/depth_prepass/enable": True}
+    with vitrail.Main.setup(["--headless", "--resolution", "4x2"], settings=settings) as main, Stage(main) as stage:
+        renderer, server = Renderer(main), stage.server
+        server.environment_set_glow(stage.environment, True, threshold=5)
+        square = stage.quad_mesh(unlit=True, base_color=BLUE)
+        holed = program("1, 0, 0, 1", vertex=PLACED).replace("{ color", "{ if (place.x < 0.0) discard; color")
+        material = server.material_create(shader=server.shader_create(holed))
+        for in_pieces in (False, True):
+            with renderer.begin_scene(COLUMNS, stage.environment):
+                renderer.submit(square, material, place((1, 0, 1), scale=2))
+                if in_pieces:
+                    renderer.flush()
+                renderer.submit(square, None, [column(0), column(1), column(2)])
+            assert_levels(renderer.read().color, [BLUE, RED, BLUE, BLACK], atol=0)

@@ -18,7 +18,8 @@ _SCALARS = {"float": np.float64, "int": np.int64, "uint": np.int64, "bool": np.b
 
 
 def _divide(a: Constant, b: Constant) -> Constant:
-    return a / b if "f" in (a.dtype.kind, b.dtype.kind) else np.trunc(a / b).astype(np.int64)
+    quotient = np.divide(a, b)
+    return quotient if "f" in (a.dtype.kind, b.dtype.kind) else np.trunc(quotient).astype(np.int64)
 
 
 _BINARY: tuple[dict[str, Callable[..., Constant]], ...] = (  # the loosest first

@@ -122,7 +122,7 @@ class Stage:
             if constant:
                 with suppress(ShaderError):  # it is reported if a length or a uniform needs it
                     known = evaluate(value, self._constants, name)
-                    self._constants[name.text] = known * 1.0 if kind[0].text == "float" else known
+                    self._constants[name.text] = known.astype(float) if kind[0].text == "float" else known
             if not cursor.skip(","):
                 break
         cursor.expect(";")

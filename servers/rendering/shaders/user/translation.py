@@ -12,8 +12,9 @@ Each line that comes from the user's text ends in `// @N`, where N is its place 
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from ...storage.geometry import own_attribute
 from . import names
@@ -52,6 +53,7 @@ class Translator:
         self.origins: dict[Line, int] = {}
         self._uniforms, self._varyings, self._is_surface = uniforms, varyings, is_surface
         self._spellings: dict[str, str] = {}  # in the present stage, of all words but the user's plain ones
+        self._holders: dict[str, str] = {}  # by a struct's name, the stage's only uniform of it
 
     def vertex(self, stage: Stage, engine: bool) -> str:
         declarations, before = [slot.format(side="out") for slot in self._varyings.slots], []
@@ -116,7 +118,11 @@ class Translator:
     def _spell(self, stage: Stage, engine: bool) -> None:
         self._spellings = {word: word for word in names.KEYWORDS.union(names.ENGINE if engine else ())}
         self._spellings |= names.BUILT_IN[stage.name if self._is_surface else "main", stage.name]
-        filled = dict(_filled(stage, self._uniforms))
+        filled, uniforms = dict(_filled(stage, self._uniforms)), stage.variables("uniform")
+        kinds = Counter(each.type.name for each in uniforms)
+        self._holders = {
+            each.type.name: each.name.text for each in uniforms if each.type.members and kinds[each.type.name] == 1
+        }
         for item in stage.items:
             if isinstance(item, Struct) and self._uniforms.structs.get(item.type.name) == item.type:
                 self._spellings[item.type.name] = UNIFORM + item.type.name
@@ -152,11 +158,14 @@ class Translator:
         texts = ["", "", *(token.text for token in tokens), "", ""]
         spelled: list[Token] = []
         path, in_struct = "", False  # the dotted name that ends here
+        # A struct with textures comes only from a uniform, so a parameter of its type stands for the one there is.
+        aliases = {name: self._holders[kind] for kind, name in pairwise(texts) if kind in self._holders}
         for index, token in enumerate(tokens):
             earlier, before, text, after = texts[index : index + 4]
             in_struct = (in_struct and text != "}") or (text == "{" and "struct" in (earlier, before))
             if token.is_name:
                 path = f"{path}.{text}" if before == "." and earlier.isidentifier() else "." * (before == ".") + text
+                path = aliases.get(path, path)
                 texture = self._uniforms.parameters.get(path) if before == "." else None
                 if texture and texture.texture:  # a member of a struct, which stands by itself now
                     del spelled[-2 * path.count(".") :]

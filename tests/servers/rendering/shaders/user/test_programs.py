@@ -80,6 +80,7 @@ def test_point_coordinates_start_at_the_top_left(stage):
     assert_levels(stage.draw((4, 4)).color, (pixel_centers(4, 4) * (1, -1) + 1) / 2)
 
 
+@pytest.mark.usefixtures("fine_raster")
 def test_a_program_hides_and_is_hidden_by_standard_meshes(stage):
     stage.look(Camera.look_at((0, 0, 5), (0, 0, 0), fov_y=10))
     stage.wall(unlit=True, base_color=(0, 0, 1))
@@ -94,6 +95,7 @@ def test_a_program_hides_and_is_hidden_by_standard_meshes(stage):
     assert frame.id[0, 2] == 77 != frame.id[0, 1]
 
 
+@pytest.mark.usefixtures("fine_raster")
 def test_depth_and_flat_normals_through_an_orthographic_lens(stage):
     stage.look(Camera.orthographic(place((0, 0, 5)), height=1))
     own_quad(stage, program("1", vertex=PLACED), place(facing=(0, -1, -1)), arrays={})
@@ -124,6 +126,7 @@ def test_every_kind_of_uniform_arrives(stage):
     uniform Look look;
     layout(std140) uniform Plain { float inside; };
     uniform Named { float inside; } named;
+    float painted(in Look given) { return texture(given.map, vec2(given.lamp.tint)).r; }
     bool all_there() {
         return a == 1.0 && b.z == 4.0 && c.y == -6 && d == 4000000000u && !e.x && e.y && f[1][0] == 2.0
             && g[2][1] == 5.0 && h[2][1] == 5.0 && many[1].y == 4.0 && many[2].x == 0.0 && lone.x == 9.0
@@ -148,8 +151,8 @@ def test_every_kind_of_uniform_arrives(stage):
         "named.inside": 7,
         "look.map": stage.server.texture_2d_create(np.full((1, 1), 100, np.uint8)),
     }
-    own_quad(stage, program("all_there(), texture(look.map, place).r, 0, 1", declarations), **parameters)
-    assert_levels(stage.draw((1, 1)).color, (1, 100 / 255, 0), atol=0)
+    own_quad(stage, program("all_there(), texture(look.map, place).r, painted(look), 1", declarations), **parameters)
+    assert_levels(stage.draw((1, 1)).color, (1, 100 / 255, 100 / 255), atol=0)
 
 
 def test_every_kind_of_varying_arrives(stage):
