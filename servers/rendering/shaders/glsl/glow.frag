@@ -2,7 +2,10 @@
 #include "environment.glsl"
 
 TEXTURE(sampler2D, source);
-UNIFORMS(Step) { vec2 pixel; } target;
+UNIFORMS(Step) {
+    vec2 pixel;  // in the source's texture coordinates
+    float share; // of the blurrier levels, on the way up; blending leaves the rest to this one
+} target;
 layout(location = 0) out vec4 out_color;
 
 vec3 tap(float x, float y) {
@@ -17,9 +20,8 @@ vec3 corners(float reach) { return tap(-reach, -reach) + tap(reach, -reach) + ta
 
 void main() {
 #ifdef UP
-    const float WIDER = 0.65; // the share of the blurrier levels; blending leaves the rest to this one
     vec3 sides = tap(-2.0, 0.0) + tap(2.0, 0.0) + tap(0.0, -2.0) + tap(0.0, 2.0);
-    out_color = WIDER * vec4((2.0 * corners(1.0) + sides) / 12.0, 1.0);
+    out_color = target.share * vec4((2.0 * corners(1.0) + sides) / 12.0, 1.0);
 #else
     out_color = vec4((4.0 * tap(0.0, 0.0) + corners(0.5)) / 8.0, 1.0);
 #endif

@@ -26,7 +26,19 @@ def test_glow_spreads_its_share_of_the_excess_evenly(stage):
     assert (np.diff(light[64, 66:]) <= 0).all()
     assert light[64, 80] > 0
     due = 16 * 0.25 * 40
-    assert 0.5 * due < light.sum() - 16 < due  # the rest lies on and by the lamp, where the picture is white
+    assert 0.65**3 * due < light.sum() - 16 < due  # the finest level lies on the lamp, where the picture is white
+
+
+def test_glow_looks_the_same_at_any_size(one_stage):
+    lamp(one_stage, 41)
+
+    def share_beyond(reach, side):
+        light = decode(one_stage.draw((side, side)).color[..., 0] / 255)
+        across = (np.arange(side) + 0.5) / side - 0.5
+        return light[np.hypot(across, across[:, None]) > reach].sum() / side**2
+
+    for reach in 0.06, 0.15:
+        assert_allclose([share_beyond(reach, side) for side in (126, 192, 512)], share_beyond(reach, 128), rtol=0.2)
 
 
 def test_nothing_glows_under_the_threshold(stage):
