@@ -20,13 +20,13 @@ UNIFORMS(Environment) {
     float occlusion_intensity;
 } environment;
 
-// The share of a point's light that fog replaces, seen from an eye at this height.
-float fog_cover(float eye_height, vec3 position) {
-    float start = eye_height - environment.fog_height, end = start + position.y;
+// The share of a point's light that fog replaces, at the end of a ray that starts at this height.
+float fog_cover(float height, vec3 ray) {
+    float start = height - environment.fog_height, end = start + ray.y;
     float low = max(min(start, end), 0.0), high = max(max(start, end), 0.0);
-    float share_above = low > 0.0 ? 1.0 : saturate(high / max(abs(position.y), 1e-20));
+    float share_above = low > 0.0 ? 1.0 : saturate(high / max(abs(ray.y), 1e-20));
     float thinning = environment.fog_height_falloff * (high - low);
     float mean_above = exp(-environment.fog_height_falloff * low)
                      * (thinning < 1e-2 ? 1.0 - 0.5 * thinning : (1.0 - exp(-thinning)) / thinning);
-    return 1.0 - exp(-environment.fog_density * length(position) * mix(1.0, mean_above, share_above));
+    return 1.0 - exp(-environment.fog_density * length(ray) * mix(1.0, mean_above, share_above));
 }

@@ -26,6 +26,15 @@ float view_depth() {
 #endif
 }
 
+// The way that the view has come to this point. Orthographic rays start in the camera's plane, and not at the eye.
+vec3 view_ray() {
+#ifdef ORTHOGRAPHIC
+    return -max(view_depth(), 0.0) * towards_eye();
+#else
+    return v_position;
+#endif
+}
+
 // -1 on the back of a double-sided triangle.
 float facing() {
 #if defined(DOUBLE_SIDED) && defined(TRIANGLES)

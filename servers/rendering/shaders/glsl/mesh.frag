@@ -40,7 +40,8 @@ void main() {
     vec3 light = s.albedo + s.emission;
 #endif
 #ifdef FOG
-    light = mix(light, environment.fog_color, fog_cover(EYE(FRAGMENT_VIEW).height, v_position));
+    vec3 ray = view_ray();
+    light = mix(light, environment.fog_color, fog_cover(EYE(FRAGMENT_VIEW).height + v_position.y - ray.y, ray));
 #endif
 #if defined(BLEND) && !defined(BLEND_OFF)
     write_color(light, saturate(s.alpha));

@@ -105,3 +105,13 @@ def test_fog_lets_through_what_beers_law_does(stage, falloff):
     density = 0.2 * np.exp(-falloff * (heights + 0.5).clip(0)).mean(axis=-1)
     through = np.exp(-density * np.linalg.norm(points - (0, 0, 5), axis=-1))
     assert_allclose(light, np.stack((through, 0 * through, 1 - through), axis=-1), atol=2e-3)
+
+
+def test_orthographic_rays_cross_the_fog_side_by_side(stage):
+    stage.server.environment_set_fog(stage.environment, True, color=(0, 0, 0), density=0.2, height_falloff=0.8)
+    stage.look(Camera.orthographic(place((0, 0, 5)), 8))
+    stage.wall(unlit=True)
+
+    light, points = stage.radiance()
+
+    assert_allclose(light[..., 0], np.exp(-5 * 0.2 * np.exp(-0.8 * points[..., 1].clip(0))), atol=2e-3)
