@@ -4,6 +4,7 @@ from .gui.library import imgui
 from .gui.panel import Panel
 from .layout_file import Layout, LayoutFile
 from .passes.grid import Grid
+from .views.view import View
 
 _SPACE = 0xED170  # any id, as long as it stays that of the stored layouts
 
@@ -57,9 +58,8 @@ class Docking:
         left, rest = split(rest, sides.left, 0.2)
         bottom, centre = split(rest, sides.down, 0.14)
         lower_left, left = split(left, sides.down, 0.34)
-        homes = {"Scene": centre, "Hierarchy": left, "Game": lower_left, "Asset": lower_left}
-        homes |= {"Timeline": bottom, "Console": bottom}
+        homes = {"Scene": centre, "Hierarchy": left, "Inspector": right, "Statistics": right}
         for panel in self._panels:
-            panel.open = True
-            builder.dock_builder_dock_window(panel.title, homes.get(panel.title, right))
+            panel.open, others = True, lower_left if isinstance(panel, View) else bottom
+            builder.dock_builder_dock_window(panel.title, homes.get(panel.title, others))
         builder.dock_builder_finish(_SPACE)

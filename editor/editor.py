@@ -27,6 +27,7 @@ from .panels.timeline import Timeline
 from .views.asset_view import AssetView
 from .views.game_view import GameView
 from .views.scene_view import SceneView
+from .views.view import View
 
 log = logging.getLogger("vitrail")
 
@@ -37,7 +38,7 @@ class Editor(Layer):
     scene_view: SceneView
     game_view: GameView
     asset_view: AssetView
-    panels: list[Panel]  # append your own, to have them drawn and listed in the Window menu
+    panels: list[Panel]  # append your own, to have them drawn, listed in the Window menu and freed
 
     @staticmethod
     def of(main: Application) -> "Editor":
@@ -95,7 +96,8 @@ class Editor(Layer):
         main, scene = self.main, self.main.current_scene
         log.removeHandler(self._messages)
         self._statistics.stop_profiling()
-        for owner in (self.scene_view, self.game_view, self.asset_view, self._opener, self._empty):
+        views = {self.scene_view, self.game_view, self.asset_view, *(p for p in self.panels if isinstance(p, View))}
+        for owner in (*views, self._opener, self._empty):
             owner.free()
         self._gui.rests = self._rested
         shown = main.scenario if scene is None or scene.freed else scene.scenario

@@ -86,12 +86,15 @@ _ON_DEMAND = {
     "Grid": "editor.passes.grid",
     "LoadRequest": "scene.assets.request",
     "LoadState": "scene.assets.asset",
+    "Node": "scene.node",
+    "NodeArray": "scene.node",
     "NotebookView": "app.notebook_view",
     "Painter": "servers.rendering.api.painter",
     "PassContext": "servers.rendering.passes.added",
-    "TextMetrics": "servers.rendering.canvas.text.layout",
     "Renderer": "scene.immediate.renderer",
+    "Scene": "scene.scene",
     "ShaderLibrary": "scene.shader_library",
+    "TextMetrics": "servers.rendering.canvas.text.layout",
     "ViewportPass": "servers.rendering.passes.added",
     "render_batch": "app.batch.job",
     "transform_2d": "servers.rendering.canvas.transforms",
@@ -123,6 +126,8 @@ if _typing.TYPE_CHECKING:
     from vitrail.scene.assets.loader import AssetLoader
     from vitrail.scene.assets.request import LoadRequest
     from vitrail.scene.immediate.renderer import Renderer
+    from vitrail.scene.node import Node, NodeArray
+    from vitrail.scene.scene import Scene
     from vitrail.scene.shader_library import ShaderLibrary
     from vitrail.servers.rendering.api.painter import Painter
     from vitrail.servers.rendering.canvas.compositor import CanvasInfo
@@ -190,6 +195,8 @@ __all__ = [
     "Modifiers",
     "MouseButton",
     "MouseMode",
+    "Node",
+    "NodeArray",
     "NotebookView",
     "Painter",
     "PassContext",
@@ -200,6 +207,7 @@ __all__ = [
     "RenderingInfo",
     "RenderingServer",
     "Sampler",
+    "Scene",
     "Screen",
     "SettingsError",
     "ShaderError",

@@ -129,7 +129,7 @@ class ImGuiLayer(Layer):
             raise
         imgui.render()
         changed = self._drawing.take(imgui.get_draw_data())
-        if changed or self._events or self._context.input_events_queue.size():
+        if changed or self._events or self._context.input_events_queue.size() or imgui.is_any_mouse_down():
             self.wake(redraw=changed)
         if (cursor := cursor_shape()) != self._cursor:
             self._cursor = cursor

@@ -13,8 +13,6 @@ from ...servers.rendering.passes.added import PassContext, ViewportPass
 from .selection import SELECTED
 from .shapes import box, globe, loop, placed, ring, spokes
 
-SIZE = 13  # pixels from a mark's middle to its rim
-
 _LIGHT, _CAMERA = (1.0, 0.9, 0.55, 0.9), (0.75, 0.86, 1.0, 0.9)
 _FRAME = np.array([(-1, -1, -1), (1, -1, -1), (1, 1, -1), (-1, 1, -1)], float)
 _RAYS = np.concatenate((np.eye(3), -np.eye(3)))
@@ -35,6 +33,7 @@ class Marks(ViewportPass):
     """Small signs that keep their size on the screen. The selected light or camera also shows its reach."""
 
     def __init__(self) -> None:
+        self.size = 13.0  # pixels from a mark's middle to its rim
         self._nodes: list[Node] = []
         self._kinds = np.zeros(0, np.str_)
         self._transforms = np.zeros((0, 4, 4))
@@ -60,11 +59,11 @@ class Marks(ViewportPass):
             return None
         pixels, depths = camera.project(self._transforms[:, :3, 3], size)
         distances = np.where(depths > camera.near, np.linalg.norm(pixels - pixel, axis=1), np.inf)
-        return self._nodes[distances.argmin()] if distances.min() <= SIZE else None
+        return self._nodes[distances.argmin()] if distances.min() <= self.size else None
 
     def draw(self, context: PassContext) -> None:
         origins = self._transforms[:, :3, 3]
-        axes = self._transforms[:, :3, :3] * SIZE * context.metres_per_pixel(origins)[:, None, None]
+        axes = self._transforms[:, :3, :3] * self.size * context.metres_per_pixel(origins)[:, None, None]
         for kind, shape in _SHAPES.items():
             if (some := self._kinds == kind).any():
                 colors = np.where(self._chosen[some, None], SELECTED, _CAMERA if kind == "camera" else _LIGHT)

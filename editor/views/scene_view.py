@@ -75,6 +75,7 @@ class SceneView(View):
             self.bounds.corners = document.selected_bounds if document.selection else self.controller.bounds
             self.marks.gather(document.scene, document.selection)
             self.redraw()
+        self.marks.size = em(0.93)
         self.controller.selection = document.target
         self.grid.distance = self.axes.distance = self.controller.distance
         self._draw_compass()

@@ -119,3 +119,11 @@ def test_a_scenarios_stamp_changes_with_its_picture_and_only_then(one_stage):
         assert server.scenario_get_stamp(stage.scenario) == before
         change()
         assert server.scenario_get_stamp(stage.scenario) != before
+
+
+def test_a_line_runs_on_through_the_tiles_of_a_huge_picture(one_stage):
+    width = one_stage.server.capabilities.max_texture_size + 1
+    one_stage.look(Camera.orthographic(place((0, 0, 5)), 0.004))
+    add(one_stage, lambda context: context.lines([[(-99, 0, 0), (99, 0, 0)]], (1, 1, 1), width=2))
+    rows = one_stage.draw((width, 4)).color[..., 0]
+    np.testing.assert_allclose(rows, np.tile([[0], [255], [255], [0]], width), atol=2)
