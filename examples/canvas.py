@@ -120,9 +120,10 @@ class Dashboard(vitrail.Layer):
                 p.draw_text(story, (18, 110), DIM, size=14, width=width - 36, line_spacing=1.2)
             with card(p, "Strokes"):
                 zigzag = np.array([(0, 44), (18, 0), (38, 44), (56, 8)])
-                styles = ("miter", "butt", BLUE), ("bevel", "square", VIOLET), ("round", "round", ROSE)
-                for column, (join, cap, color) in enumerate(styles):
-                    p.draw_polyline(zigzag + np.array((28 + 90 * column, 56)), color, width=11, join=join, cap=cap)
+                first, second, third = (zigzag + np.array((left, 56)) for left in (28, 118, 208))
+                p.draw_polyline(first, BLUE, width=11)
+                p.draw_polyline(second, VIOLET, width=11, join="bevel", cap="square")
+                p.draw_polyline(third, ROSE, width=11, join="round", cap="round")
 
     def keep_labels(self) -> None:
         for item, (name, (_, _, color)) in zip(self.labels, MOONS.items(), strict=True):
@@ -187,7 +188,7 @@ class Dashboard(vitrail.Layer):
         number = np.arange(900)
         spiral = around(2.4 * number + 4 * time / np.sqrt(number + 9), 1.95 * np.sqrt(number)) + np.array((80, 104))
         with p.push_blend("add"):
-            p.draw_textures(self.glow, np.hstack((spiral - 5, np.full_like(spiral, 10))), PALETTE[number // 180])
+            p.draw_textures(self.glow, np.hstack((spiral - 5, np.full_like(spiral, 10))), 0.75 * PALETTE[number // 180])
         with p.push_filter("nearest"):
             for column, color in enumerate((TEAL, GOLD, ROSE)):
                 frame = (int(3 * time) + column) % 2

@@ -193,7 +193,7 @@ class CanvasCalls(ViewportCalls):
         """Forget what is drawn in an item. Its children stay."""
         table = self._storage.canvas_items
         row = table.row(item)
-        table.drawing[row], table.drawn[row], table.has_recipes[row], table.shows_viewport[row] = None, 0, False, False
+        table.drawing[row], table.drawn[row], table.has_recipes[row], table.shows_viewport[row] = 0, 0, False, False
         table.tick()
 
     # Godot's calls for adding to an item. Each is the `Painter`'s call of the like name, and takes its keywords.

@@ -104,7 +104,9 @@ class Compositor:
             immediate = viewport.overlay.immediate
             shown = [drawing.viewports for drawing in immediate.stretched + immediate.raw]
             shown += [view.viewports_shown(items) for view in viewport.overlay.canvases.values()]
-            needs[viewport] = [other for rid in sorted(set().union(*shown)) if (other := find(rid)) in viewports]
+            needs[viewport] = [
+                other for other in map(find, sorted(set().union(*shown))) if other and other in viewports
+            ]
         while True:
             try:
                 return list(TopologicalSorter(needs).static_order())

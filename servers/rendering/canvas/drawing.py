@@ -136,7 +136,7 @@ def join(parts: Sequence[Baked]) -> tuple[Sheet, Ints, Ints]:
         records["clip"] += np.where(records["clip"] == NO_CLIP, 0, first_clips[owner])
     joined = np.concatenate([np.empty((0, pieces.WIDTH), np.float32), *chain.from_iterable(blocks)])
     joined[:, pieces.SPAN] = np.arange(len(spans), dtype=np.float32).repeat(spans["count"])
-    return Sheet(joined, spans, clips), *owners
+    return Sheet(joined, spans, clips), owners[0], owners[1]
 
 
 def is_anchored(anchors: F64) -> np.ndarray:

@@ -52,7 +52,7 @@ class Tree(NamedTuple):
         """Each item's transform, anchor and tint, with those of its ancestors."""
         transforms = np.concatenate((items.transform[self.rows], [root]))
         anchors = np.concatenate((items.anchor[self.rows], np.full((1, 3), np.nan)))
-        tints = np.concatenate((items.modulate[self.rows], np.ones((1, 4))))
+        tints = np.concatenate((items.modulate[self.rows], np.ones((1, 4))), dtype=np.float64)
         for generation in self.generations:
             above = self.parents[generation]
             _attach(transforms[generation], anchors[generation], transforms[above], anchors[above])
@@ -94,7 +94,7 @@ class CanvasView:
         transforms, anchors, tints = (values[places] for values in tree.inherit(items, root))
         self._bake(items, rows, scale, stepped(scales_of(transforms)), atlas)
         if self._joined is None or not np.array_equal(self._joined[0], rows):
-            self._joined = rows, *join(self._baked[rows])
+            self._joined = rows, *join(self._baked[rows].tolist())
 
         _, (pieces, spans, clips), span_owners, clip_owners = self._joined
         spans, clips = spans.copy(), clips.copy()
@@ -113,7 +113,7 @@ class CanvasView:
         wanted[~items.has_recipes[rows], 1:] = 0
         for place in np.flatnonzero((self._baked_for[rows] != wanted).any(axis=1)).tolist():
             row, self._joined = rows[place], None
-            self._baked[row] = items.drawing[row].bake(view_scale, tuple(scales[place].tolist()), atlas)
+            self._baked[row] = items.drawing.item(row).bake(view_scale, tuple(scales[place].tolist()), atlas)
             self._baked_for[row] = wanted[place]
 
 

@@ -24,7 +24,7 @@ class CanvasItems(Table):
         self.transform = self.column("transform", np.float64, (1, 0, 0, 0, 1, 0))
         self.anchor = self.column("anchor", np.float64, (math.nan,) * 3)
         self.modulate = self.column("modulate", np.float32, (1, 1, 1, 1))  # premultiplied
-        self.drawing = self.column("drawing", np.object_, None)  # pyright: ignore[reportArgumentType]
+        self.drawing: np.ndarray = self.column("drawing", np.object_, 0)  # a `Drawing`, unless it is empty
         self.drawn = self.column("drawn", np.int64, 0)  # when that last changed; 0 while it is empty
         self.has_recipes = self.column("has_recipes", np.bool_, False)  # so that it depends on the scale
         self.shows_viewport = self.column("shows_viewport", np.bool_, False)

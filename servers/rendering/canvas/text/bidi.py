@@ -149,9 +149,9 @@ def _resolve_brackets(kinds: list[str], text: str, start: str, embedding: str) -
         elif category == "Pe" and (depths := [depth for depth, each in enumerate(opened) if each[0] == name]):
             pairs[opened[depths[-1]][1]] = index
             del opened[depths[-1] :]
-    strong = start
+    strong: str = start
     for index in range(len(kinds)):
-        if index in pairs and (inside := {_STRONG.get(kind) for kind in kinds[index : pairs[index]]} - {None}):
+        if index in pairs and (inside := {_STRONG[kind] for kind in kinds[index : pairs[index]] if kind in _STRONG}):
             for place in (index, pairs[index]):
                 kinds[place] = embedding if embedding in inside else strong
                 while place + 1 < len(text) and unicodedata.bidirectional(text[place + 1]) == "NSM":

@@ -1,5 +1,8 @@
 """One font file, opened by both libraries."""
 
+# uharfbuzz has no type stubs.
+# pyright: reportAttributeAccessIssue=false
+
 import io
 import itertools
 import struct

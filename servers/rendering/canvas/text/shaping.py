@@ -1,5 +1,8 @@
 """From characters to glyphs: a paragraph is cut into runs of one direction, script and font, which HarfBuzz shapes."""
 
+# uharfbuzz has no type stubs.
+# pyright: reportAttributeAccessIssue=false
+
 import functools
 import unicodedata
 from collections.abc import Sequence

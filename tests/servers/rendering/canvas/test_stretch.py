@@ -62,15 +62,19 @@ def test_the_project_sets_the_main_windows_stretch_and_filter():
         "display/window/size/viewport_width": 8,
         "display/window/size/viewport_height": 8,
         "display/window/stretch/mode": "2d",
+        "display/window/stretch/aspect": "keep_height",
+        "display/window/stretch/scale": 2.0,
+        "display/window/stretch/scale_mode": "integer",
         "rendering/textures/canvas_textures/default_texture_filter": 0,
     }
-    with vitrail.Main.setup(["--headless", "--resolution", "40x24"], settings=settings) as main:
+    with vitrail.Main.setup(["--headless", "--resolution", "39x28"], settings=settings) as main:
         server = main.rendering_server
         texture = server.texture_2d_create(np.array([(255, 0)], np.uint8))
         with vitrail.Painter(server).begin() as painter:
-            painter.draw_texture(texture, (0, 0, 8, 8))
+            assert painter.size == (6.5, 4)
+            painter.draw_texture(texture, (0, 0, 4, 4))
         main.iteration()
-        assert box_of(main.capture().color[..., 0]) == (8, 0, 20, 24)
+        assert box_of(main.capture().color[..., 0] == 255) == (0, 2, 12, 26)
         server.free_rid(texture)
 
 
