@@ -57,7 +57,8 @@ class _Layer:
         return f"{self._document.name}:{self._document.line_of(entry)}: {key}"
 
     def check_spelling(self, key: str) -> None:
-        if intended := intended_key(split_tags(key)[0]):
+        slashed = key.replace(".", "/")  # dots between its parts would pass for feature tags
+        if intended := slashed if slashed != key and slashed in BY_KEY else intended_key(split_tags(key)[0]):
             log.warning("%s is not a setting of Vitrail's. Did you mean %s?", self.where(key), intended)
 
 

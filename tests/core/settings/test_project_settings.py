@@ -54,6 +54,7 @@ def test_a_number_or_colour_may_stand_in_quotes():
         "Display/window/size/viewportwidth.pc",
         "window/size/viewport_width",
         "display/viewport_width",
+        "display/window.size.viewport_width",
         "rendering/window/size/viewport_width",
         "display/" + WIDTH,
     ],
