@@ -37,10 +37,10 @@ class Entry:
 
     def drivers(self) -> tuple[str, ...]:
         with self._blamed("list its rendering drivers"):
-            drivers = self.get_drivers()
-            if isinstance(drivers, str) or not all(isinstance(driver, str) for driver in drivers):
-                raise TypeError(f"expected a list of names, got {drivers!r}")
-            return tuple(drivers)
+            drivers = tuple(given := self.get_drivers())
+            if isinstance(given, str) or not all(isinstance(driver, str) for driver in drivers):
+                raise TypeError(f"expected a list of names, got {given!r}")
+            return drivers
 
     def create(self, request: DisplayRequest) -> "DisplayServer":
         from .display_server import DisplayServer

@@ -81,6 +81,10 @@ def test_a_single_name_is_no_list_of_drivers():
         Entry("mine", Blank, lambda: "vulkan").drivers()
 
 
+def test_the_drivers_may_come_from_a_generator():
+    assert Entry("mine", Blank, lambda: iter(drivers())).drivers() == ("vulkan",)
+
+
 def test_a_server_that_fails_half_way_is_undone():
     undone = []
 
