@@ -112,7 +112,7 @@ def as_size(value: object, limit: int, name: str = "size") -> tuple[int, int]:
     require_shape(array, (2,), name)
     width, height = array.tolist()
     if min(width, height) < 1 or max(width, height) > limit:
-        raise UsageError(f"{name} is {width}x{height}. Each side must be from 1 to this device's limit of {limit}.")
+        raise UsageError(f"{name} is {width}x{height}. Each side must be from 1 to the limit of {limit}.")
     return width, height
 
 
