@@ -3,6 +3,7 @@
 import operator
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from types import MappingProxyType
 from typing import TypeVar
 
@@ -86,16 +87,18 @@ class Frame:
 
     @property
     def camera(self) -> Camera:
+        """The camera, with this frame's size as its own, so that its K and its pixels are the picture's."""
         if len(self.cameras) != 1:
             raise NotRenderedError(f"{self!r} has {len(self.cameras)} cameras. Use frame.cameras, or frame[i].camera.")
-        return self.cameras[0]
+        camera = self.cameras[0]
+        return camera if camera.size == self.size else replace(camera, size=self.size)
 
     def point_cloud(self) -> F64:
         """(M, 3) world points of the pixels that hit something, in the order of `frame.color[frame.depth != 0]`."""
         if self.count is not None:
             return np.concatenate([np.zeros((0, 3)), *(view.point_cloud() for view in self)])
         rows, columns = np.nonzero(self.depth)
-        return self.camera.unproject(np.column_stack((columns, rows)), self.depth[rows, columns], self.size)
+        return self.camera.unproject(np.column_stack((columns, rows)), self.depth[rows, columns])
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write `color` as .png, .jpg, .webp, .tga or .bmp; every output as .exr; or every view and camera as .npz."""
@@ -142,7 +145,10 @@ def blank_frame(
     for name in names:
         scalar, channels = OUTPUTS[name]
         shape = (*(() if count is None else (count,)), size[1], size[0], *channels)
-        array = given[name] if name in given else np.empty(shape, scalar)
+        try:
+            array = given[name] if name in given else np.empty(shape, scalar)
+        except MemoryError:
+            raise UsageError(f"There is no memory for a {name} of shape {shape}. Draw fewer views at a time.") from None
         if not (
             isinstance(array, np.ndarray) and (array.shape, array.dtype) == (shape, scalar) and array.flags.writeable
         ):

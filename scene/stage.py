@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..core.arrays import F32, Array
 from ..core.camera import Camera
+from ..core.camera_poses import CameraPoses
 from ..core.errors import AssetError, UsageError
 from ..core.frame import Frame, as_picture_size
 from ..core.rid import RID
@@ -20,8 +21,17 @@ MAX_IDLE_SKIES = 8
 
 
 def picture_size(size: object, cameras: object) -> tuple[int, int]:
-    first = cameras[0] if size is None and isinstance(cameras, Sequence) and len(cameras) else cameras
-    return as_picture_size((isinstance(first, Camera) and first.size) or DEFAULT_SIZE if size is None else size)
+    if size is not None:
+        return as_picture_size(size)
+    lens = cameras.lens if isinstance(cameras, CameraPoses) else cameras
+    lenses = lens if isinstance(lens, list | tuple) else [lens]
+    own = sorted({lens.size for lens in lenses if isinstance(lens, Camera) and lens.size})
+    if len(own) > 1:
+        raise UsageError(
+            f"The cameras are calibrated for different sizes, such as {own[0]} and {own[1]}. "
+            "Render each size by itself, or pass a size to scale them all to."
+        )
+    return as_picture_size(own[0] if own else DEFAULT_SIZE)
 
 
 class Stage:

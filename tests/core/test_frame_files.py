@@ -105,3 +105,11 @@ def test_a_notebook_shows_a_bounded_grid_of_many_views():
     grid = shown(Frame({"color": color}))
     assert grid.shape == (4, 2048, 4)
     assert_array_equal(grid[:, ::512, 0], np.arange(16).reshape(4, 4))
+
+
+def test_a_frames_camera_has_the_frames_own_pixels():
+    doubled = Frame({"depth": np.ones((10, 26), np.float32)}, [CAMERA])
+    assert_allclose(doubled.camera.intrinsics(), [[40, 0, 10.5], [0, 60, 2.5], [0, 0, 1]])
+
+    uncalibrated = Frame(doubled.arrays, [Camera.look_at((0, 0, 3), (0, 0, 0))])
+    assert_allclose(uncalibrated.camera.project((0, 0, 0))[0], (12.5, 4.5))

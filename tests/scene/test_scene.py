@@ -146,6 +146,14 @@ def test_a_node_of_another_scene_is_no_parent(scene, load, rooms):
         scene.add_node(parent=load(rooms).nodes[0])
 
 
+def test_calibrated_cameras_give_the_size_unless_they_disagree(scene):
+    small, large = (vitrail.Camera.from_intrinsics(np.eye(3), np.eye(4), size) for size in [(4, 3), (8, 6)])
+    assert scene.render([small, small], environment=None).size == (4, 3)
+    assert scene.render(vitrail.CameraPoses(large, [np.eye(4)]), environment=None).size == (8, 6)
+    with pytest.raises(UsageError, match=r"different sizes, such as \(4, 3\) and \(8, 6\)"):
+        scene.render([small, large])
+
+
 def test_a_freed_scene_says_so(load):
     scene = load(everything())
     node = scene["plain"]
