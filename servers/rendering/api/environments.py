@@ -24,6 +24,8 @@ from ..storage.environments import (
 from ..storage.textures import HALF_MAX, as_rgba
 from .base import Calls, name_of, reference
 
+_BRIGHTEST = 1e12  # a thousand times the sun, in nits; sums of it stay far inside float32
+
 
 class EnvironmentCalls(Calls):
     def sky_create(self, panorama: ArrayLike, *, label: str = "") -> RID:
@@ -32,8 +34,8 @@ class EnvironmentCalls(Calls):
         if pixels.dtype.kind != "f" or pixels.ndim != 3 or pixels.shape[2] < 3:
             raise UsageError(f"panorama is {pixels.shape} of {pixels.dtype}. Pass (H, W, 3 or 4) linear floats.")
         rgba = np.asarray(as_rgba(pixels[..., :3], queue.capabilities.max_texture_size), np.float32)
-        rgba.clip(0, HALF_MAX, out=rgba)
-        return self._storage.skies.add(Sky(queue, name_of(label, "sky"), rgba, filter_sky(rgba)))
+        filtered = filter_sky(rgba.clip(0, _BRIGHTEST, out=rgba))  # a sun sheds all its light, even past half floats
+        return self._storage.skies.add(Sky(queue, name_of(label, "sky"), rgba.clip(0, HALF_MAX, out=rgba), filtered))
 
     def environment_create(self) -> RID:
         """Make an environment: at first the clear colour, linear tone mapping and no light."""

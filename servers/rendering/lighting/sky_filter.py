@@ -105,7 +105,7 @@ def _cube(panorama: F32, size: int) -> NDArray[np.float16]:
 
     above, below = along_row(top), along_row(np.minimum(top + 1, rows - 1))
     cube = np.ones((6, size, size, 4), np.float16)
-    cube[..., :3] = above + (below - above) * (v - top)[..., None]
+    cube[..., :3] = np.minimum(above + (below - above) * (v - top)[..., None], np.finfo(np.float16).max)
     return cube
 
 

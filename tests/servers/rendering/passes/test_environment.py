@@ -47,6 +47,15 @@ def test_a_matte_surface_takes_the_cosine_mean_of_the_sky(stage):
     assert_allclose(light, 2 * tinted(2 / 3 * normals), atol=0.02)
 
 
+def test_a_sun_past_the_range_of_half_floats_sheds_all_its_light(one_stage):
+    sky = np.zeros((256, 512, 3), np.float32)
+    sky[127:129, 383:385] = 1e6  # at +Z
+    one_stage.sky(sky)
+    one_stage.wall(**MATTE)
+
+    assert_allclose(one_stage.radiance()[0], 1e6 * (2 * np.pi / 256) ** 2 / np.pi, rtol=0.02)
+
+
 def test_a_mirror_shows_the_sky_turned_by_its_rotation(stage):
     stage.look(Camera.orthographic(place((0, 0, 5)), 4))
     stage.sky(panorama(tinted), rotation=90)
