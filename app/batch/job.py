@@ -107,7 +107,7 @@ def render_batch(
         "background": background if isinstance(background, str) else as_colors(background, (), "background").tolist(),
         "tonemap": as_choice(tonemap, get_args(Tonemap), "tonemap"),
         "exposure": as_number(exposure, "exposure"),
-        "msaa": as_integer(msaa, "msaa", 0, 64),
+        "msaa": as_integer(msaa, "msaa", 1, 64),
         "shadows": as_bool(shadows, "shadows"),
     }
     chosen = {"--rendering-driver": rendering_driver, "--rendering-method": rendering_method}
