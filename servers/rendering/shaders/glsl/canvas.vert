@@ -24,6 +24,9 @@ mat2 turned(vec2 axis) { return basis * mat2(axis, -axis.y, axis.x); }
 // The pixels to the unit, square to the edges that lie along y and along x.
 vec2 thickness(mat2 m) { return abs(cross2(m[0], m[1])) / max(vec2(length(m[1]), length(m[0])), 1e-30); }
 
+// Every rasteriser holds sixteenths of a pixel exactly. With corners on that grid, all of them interpolate alike.
+vec2 on_grid(vec2 pixel) { return floor(16.0 * pixel + 0.5) / 16.0; }
+
 Corner box(int kind, vec4 header, vec4 color) {
     vec4 ends = piece_texel(2), frame = piece_texel(3);
     bvec2 is_far = bvec2(VERTEX_ID & 1, VERTEX_ID & 2);
@@ -42,18 +45,15 @@ Corner box(int kind, vec4 header, vec4 color) {
     low -= 0.5 * stroke;
     high += 0.5 * stroke;
     vec2 local = mix(low, high, is_far);
-    bool snapped = kind == PICTURE && upright; // so that tiles meet without seams, and alike on every driver
+    bool snapped = kind == PICTURE && upright; // to whole pixels, so that tiles meet without seams
 #ifdef SOFT
     vec4 soft = vec4(kind == SHAPE);
     if (kind == PICTURE && !upright) soft = vec4(equal(ivec4(header.z) & ivec4(1, 2, 4, 8), ivec4(0)));
     soft = mix(soft, soft.zwxy, lessThan(ends.zwzw, ends.xyxy));
-    local += mix(-soft.xy, soft.zw, is_far) * 0.5 / unit;
+    local += mix(-soft.xy, soft.zw, is_far) * 0.55 / unit;
 #endif
-    vec2 pixel = m * local + origin;
-    if (snapped) {
-        pixel = ceil(pixel - 0.504);
-        local = inverse(m) * (pixel - origin);
-    }
+    vec2 exact = m * local + origin, pixel = snapped ? ceil(exact - 0.504) : on_grid(exact);
+    local += inverse(m) * (pixel - exact);
 #ifdef SOFT
     v_edges = mix(vec4(FAR_INSIDE), vec4(local - low, high - local) * unit.xyxy, notEqual(soft, vec4(0.0)));
     if (kind == SHAPE) color += mat2x4(piece_texel(5), piece_texel(6)) * (local - 0.5 * (low + high));
@@ -79,7 +79,7 @@ Corner box(int kind, vec4 header, vec4 color) {
 #ifdef TRIANGLES
 Corner triangle() {
     vec4 own = triangle_corner();
-    Corner corner = Corner(basis * own.xy + offset, triangle_color(), own.zw, vec4(0, 0, 1, 1), 0.0);
+    Corner corner = Corner(on_grid(basis * own.xy + offset), triangle_color(), own.zw, vec4(0, 0, 1, 1), 0.0);
 #ifdef OWN_TEXTURE
     vec4 first = piece_texel(2), b = piece_texel(3) - first, c = piece_texel(4) - first;
     float texels = cross2(b.zw, c.zw) * texture_size.x * texture_size.y, pixels = cross2(basis * b.xy, basis * c.xy);
@@ -93,8 +93,9 @@ Corner triangle() {
 Corner segment(vec4 header, vec4 color) {
     vec4 pair = piece_texel(2 + ((VERTEX_ID >> 1) & 1)), frame = piece_texel(4);
     vec2 position = (VERTEX_ID & 1) == 0 ? pair.xy : pair.zw;
-    vec2 local = (position - frame.xy) * mat2(frame.zw, -frame.w, frame.z);
     mat2 m = turned(frame.zw);
+    vec2 exact = basis * position + offset, pixel = on_grid(exact);
+    vec2 local = (position - frame.xy) * mat2(frame.zw, -frame.w, frame.z) + inverse(m) * (pixel - exact);
     float area = abs(cross2(m[0], m[1])), across = thickness(m).y;
     vec2 beyond = vec2(-local.x, local.x - header.z);
     for (int end = 0; end < 2; end++) {
@@ -106,7 +107,7 @@ Corner segment(vec4 header, vec4 color) {
     }
     v_squash = vec2(area, -dot(m[0], m[1])) / max(dot(m[0], m[0]), 1e-30);
     v_segment.zw = vec2(local.y, header.w) * across;
-    return Corner(basis * position + offset, color, vec2(0.0), vec4(0.0), 0.0);
+    return Corner(pixel, color, vec2(0.0), vec4(0.0), 0.0);
 }
 #endif
 

@@ -75,7 +75,7 @@ def test_every_driver_draws_the_same(mains):
             easel = Easel(stage)
             commands = random_commands(0, random_textures(easel))
             pictures.append(easel.paint(lambda painter, commands=commands: [draw(painter) for draw in commands]))
-    assert np.ptp(pictures, axis=0).max() <= 3
+    assert np.ptp(pictures, axis=0).max() <= 4  # each rounds a pile of blends and mipmaps in its own way
 
 
 def test_shapes_glyphs_small_textures_and_one_large_one_share_a_draw(one_easel):

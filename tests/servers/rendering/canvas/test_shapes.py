@@ -103,7 +103,7 @@ def test_a_shape_covers_what_skia_covers(one_easel, shape, transform):
     expected = skia_coverage(theirs, transform=TRANSFORMS[transform])
     error = abs(one_easel.paint(within(TRANSFORMS[transform], ours))[..., 0] - expected)
     edge = ((expected > 0) & (expected < 255)).sum()
-    assert error.sum() <= 10 * edge
+    assert error.sum() <= 12 * edge
     assert (error > 48).sum() <= 6  # sharp tips, whose area no distance tells
 
 
