@@ -116,7 +116,8 @@ class Upload:
     def _material(self, material: Material) -> RID:
         if material not in self.materials:
             parameters = {name: self._parameter(value) for name, value in material.parameters.items()}
-            self.materials[material] = self._own(self._server.material_create(label=material.name, **parameters))
+            rid = self._server.material_create(label=material.name, **parameters)  # pyright: ignore[reportArgumentType]
+            self.materials[material] = self._own(rid)
         return self.materials[material]
 
     def _parameter(self, value: Parameter) -> Parameter:

@@ -44,7 +44,8 @@ def with_tangents(surface: Surface) -> Surface:
         groups = _equal_rows(np.column_stack([np.hstack([positions, normals, uvs])[vertices >> 1], vertices & 1]))
     sums = np.column_stack([np.bincount(groups[indices], axis) for axis in shares.reshape(-1, 3).T])[groups]
 
-    tangents = np.column_stack([_usable(sums.astype(np.float64), normals[vertices >> 1]), 1 - 2 * (vertices & 1)]).astype(np.float32)
+    directions = _usable(sums.astype(np.float64), normals[vertices >> 1])
+    tangents = np.column_stack([directions, 1 - 2 * (vertices & 1)]).astype(np.float32)
     return replace(surface.take(vertices >> 1), indices=indices, primitive="triangles", tangents=tangents)
 
 

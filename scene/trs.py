@@ -49,4 +49,4 @@ def decompose(matrices: F64) -> F64:
 def unit(vectors: NDArray[Float]) -> NDArray[Float]:
     """Rows scaled to length 1, but for those of zeros."""
     lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
-    return vectors / np.where(lengths, lengths, 1)
+    return np.asarray(vectors / np.where(lengths, lengths, 1), vectors.dtype)

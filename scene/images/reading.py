@@ -55,8 +55,9 @@ def read_panorama(path: str | os.PathLike[str]) -> F32:
 
 
 def _decoder(data: bytes) -> _Decoder:
-    for decoder in (radiance, softimage, exr):
-        if data.startswith(decoder.SIGNATURE):
+    own: dict[bytes, _Decoder] = {radiance.SIGNATURE: radiance, softimage.SIGNATURE: softimage, exr.SIGNATURE: exr}
+    for signature, decoder in own.items():
+        if data.startswith(signature):
             return decoder
     from . import photoshop, pillow  # these import Pillow
 

@@ -41,6 +41,7 @@ def _vertices(source: Source, tables: list[Table]) -> Geometry:
         raise source.error("header", f"it has no vertices with x, y and z, in rows of one size. {REMEDY}")
     normals = _columns(tables, ("nx", "ny", "nz"), ("normal_x", "normal_y", "normal_z"))
     uvs = _columns(tables, *_UV_NAMES)
+    normals, uvs = (None if each is None else each.astype(np.float32) for each in (normals, uvs))
     return Geometry(positions.astype(np.float64), np.empty((0, 1), int), normals, uvs, _colors(tables))
 
 
@@ -61,7 +62,7 @@ def _faces(source: Source, tables: list[Table], vertices: Geometry, textures: li
         return []
 
     faces = {name: np.concatenate([table[name] for table in triangles]) for name in triangles[0]}
-    geometry = _subset(vertices, faces["corners"]).shaded()
+    geometry = _subset(vertices, np.asarray(faces["corners"], np.intp)).shaded()
     if "texcoord" in tables[0]:
         geometry = replace(geometry.unshared(), uvs=faces["uvs"].reshape(-1, 2))
     if textures and geometry.uvs is not None:

@@ -31,7 +31,9 @@ class Geometry:
             arrays = [getattr(piece, name) for piece in pieces]
             if all(array is None for array in arrays):
                 return None
-            blanks = [np.broadcast_to(np.float32(blank), (len(piece.positions), len(blank))) for piece in pieces]
+            blanks = [
+                np.broadcast_to(np.array(blank, np.float32), (len(piece.positions), len(blank))) for piece in pieces
+            ]
             return np.concatenate([b if a is None else a for a, b in zip(arrays, blanks, strict=True)])
 
         starts = np.cumsum([0] + [len(piece.positions) for piece in pieces[:-1]])
@@ -55,7 +57,7 @@ class Geometry:
     def shaded(self, groups: Ints | int = BY_ANGLE) -> "Geometry":
         """With unit normals where they are wanted. Those that triangles lack follow their smoothing `groups`."""
         given = np.zeros(self.positions.shape) if self.normals is None else unit(self.normals)
-        lacking = ~given.any(axis=1)
+        lacking = np.asarray(~given.any(axis=1))
         if self.elements.shape[1] < 3:  # a scan's colours have their light in them, so those are drawn unlit
             return replace(self, normals=None if lacking.any() or self.colors is not None else given)
         if not lacking[self.elements].any():
@@ -117,14 +119,15 @@ def roughness_of(exponent: float) -> float:
 
 def are_sound(positions: Floats) -> Bools:
     """Which positions are numbers that a device can compute with."""
-    return (np.abs(positions) <= MAX_COORDINATE).all(axis=-1)
+    return np.asarray((np.abs(positions) <= MAX_COORDINATE).all(axis=-1))
 
 
 def linear_colors(srgb: Array, white: float | None = None) -> F32:
     """(N, 4) linear RGBA from (N, 3 or 4) sRGB. Unless `white` is given, it is 1 or 255 as the values suggest."""
+    levels = srgb.astype(np.float64)
     if white is None:
-        white = 255 if (srgb[:, :3] >= 2).any() else 1
-    values = np.nan_to_num(srgb / white, nan=1.0).clip(0, 1)
+        white = 255 if (levels[:, :3] >= 2).any() else 1
+    values = np.nan_to_num(levels / white, nan=1.0).clip(0, 1)
     colors = np.ones((len(values), 4), np.float32)
     colors[:, :3] = srgb_to_linear(values[:, :3])
     if values[:, 3:].any():  # some scanners leave the alpha at zero throughout

@@ -26,7 +26,7 @@ def smooth(positions: F64, triangles: Ints, groups: Ints) -> tuple[Ints, F64]:
     angles = np.arccos(-np.einsum("tkc,tkc->tk", leaving, np.roll(leaving, 1, axis=1)).clip(-1, 1))
     sums = np.stack([np.bincount(fans, (angles * faces[:, [axis]]).ravel()) for axis in range(3)], axis=1)
     sums[~sums.any(axis=1)] = (0, 1, 0)
-    return fans, unit(sums)
+    return fans, unit(sums.astype(np.float64, copy=False))
 
 
 def unit(vectors: Floats) -> F64:
