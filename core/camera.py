@@ -138,7 +138,7 @@ class Camera:
         if abs(pose[:3, :3] @ pose[:3, :3].T - np.eye(3)).max() > 1e-2 or np.linalg.det(pose) < 0:
             raise UsageError("world_to_camera scales or mirrors. Pass a rotation and a translation, as [R | t].")
         return cls(
-            transform=np.linalg.inv(pose) @ _TO_OPENCV,
+            transform=np.matmul(np.linalg.inv(pose), _TO_OPENCV, dtype=np.float64),
             near=near,
             far=far,
             fov_y=math.degrees(2 * math.atan(height / 2 / fy)),
@@ -171,7 +171,7 @@ class Camera:
     @property
     def world_to_camera(self) -> F64:
         """The pose as OpenCV has it."""
-        return _TO_OPENCV @ np.linalg.inv(self.transform)
+        return np.matmul(_TO_OPENCV, np.linalg.inv(self.transform), dtype=np.float64)
 
     def window(self, aspect: float) -> tuple[tuple[float, float], tuple[float, float]]:
         """The picture's centre and half its size, right and up, in metres at a distance of one metre."""

@@ -53,7 +53,7 @@ class _Drawn(NamedTuple):
 
 
 def _casts_shadows(shot: Shot) -> bool:
-    return (shot.lights.casts.any() or _sky_casts(shot)) and shot.draw_list.bounds() is not None
+    return bool(shot.lights.casts.any() or _sky_casts(shot)) and shot.draw_list.bounds() is not None
 
 
 def _sky_casts(shot: Shot) -> bool:
