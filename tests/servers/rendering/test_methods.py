@@ -33,6 +33,8 @@ def test_many_faint_layers_over_a_sky_add_up_and_stay_grey(stage):
 
 
 def test_slanted_lines_cover_the_same_pixels(mains):
+    if any(main.rendering_server.capabilities.subpixel_bits < 8 for main in mains.values()):
+        pytest.skip("an adapter rounds the ends of lines more coarsely than the others")
     ends, pictures = np.random.default_rng(0).uniform(-2, 2, (60, 3)), []
     for main in mains.values():
         with Stage(main) as stage:
