@@ -45,8 +45,9 @@ class NotebookView:
             undo.pop_all()
         self._server = cast("StreamDisplayServer", self.main.display_server)
         self._server.window_set_vsync_mode("disabled")  # its wait would hold up the kernel
-        self._frames = loop.create_task(self._run_frames())
-        self._server.cleanup.callback(self._frames.cancel)
+        name = f"vitrail frames {id(self.main)}"
+        if not any(task.get_name() == name for task in asyncio.all_tasks()):  # a Main may be shown in several cells
+            self._frames = loop.create_task(self._run_frames(), name=name)
 
     def close(self) -> None:
         """Close the `Main`, and with it the stream."""
@@ -61,7 +62,7 @@ class NotebookView:
     async def _run_frames(self) -> None:
         main, server = self.main, self._server
         period, next_look = 1 / server.screen_get_refresh_rate(), 0.0
-        while True:
+        while server.windows:  # until the Main closes
             start = time.perf_counter()
             if server.get_viewer_count() and (start >= next_look or not server.is_at_rest()):
                 try:

@@ -30,8 +30,7 @@ def cell(tmp_path):
         return outputs
 
     with background(sys.executable, "-m", "ipykernel_launcher", "-f", file, env={"IPYTHONDIR": str(tmp_path)}):
-        client.start_channels()
-        wait_for(client.is_alive, "the kernel")
+        client.start_channels(hb=False)  # by its heartbeat, a kernel that starts slowly counts as dead
         client.wait_for_ready(120)
         yield cell
         client.stop_channels()
@@ -47,8 +46,10 @@ def test_one_call_shows_a_live_view_while_further_cells_run(cell, car):
         assert decode(page.files[-1]).std() > 10
         cell("view.main.current_scene.set_environment(background=(0, 1, 0))")
         wait_for(lambda: np.array_equal(decode(page.listen().files[-1])[0, 0], (0, 255, 0)), "the change")
+    loops = "import asyncio; sum('vitrail' in task.get_name() for task in asyncio.all_tasks())"
+    assert cell(f"vitrail.NotebookView(view.main); {loops}")["text/plain"] == "1"
     cell("view.close()")
-    assert cell("import asyncio; '_run_frames' in str(asyncio.all_tasks())")["text/plain"] == "False"
+    wait_for(lambda: cell(loops)["text/plain"] == "0", "the frames to end")
 
 
 def test_a_failing_frame_stops_the_view_and_leaves_its_main_open(caplog):
