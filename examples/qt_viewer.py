@@ -5,6 +5,7 @@ python examples/qt_viewer.py [MODEL]
 
 import sys
 
+import numpy as np
 import trimesh
 from PySide6 import QtWidgets
 from PySide6.QtCore import Qt
@@ -51,7 +52,8 @@ class Window(QtWidgets.QSplitter):
         for index, color in enumerate([(0.9, 0.6, 0.2), (0.1, 0.3, 0.8), (0.8, 0.1, 0.1)]):
             radius, tilt = 1 - 0.25 * index, trimesh.transformations.rotation_matrix(index, (1, 1, 0))
             ring = trimesh.creation.torus(radius, 0.1, 96, 32)
-            normals = trimesh.unitize(ring.vertices - radius * trimesh.unitize(ring.vertices * (1, 1, 0)))
+            outward = ring.vertices * (1, 1, 0)
+            normals = (ring.vertices - radius * outward / np.linalg.norm(outward, axis=1, keepdims=True)) / 0.1
             self.scene.add_mesh(ring.vertices, ring.faces, normals=normals, transform=tilt, base_color=color)
 
     def apply_look(self) -> None:

@@ -73,7 +73,9 @@ def settle(main):
 
 
 class TestOnADesktop:
-    @pytest.fixture(scope="class", params=[("xcb", 1), ("xcb", 1.5), ("wayland", 1)], ids=str)
+    @pytest.fixture(
+        scope="class", params=[("xcb", 1), ("xcb", 1.5), pytest.param(("wayland", 1), marks=pytest.mark.full)], ids=str
+    )
     @classmethod
     def desktop(cls, request):
         with start_qt(*request.param) as desktop:

@@ -67,10 +67,12 @@ def test_each_window_shows_its_own_view_and_closes_alone(openbox, car, driver):
         wait_to_see(main, openbox, front)
 
 
-def test_the_command_shows_its_screenshot_until_the_window_is_closed(openbox, car, tmp_path):
+@pytest.mark.parametrize("display", ["x11", pytest.param("qt", marks=pytest.mark.full)])
+def test_the_command_shows_its_screenshot_until_the_window_is_closed(openbox, car, tmp_path, display):
     flags = [car, *SIZE, "--time-scale", 0]
     run_vitrail(*flags, "--headless", "--screenshot", "shot.png", cwd=tmp_path)
     expected = np.asarray(Image.open(tmp_path / "shot.png"))
+    flags += ["--display-driver", display]
     with background(sys.executable, "-m", "vitrail", *flags, env=openbox.env, cwd=tmp_path) as process:
         window = openbox.find_window("car.glb - Vitrail")
         wait_for(lambda: find_picture(openbox.grab(), expected), "the picture")

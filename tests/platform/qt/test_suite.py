@@ -33,6 +33,7 @@ class TestWayland(QtSuite):
     platform = "wayland"
 
 
+@pytest.mark.full
 class TestOffscreen(QtSuite):
     platform = "offscreen"
 
