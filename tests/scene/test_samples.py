@@ -1,6 +1,5 @@
 """Other people's models, from the file to the picture."""
 
-import numpy as np
 import pytest
 from vitrail.scene.formats import READERS
 
