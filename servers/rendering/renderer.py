@@ -36,6 +36,8 @@ _BLACK = Environment(background=(0.0, 0.0, 0.0, 1.0))
 _TRANSPARENT = (0.0, 0.0, 0.0, 0.0)
 _PLAIN = Environment()
 _SPARE_DRAW_LISTS = 64  # beyond one for each scenario
+# Past 1e19 m a square overflows float32. An infinite reach is just never culled, and sorts last.
+_allowing_overflow = np.errstate(over="ignore", invalid="ignore")
 
 
 class Renderer:
@@ -69,6 +71,7 @@ class Renderer:
             self._compositor = Compositor(self._kit, self.picture)
         return self._compositor
 
+    @_allowing_overflow
     def draw(self, viewports: Sequence[Viewport]) -> None:
         """Queue the commands that draw each viewport's picture."""
         self._begin_frame()
@@ -90,6 +93,7 @@ class Renderer:
         """Of a viewport's scenario, through its camera."""
         return next(self._renders(viewport, size, (Slot.COLOR,), None, None))[1]
 
+    @_allowing_overflow
     def request(
         self, viewport: Viewport, frame: Frame, cameras: Sequence[Camera] | None, scenarios: Ints | None
     ) -> PendingFrame:
