@@ -168,3 +168,11 @@ def test_closing_a_main_frees_its_scenes(tmp_path):
         scene = main.load_scene(everything().save(tmp_path / "a.glb"))
     assert scene.freed
     scene.free()
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_object_too_large_to_square_draws_without_a_warning(scene):
+    scene.add_mesh(TRIANGLE * 1e30 - (1e29, 1e29, 5))
+    near = scene.add_mesh(TRIANGLE - (0.2, 0.2, 1), unlit=True)
+    camera = vitrail.Camera.look_at((0, 0, 0), (0, 0, -1))
+    assert scene.render(camera, size=(1, 1), outputs=("id",)).id.item() == near.id
