@@ -10,6 +10,7 @@ from pathlib import Path
 from ..core.errors import VitrailError
 from .console import console
 from .flags import FlagError, parse_flags
+from .interrupts import termination_as_interrupt
 from .main import Main
 
 log = logging.getLogger("vitrail")
@@ -26,6 +27,8 @@ def main(args: Sequence[str] | None = None, project: Path | None = None) -> int:
                 return _batch(args[1:])
             flags = parse_flags(args)
             output.enter_context(console(flags, command=True))
+            if flags.write_movie:
+                output.enter_context(termination_as_interrupt())
         except VitrailError as error:
             print(f"ERROR: {error}", file=sys.stderr)
             return _exit_status(error)

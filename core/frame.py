@@ -52,9 +52,19 @@ class Frame:
     def __reduce__(self) -> tuple[type["Frame"], tuple[dict[str, Array], Sequence[Camera]]]:
         return Frame, (dict(self.arrays), self.cameras)
 
-    def __getitem__(self, view: int) -> "Frame":
-        """One of N views, sharing this frame's memory."""
-        view = range(self._views())[operator.index(view)]
+    def __bool__(self) -> bool:
+        return self.count != 0
+
+    def __len__(self) -> int:
+        """N."""
+        return self._views()
+
+    def __getitem__(self, view: int | slice) -> "Frame":
+        """One of N views, or some, sharing this frame's memory."""
+        views = range(self._views())
+        if isinstance(view, slice):
+            return Frame({name: array[view] for name, array in self.arrays.items()}, self.cameras[view])
+        view = views[operator.index(view)]
         return Frame({name: array[view] for name, array in self.arrays.items()}, self.cameras[view : view + 1])
 
     def __iter__(self) -> Iterator["Frame"]:

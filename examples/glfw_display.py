@@ -72,10 +72,10 @@ class GlfwDisplayServer(vitrail.DisplayServer):
     # For OpenGL
 
     def gl_make_current(self, window_id: int | None) -> None:
-        glfw.make_context_current(None if window_id is None else self.handle)
+        glfw.make_context_current(None if window_id is None else self.handle)  # pyright: ignore[reportArgumentType]
 
     def gl_get_proc_address(self, name: str) -> int:
-        return glfw.get_proc_address(name) or 0
+        return glfw.get_proc_address(name) or 0  # pyright: ignore[reportReturnType]
 
     def gl_set_swap_interval(self, interval: int) -> bool:
         if interval >= 0:

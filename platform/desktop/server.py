@@ -95,6 +95,6 @@ def _place(request: DisplayRequest, screens: Sequence[Screen]) -> tuple[int, int
     """Where a new window goes: as asked, or else in the middle of its screen, with its top left corner in sight."""
     if request.position or not screens:
         return request.position or (0, 0)
-    screen = screens[checks.as_screen(max(request.screen, 0), len(screens))]
+    screen = request.choose_screen(screens)
     left, top, width, height = screen.usable_rect or (*screen.position, *screen.size)
     return left + max(width - request.size[0], 0) // 2, top + max(height - request.size[1], 0) // 2

@@ -44,8 +44,7 @@ class QtDisplayServer(BitmapDisplayServer):
         return window.id
 
     def open_window(self, window_id: int, request: DisplayRequest) -> DisplayWindow:
-        screens = QGuiApplication.screens()
-        screen = screens[checks.as_screen(max(request.screen, 0), len(screens))]
+        screen = request.choose_screen(QGuiApplication.screens())
         window = TopLevelWindow(window_id, request, self.push_event, self._wake)
         if request.position:
             window.set_position(request.position)

@@ -1,11 +1,18 @@
 """What a create function is asked for."""
 
+import logging
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from ...core.errors import UsageError
 from ...core.settings import ProjectSettings
 from . import checks
 from .enums import SCREEN_PRIMARY, VSyncMode, WindowFlags, WindowMode
+
+T = TypeVar("T")
+
+_log = logging.getLogger("vitrail")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -36,3 +43,10 @@ class DisplayRequest:
         }
         for name, value in checked.items():
             object.__setattr__(self, name, value)
+
+    def choose_screen(self, screens: Sequence[T]) -> T:
+        """The one of these that is asked for. If it is not connected: the first, with a warning."""
+        if self.screen < len(screens):
+            return screens[max(self.screen, 0)]
+        _log.warning("There is no screen %d among %s. Using the primary one.", self.screen, list(range(len(screens))))
+        return screens[0]

@@ -1,9 +1,9 @@
 import json
 
 import pytest
+from vitrail.core.extras import import_extra
 
 from vitrail import AssetError
-from vitrail.core.extras import import_extra
 
 
 def test_an_installed_library_is_returned():

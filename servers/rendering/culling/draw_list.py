@@ -155,7 +155,7 @@ class DrawList:
         if self._bounds[0] != self.version:
             centers, halves = self.world_boxes(np.flatnonzero(self.seen_on | self.casts_on))
             corners = [(centers - halves).min(axis=0), (centers + halves).max(axis=0)] if len(centers) else None
-            self._bounds = self.version, corners and np.array(corners, np.float64)
+            self._bounds = self.version, np.array(corners, np.float64) if corners else None
         return self._bounds[1]
 
     def _take_switches(self, items: Ints | slice) -> None:

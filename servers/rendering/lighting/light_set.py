@@ -62,7 +62,7 @@ class LightSet:
         """They follow all the lights, not those in view, so that moving the camera compiles nothing."""
         defines = [f"SUNS {len(self.suns)}"] if len(self.suns) else []
         if len(self.local):
-            kinds = np.flatnonzero(np.bincount(self.kind[self.local])).tolist()
+            kinds = map(LightKind, np.flatnonzero(np.bincount(self.kind[self.local])).tolist())
             defines += ["LOCAL_LIGHTS", *dict.fromkeys(name for kind in kinds for name in _KIND_DEFINES[kind])]
         return tuple(defines + ["LIGHT_MASKS"] * bool((self.layers != ALL_LAYERS).any()))
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from ....core.arrays import F32, Ints
 from ....core.ranges import Ranges
-from ....core.rid import Kind, Table, rows_of
+from ....core.rid import Kind, RIDArray, Table, rows_of
 from ..device.queue import CommandQueue
 from ..device.resources import Format, Texture
 from ..device.tables import table_size, table_width, table_writes
@@ -17,7 +17,7 @@ class Skeletons(Table):
         self.bones = self.column("bones", np.int64, 0)
         self.stamp = self.column("stamp", np.int64, 0)
 
-    def starts_of(self, skeletons: Ints) -> Ints:
+    def starts_of(self, skeletons: RIDArray) -> Ints:
         return self.start[rows_of(skeletons)]
 
 

@@ -47,7 +47,7 @@ class Geometry(NamedTuple):
     vertices: F32
     columns: dict[str, slice]  # of each attribute
     indices: Array | None
-    count: int  # of indices, or else of vertices
+    corners: int  # the count of indices, or else of vertices
     bounds: F32  # lowest and highest corner
     bones: int  # how many a skeleton needs
     shapes: F32 | None  # (vertices, shapes, morphed attributes, 4)
@@ -71,7 +71,9 @@ def pack_geometry(
     count = len(points)
     topology, order = assemble(as_choice(primitive, get_args(Primitive), "primitive"), indices, count)
     attributes = {"POSITION": points} | checked_attributes(count, normals, tangents, colors, uvs, own)
-    if normals is None:  # glTF: flat shading disregards tangents
+    if "NORMAL" in attributes and not attributes["NORMAL"].any():  # as some exporters write that there are none
+        del attributes["NORMAL"]
+    if "NORMAL" not in attributes:  # glTF: flat shading disregards tangents
         attributes.pop("TANGENT", None)
     skin, bones = _skin(joints, weights, count)
     shapes, morphed = _pack_shapes(blend_shapes, attributes)

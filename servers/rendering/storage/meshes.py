@@ -80,7 +80,7 @@ class Meshes(Owner[Mesh]):
                 copy=geometry.vertices.copy() if dynamic else None,
                 index_span=span,
                 indices=indices,
-                count=geometry.count,
+                count=geometry.corners,
                 bounds=geometry.bounds,
                 bones=geometry.bones,
                 shapes=shapes,

@@ -63,6 +63,11 @@ def test_ctrl_c_leaves_a_playable_file(record, name):
     np.testing.assert_allclose(frames_of(name)[:, 0, 0], COLORS[:4], atol=3)
 
 
+def test_so_does_being_terminated(record):
+    record("a.mp4", fourth="signal.raise_signal(signal.SIGTERM)", status=130)
+    assert len(frames_of("a.mp4")) == 4
+
+
 def test_so_does_an_exception(record):
     with pytest.raises(ZeroDivisionError):
         record("a.mp4", fourth="1 / 0")

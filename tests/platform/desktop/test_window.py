@@ -32,9 +32,9 @@ def test_without_a_position_it_is_centred_on_the_screen(start, xvfb):
     display.wait_until(lambda: find_picture(xvfb.grab(), display.draw()) == (300, 240), "the centre")
 
 
-def test_a_screen_that_is_not_there_is_refused(start, xvfb):
-    with pytest.raises(vitrail.UsageError, match=r"no screen 3.*\[0\]"):
-        start(xvfb, position=None, screen=3)
+def test_a_screen_that_is_not_there_gives_way_to_the_primary_one(start, xvfb, caplog):
+    assert start(xvfb, position=None, screen=3).server.window_get_current_screen() == 0
+    assert "no screen 3 among [0]" in caplog.text
 
 
 @pytest.mark.parametrize("driver", ["vulkan", "opengl3", "opengl3_es"])

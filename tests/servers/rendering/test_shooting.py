@@ -102,6 +102,16 @@ def test_frames_can_be_collected_later_in_any_order_into_the_callers_arrays(stag
     assert_allclose(out.mean(axis=(1, 2)), (5, 4, 3), rtol=1e-5)
 
 
+def test_a_frame_of_many_views_is_a_sequence(one_stage):
+    frames = one_stage.draw((4, 3), cameras=(cameras := ring(5)))
+
+    assert len(frames) == 5
+    assert (frames[1::2].color.shape, frames[1::2][-1].camera.position.tolist()) == (
+        (2, 3, 4, 4),
+        cameras[3].position.tolist(),
+    )
+
+
 def test_no_cameras_give_empty_arrays(one_stage):
     assert one_stage.draw((4, 3), cameras=[]).color.shape == (0, 3, 4, 4)
 

@@ -27,22 +27,43 @@ float openness(ivec2 pixel, vec3 position, vec3 normal) {
     return pow(max(sum.x / max(sum.y, 1e-4), 1e-4), environment.occlusion_intensity);
 }
 #else
-const int SAMPLES = 12;
-const float GOLDEN_ANGLE = 2.39996323;
+const int SLICES = 3, STEPS = 6;
+const float FURTHEST = 0.25; // of the picture's height, or a close-up would look mostly beyond its edges
 
+// The cosine-weighted sky between the view ray and a horizon, in a slice where the normal lies at `tilt`.
+float sky_up_to(float horizon, float tilt) { return cos(tilt) + 2.0 * horizon * sin(tilt) - cos(2.0 * horizon - tilt); }
+
+// Jimenez and others (2016): find the horizons in slices through the view ray, and integrate between them.
 float openness(ivec2 pixel, vec3 position, vec3 normal) {
     float radius = environment.occlusion_radius;
     vec3 right = normalize(views.eyes[0].rays[0]), down = normalize(views.eyes[0].rays[1]);
+    vec3 to_eye = normalize(unproject(0, vec2(pixel) + 0.5, 0.0) - unproject(0, vec2(pixel) + 0.5, 1.0));
     vec2 reach = (project(0, position + radius * (right + down)) - project(0, position)) * views.size;
-    float phase = (float((pixel.x & 3) * 5 + (pixel.y & 3) * 12 & 15) + 0.5) / 16.0, hidden = 0.0;
-    for (int nth = 0; nth < SAMPLES; nth++) {
-        float angle = GOLDEN_ANGLE * float(nth) + 2.0 * PI * phase, along = (float(nth) + phase) / float(SAMPLES);
-        vec4 other = surface_at(pixel + ivec2(round(vec2(cos(angle), sin(angle)) * reach * along)));
-        vec3 step = (other.xyz - position) / radius;
-        // A sample in this very pixel has no direction, and fused arithmetic leaves it a rounding error for one.
-        hidden += other.w * saturate(dot(step, normal) / (length(step) + 1e-2) - 0.1) * saturate(2.0 - 2.0 * dot(step, step));
+    reach *= min(FURTHEST * views.size.y / max(reach.y, 1e-6), 1.0);
+    int phase = 4 * (pixel.y & 3) + (pixel.x & 3);
+    vec2 jitter = (vec2(phase * 7 & 15, phase * 11 & 15) + 0.5) / 16.0;
+
+    float hidden = 0.0;
+    for (int slice = 0; slice < SLICES; slice++) {
+        float turn = PI * (float(slice) + jitter.x) / float(SLICES);
+        vec2 heading = vec2(cos(turn), sin(turn));
+        vec3 along = right * heading.x + down * heading.y;
+        vec2 in_slice = normal * mat2x3(to_eye, normalize(along - to_eye * dot(along, to_eye)));
+        float tilt = atan(in_slice.y, max(in_slice.x, 1e-4));
+        for (float side = -1.0; side < 2.0; side += 2.0) {
+            float level = tilt + side * PI / 2.0, highest = cos(level);
+            for (int nth = 0; nth < STEPS; nth++) {
+                vec2 offset = side * heading * (reach * square((float(nth) + jitter.y) / float(STEPS)) + 1.0);
+                vec4 other = surface_at(pixel + ivec2(round(offset)));
+                vec3 towards = unit(other.xyz - position);
+                float above = saturate(10.0 * dot(towards, normal) - 0.5); // rounding to pixels leaves the slice
+                float near = saturate(2.0 - 2.0 * distance(other.xyz, position) / radius);
+                highest = max(highest, mix(cos(level), dot(towards, to_eye), other.w * above * near));
+            }
+            hidden += length(in_slice) * (sky_up_to(level, tilt) - sky_up_to(side * acos(min(highest, 1.0)), tilt));
+        }
     }
-    return saturate(1.0 - 2.0 * hidden / float(SAMPLES));
+    return 1.0 - hidden / float(4 * SLICES);
 }
 #endif
 

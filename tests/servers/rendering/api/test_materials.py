@@ -88,6 +88,13 @@ def test_occlusion_dims_ambient_light_alone(stage):
     assert_allclose(stage.radiance()[0][9, 9], (0.6, 1, 0), atol=3e-3)
 
 
+def test_normals_that_are_all_zero_count_as_none(stage):
+    stage.add(stage.mesh(QUAD, QUAD_TRIANGLES, normals=np.zeros((4, 3)), material=MATTE))
+    stage.light("directional", intensity=np.pi)
+
+    assert_allclose(stage.radiance()[0], 1, atol=3e-3)
+
+
 def test_emission_needs_no_light(stage):
     stage.quad(emissive=(1, 1, 0.5), emissive_map=plain(stage, 255, 128, 255), emissive_strength=4)
 

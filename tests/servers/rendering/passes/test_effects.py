@@ -50,16 +50,16 @@ def corner(stage):
     stage.look(Camera.look_at((0, 3, 3), (0, 0, 0)))
     stage.wall(**MATTE)
     stage.quad(place(facing=(0, -1, 0), scale=20), **MATTE)
-    stage.server.environment_set_ssao(stage.environment, True, radius=0.5)
-    return stage.radiance((64, 64))
+    stage.server.environment_set_ssao(stage.environment, True, radius=1)
+    return stage.radiance((256, 256))
 
 
 def test_occlusion_darkens_a_corner_by_up_to_half_and_leaves_open_ground(one_stage):
     light, points = corner(one_stage)
 
     from_corner = np.hypot(points[..., 1], points[..., 2])
-    assert_allclose(light[from_corner > 0.7], 1, atol=0.01)
-    assert 0.45 < light[from_corner < 0.08].mean() < 0.8  # in the very corner, half of the sky is hidden
+    assert_allclose(light[from_corner > 1.1], 1, atol=0.01)
+    assert light[from_corner < 0.03].mean() == pytest.approx(0.5, abs=0.1)  # there, half the sky is hidden
 
 
 def test_a_method_without_occlusion_says_so(caplog):
