@@ -11,7 +11,8 @@ layout(location = 0) out vec4 out_color;
 vec3 tap(float x, float y) {
     vec3 light = min(texture(source, (gl_FragCoord.xy + vec2(x, y)) * target.pixel).rgb, HALF_MAX);
 #ifdef THRESHOLD
-    light *= saturate(1.0 - environment.glow_threshold / max(max3(light), 1e-9));
+    const float MOST_EXCESS = 48.0; // or a single glint would flood the picture, and flicker as it moves
+    light *= clamp(max3(light) - environment.glow_threshold, 0.0, MOST_EXCESS) / max(max3(light), 1e-9);
 #endif
     return light;
 }
