@@ -27,6 +27,8 @@ from .watcher import Watcher
 
 log = logging.getLogger("vitrail")
 
+_CLOSE_SECONDS = 10  # a read on a dead mount never ends
+
 
 class _ThreadState(threading.local):
     request: LoadRequest | None = None  # the one that this thread is reading
@@ -113,12 +115,25 @@ class AssetLoader:
         try:
             self._sweep()
         finally:
+            deadline = time.monotonic() + _CLOSE_SECONDS
             for thread in self._threads:
-                thread.join()
+                thread.join(max(deadline - time.monotonic(), 0))
+            if any(thread.is_alive() for thread in self._threads):
+                log.warning("A file is still being read %g s after closing. Its thread is left behind.", _CLOSE_SECONDS)
             self._read.clear()
             self._notices.clear()
 
     # Users
+
+    def _load_anew(self, path: Path, format: AssetFormat | None = None) -> Asset:
+        """For the editor: the file as it is now, in a value that nobody else has, or has edited."""
+        with self._changed:
+            self._require_open()
+            key, path = object(), path.absolute()
+            entry = self._entries[key] = Entry(key, path, format or self._format_for(path, {}), {})
+            entry.users.append(asset := Asset(self, entry, None))
+            self._start(entry)
+        return asset
 
     def _acquire(self, path: Path, options: Mapping[str, object], holder: LoadRequest | None) -> Asset:
         format = self._format_for(path, options)

@@ -14,9 +14,8 @@ def watched(assets, recipes):
 
     def load(path):
         assets.hot_reload, heard = True, []
-        asset = assets.load(path).on_loaded(heard.append).on_failed(heard.append)
         recipes.write(b="", c="")
-        return asset, heard
+        return assets.load(path).on_loaded(heard.append).on_failed(heard.append), heard
 
     return load
 

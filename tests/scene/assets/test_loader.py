@@ -192,6 +192,14 @@ def test_a_read_cannot_wait_for_a_handle_that_is_not_its_own(assets, recipes):
         assets.load("a.Now").wait_for_loaded()
 
 
+def test_closing_does_not_wait_for_ever_for_a_stuck_read(assets, recipes, monkeypatch, caplog):
+    monkeypatch.setattr("vitrail.scene.assets.loader._CLOSE_SECONDS", 0.01)
+    asset = assets.load(recipes.write(a="gate"))
+    recipes.at_gate.wait()
+    assets.close()
+    assert asset.state is LoadState.CANCELLED and "still being read" in caplog.text
+
+
 def test_closing_ends_waiting_threads(assets, recipes, until):
     asset = assets.load(recipes.write(a="b", b=""))
     until(lambda: "b" in recipes.reads, lambda: None)  # the thread now waits for us to make b
