@@ -37,7 +37,7 @@ class Items(NamedTuple):
     instance: Ints  # rows of the storage's tables
     material: Ints
     copies: dict[int, Ints]  # by multimesh row: its items, with a row for each instance and surface
-    skins: dict[int, Ints]  # by skeleton row: its items
+    skeleton: Ints | None  # rows, or -1; None if nothing is skinned
 
 
 def gather_items(storage: Storage, members: Ints) -> Items:
@@ -54,8 +54,8 @@ def gather_items(storage: Storage, members: Ints) -> Items:
     by_mesh = [storage.meshes.by_row[row].surfaces for row in meshes]
     surfaces = [surface for own in by_mesh for surface in own]
     counts = np.array([len(own) for own in by_mesh], np.int64)
-    owner, nth = _expand(counts[mesh_of])
-    surface, member = _starts(counts)[mesh_of[owner]] + nth, drawn[owner]
+    owner, nth = expand(counts[mesh_of])
+    surface, member = starts_of(counts)[mesh_of[owner]] + nth, drawn[owner]
     instance = members[member]
     material = _materials(storage, surfaces, surface, instance)
     skinned = _skinned(storage, surfaces, surface, instance)
@@ -78,14 +78,14 @@ def gather_items(storage: Storage, members: Ints) -> Items:
     order = np.argsort(batch, kind="stable")
     member, sizes = member[order], copies[member[order]]
     part = np.repeat(order, sizes)
-    starts = _starts(sizes)
+    starts = starts_of(sizes)
     return Items(
         batches,
         batch[part],
         instance[part],
         material[part],
         {row: starts[parts, None] + np.arange(multimeshes.count[row]) for row, parts in _groups(multimesh[member])},
-        dict(_groups(np.where(skinned, rows_of(instances.skeleton[instance]), -1)[part])),
+        np.where(skinned, rows_of(instances.skeleton[instance]), -1)[part] if skinned.any() else None,
     )
 
 
@@ -129,14 +129,14 @@ def _distinct(values: Ints) -> tuple[list[int], Ints]:
     return distinct.tolist(), place
 
 
-def _starts(counts: Ints) -> Ints:
+def starts_of(counts: Ints) -> Ints:
     return np.cumsum(counts) - counts
 
 
-def _expand(counts: Ints) -> tuple[Ints, Ints]:
+def expand(counts: Ints) -> tuple[Ints, Ints]:
     """For counts (2, 3): the owners (0, 0, 1, 1, 1) and the places (0, 1, 0, 1, 2)."""
     owner = np.repeat(np.arange(len(counts)), counts)
-    return owner, np.arange(len(owner)) - _starts(counts)[owner]
+    return owner, np.arange(len(owner)) - starts_of(counts)[owner]
 
 
 def _groups(labels: Ints) -> list[tuple[int, Ints]]:

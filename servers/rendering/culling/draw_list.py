@@ -7,7 +7,7 @@ import numpy as np
 from ....core.arrays import F32, F64, Bools, Ints
 from ..storage.instances import SHADOW_CASTING, compact
 from ..storage.storage import Storage
-from .batches import Batch, gather_items
+from .batches import Batch, expand, gather_items, starts_of
 from .blocks import Blocks
 
 # For each of SHADOW_CASTING: whether cameras see an instance, and whether it casts.
@@ -27,7 +27,7 @@ class DrawList:
         instances = storage.instances
         members = np.flatnonzero(np.isin(instances.scenario, scenarios))
         self.lights = members[storage.lights.alive(instances.base[members])]  # rows of instances
-        self.batches, self.batch, self.instance, self.material, self._copies, self._skins = gather_items(
+        self.batches, self.batch, self.instance, self.material, self._copies, self._skeleton = gather_items(
             storage, members
         )
         self.batches = list(map(adapt, self.batches)) if adapt else self.batches
@@ -48,7 +48,7 @@ class DrawList:
         self._shadowless = self.having("OWN_PROJECTION", "BLEND_ADD", "BLEND_MULTIPLY")
         self._shape_reach = np.array([batch.surface.shape_reach for batch in self.batches], np.float32).reshape(-1, 3)
         self.has_sheen = bool(self.having("SHEEN").any())
-        self.deforms = bool(self._skins) or any(batch.surface.shapes for batch in self.batches)
+        self.deforms = self._skeleton is not None or any(batch.surface.shapes for batch in self.batches)
 
         self.world = np.empty((count, 4, 4), np.float32)
         self.tint: F32 | None = None  # if a multimesh has colours
@@ -81,11 +81,6 @@ class DrawList:
             for row, items in self._copies.items()
             if storage.multimeshes.stamp[row] > since or changed[items[:, 0]].any()
         ]
-        skins = [
-            row for row, items in self._skins.items() if storage.skeletons.stamp[row] > since or changed[items].any()
-        ]
-        for row in skins:
-            changed[self._skins[row]] = True
         for row in copies:
             changed[compact(self._copies[row].ravel())] = False
         self._place_singles(np.flatnonzero(changed))
@@ -96,16 +91,15 @@ class DrawList:
             changed |= (own := np.isin(self.batch, reshaped))
             self.box[own] = self._rest_boxes[self.batch[own]]
             self._reach[own] = _reach(self.box[own])
-            skins = [row for row, items in self._skins.items() if changed[items].any()]
-            for row in skins:
-                changed[self._skins[row]] = True
+        if self._skeleton is not None:
+            changed |= (self._skeleton >= 0) & (storage.skeletons.stamp.take(self._skeleton) > since)
 
         if changed.any():
             items = slice(None) if changed.all() else np.flatnonzero(changed)
             if instances.last_switch > since:
                 self._take_switches(items)
             if self.deforms:
-                self._bound_deformed(items, skins)
+                self._bound_deformed(items)
             self._bound_loosely(items)
             self._blocks.note_moves(changed)
             self.stamp[items] = self.version = storage.clock
@@ -185,20 +179,13 @@ class DrawList:
             self.tint[span] = 1 if multimesh.colors is None else np.tile(multimesh.colors[:count], (parts, 1))
         return span
 
-    def _bound_deformed(self, items: Ints | slice, skins: list[int]) -> None:
+    def _bound_deformed(self, items: Ints | slice) -> None:
         storage, batch = self.storage, self.batch[items]
         box = self._rest_boxes[batch]
         box[:, 1] += self._shape_reach[batch] * storage.instances.weights_sum[self.instance[items], None]
-        self.box[items] = box
-        for row in skins:
-            # A skinned vertex is a mean of its places under single bones, so it stays within the box around those.
-            start, count, own = storage.skeletons.start[row], storage.skeletons.bones[row], self._skins[row]
-            bones = storage.deformations.texels[start : start + 3 * count].reshape(-1, 3, 4)
-            centers = bones[..., :3] @ self.box[own, 0].T + bones[..., 3:]
-            halves = abs(bones[..., :3]) @ self.box[own, 1].T
-            low, high = (centers - halves).min(axis=0).T, (centers + halves).max(axis=0).T
-            self.box[own, 0], self.box[own, 1] = (low + high) / 2, (high - low) / 2
-        self._reach[items] = _reach(self.box[items])
+        if self._skeleton is not None and (skinned := self._skeleton[items] >= 0).any():
+            box[skinned] = _under_bones(storage, box[skinned], self._skeleton[items][skinned])
+        self.box[items], self._reach[items] = box, _reach(box)
 
     def _bound_loosely(self, items: Ints | slice) -> None:
         # No matrix stretches a vector by more than its Frobenius norm, shear included.
@@ -215,6 +202,19 @@ def _boxes(batches: list[Batch]) -> F32:
     corners = np.array([batch.surface.bounds for batch in batches], np.float32).reshape(-1, 2, 3) / 2
     margins = np.array([batch.shading.kind.margin for batch in batches], np.float32)[:, None]
     return np.stack((corners[:, 1] + corners[:, 0], corners[:, 1] - corners[:, 0] + margins), axis=1, dtype=np.float32)
+
+
+def _under_bones(storage: Storage, boxes: F32, skeletons: Ints) -> F32:
+    """A skinned vertex is a mean of its places under single bones, so it stays within the box around those."""
+    counts = storage.skeletons.bones.take(skeletons)
+    owner, bone = expand(counts)
+    first_texel = storage.skeletons.start.take(skeletons).take(owner) + 3 * bone
+    bones, boxes = storage.deformations.texels.take(first_texel[:, None] + np.arange(3), axis=0), boxes[owner]
+    centers = np.einsum("nij,nj->ni", bones[..., :3], boxes[:, 0]) + bones[..., 3]
+    halves = np.einsum("nij,nj->ni", abs(bones[..., :3]), boxes[:, 1])
+    starts = starts_of(counts)
+    low, high = np.minimum.reduceat(centers - halves, starts), np.maximum.reduceat(centers + halves, starts)
+    return np.stack((high + low, high - low), axis=1) / 2
 
 
 def _reach(boxes: F32) -> F32:

@@ -75,7 +75,7 @@ def pack_geometry(
         del attributes["NORMAL"]
     if "NORMAL" not in attributes:  # glTF: flat shading disregards tangents
         attributes.pop("TANGENT", None)
-    skin, bones = _skin(joints, weights, count)
+    skin, bones, influences = _skin(joints, weights, count)
     shapes, morphed = _pack_shapes(blend_shapes, attributes)
     attributes |= skin
     if len(attributes) > _VERTEX_LOCATIONS:
@@ -87,7 +87,7 @@ def pack_geometry(
         reach = abs(shapes[:, :, 0, :3]).max(axis=(0, 1))
     ends = list(accumulate(width for _, width in widths))
     return Geometry(
-        _vertex_kind(topology, widths, morphed, len(blend_shapes)),
+        _vertex_kind(topology, widths, morphed, len(blend_shapes), influences),
         np.concatenate(list(attributes.values()), axis=1, out=np.empty((count, ends[-1]), np.float32)),  # in C order
         {name: slice(end - width, end) for (name, width), end in zip(widths, ends, strict=True)},
         None if order is None else pack_indices(order, count),
@@ -144,7 +144,7 @@ def bounds_of(points: F32) -> F32:
 
 @functools.cache
 def _vertex_kind(
-    topology: Topology, widths: tuple[tuple[str, int], ...], morphed: tuple[str, ...], shapes: int
+    topology: Topology, widths: tuple[tuple[str, int], ...], morphed: tuple[str, ...], shapes: int, influences: int
 ) -> VertexKind:
     attributes, defines, stride = [], [topology.upper()], 0
     for location, (name, width) in enumerate(widths, FIRST_VERTEX_LOCATION):
@@ -152,13 +152,15 @@ def _vertex_kind(
         attributes.append(VertexAttribute(location, format, stride))
         defines.append(f"{name}_AT {location}")
         stride += 4 * width
+    if influences:
+        defines.append(f"INFLUENCES {influences}")
     if morphed:
         defines += [f"SHAPES {shapes}", f"MORPHED_ATTRIBUTES {len(morphed)}"]
         defines += [f"MORPHED_{name} {index}" for index, name in enumerate(morphed)]
     return VertexKind(topology, VertexLayout(stride, tuple(attributes)), tuple(defines))
 
 
-POSITIONS_ONLY = _vertex_kind("triangles", (("POSITION", 3),), (), 0)
+POSITIONS_ONLY = _vertex_kind("triangles", (("POSITION", 3),), (), 0, 0)
 
 
 def assemble(primitive: Primitive, indices: ArrayLike | None, vertices: int) -> tuple[Topology, Ints | None]:
@@ -204,22 +206,26 @@ def _uv_sets(uvs: ArrayLike | None, count: int, name: str) -> dict[str, F32]:
     return {f"UV{index}": values for index, values in enumerate(sets)}
 
 
-def _skin(joints: ArrayLike | None, weights: ArrayLike | None, count: int) -> tuple[dict[str, F32], int]:
+def _skin(joints: ArrayLike | None, weights: ArrayLike | None, count: int) -> tuple[dict[str, F32], int, int]:
+    """The attributes, with the heaviest weights first; the bones that they need; and the most that one vertex has."""
     if joints is None and weights is None:
-        return {}, 0
+        return {}, 0, 0
     if joints is None or weights is None:
         raise UsageError("A surface was given only one of joints and weights. Pass both, or neither.")
     width = 8 if as_array(joints, "joints").shape[-1:] == (8,) else 4
     shares = as_floats(weights, (count, width), "weights", POSITIVE)
     bones = np.where(shares > 0, as_integers(joints, (count, width), "joints", 0, 0xFFFF), 0).astype(np.uint16)
+    order = (-shares).argsort(axis=1, kind="stable")
+    shares, bones = np.take_along_axis(shares, order, axis=1), np.take_along_axis(bones, order, axis=1)
+    influences = max(int(shares.any(axis=0).sum()), 1)
     total = shares.sum(axis=1, keepdims=True)
     shares = np.where(total > 0, shares / np.maximum(total, 1e-30), np.eye(1, width, dtype=np.float32))
     attributes: dict[str, F32] = {}
-    for index in range(width // 4):
+    for index in range(1 + (influences > 4)):
         four = slice(4 * index, 4 * index + 4)
         attributes[f"JOINTS{index}"] = np.ascontiguousarray(bones[:, four]).view(np.float32)
         attributes[f"WEIGHTS{index}"] = shares[:, four]
-    return attributes, int(bones.max()) + 1
+    return attributes, int(bones.max()) + 1, influences
 
 
 def _pack_shapes(blend_shapes: Sequence[BlendShape], attributes: dict[str, F32]) -> tuple[F32 | None, tuple[str, ...]]:

@@ -106,15 +106,11 @@ mat3x4 bone(uint joint) {
     return mat3x4(deformation(first), deformation(first + 1u), deformation(first + 2u));
 }
 
-mat3x4 blend_bones(uvec4 joints, vec4 weights) {
-    return weights.x * bone(joints.x) + weights.y * bone(joints.y) + weights.z * bone(joints.z)
-         + weights.w * bone(joints.w);
-}
-
 mat3x4 read_skin() {
-    mat3x4 skin = blend_bones(a_joints0, a_weights0);
+    mat3x4 skin = mat3x4(0.0);
+    for (int nth = 0; nth < min(INFLUENCES, 4); nth++) skin += a_weights0[nth] * bone(a_joints0[nth]);
 #ifdef JOINTS1_AT
-    skin += blend_bones(a_joints1, a_weights1);
+    for (int nth = 0; nth < INFLUENCES - 4; nth++) skin += a_weights1[nth] * bone(a_joints1[nth]);
 #endif
     return skin;
 }

@@ -58,6 +58,32 @@ def test_what_a_blend_shape_brings_into_view_is_drawn(stage):
     assert stage.draw(outputs=("id",)).id[16, 16]
 
 
+@pytest.mark.parametrize("influences", [1, 3, 8])
+def test_a_skin_is_drawn_where_its_weighted_bones_take_it(stage, influences):
+    weights = np.tile(np.arange(8) >= 8 - influences, (4, 1)) * np.arange(1, 9)
+    mesh = stage.mesh(QUAD, QUAD_TRIANGLES, joints=np.tile(np.arange(8), (4, 1)), weights=weights, material={})
+    stage.server.instance_attach_skeleton(stage.add(mesh), skeleton := stage.server.skeleton_create())
+
+    for x, depth in (90, 0), (0, 5 + np.average(np.arange(8), weights=weights[0])):
+        stage.server.skeleton_set_bone_transforms(skeleton, [place((x, 0, -z)) for z in range(8)])
+        assert stage.draw(outputs=("depth",)).depth[16, 16] == pytest.approx(depth, rel=1e-5)
+        assert stage.server.get_rendering_info().objects == bool(depth)
+
+
+def test_pythons_work_does_not_grow_with_skeletons(one_stage):
+    server = one_stage.server
+    mesh = one_stage.mesh(QUAD[:3], joints=np.zeros((3, 4), int), weights=np.ones((3, 4)), material={})
+
+    def calls(count):
+        skeletons, bones = np.array([server.skeleton_create() for _ in range(count)]), scattered(count, 0.1)
+        for skeleton in skeletons:
+            server.skeleton_set_bone_transforms(skeleton, bones[:1])
+            server.instance_attach_skeleton(one_stage.add(mesh), skeleton)
+        return python_calls(lambda: (server.skeletons_set_bone_transforms(skeletons, bones), one_stage.draw((8, 8))))
+
+    assert calls(200) == pytest.approx(calls(100), abs=20)
+
+
 def test_objects_that_differ_only_in_factors_are_one_draw(stage):
     server, colors = stage.server, np.random.default_rng(0).random((16, 3))
     stage.look(Camera.orthographic(place((15, 0, 5)), 2))
