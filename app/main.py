@@ -124,6 +124,7 @@ class Main:
         self.layers = LayerStack(self)
         self._flags = config.flags
         self._exit_code: int | None = None
+        self._on_quit: Callable[[], None] = lambda: None  # wakes another event loop, which draws only on demand
         self._screenshot = config.flags.screenshot
         self._process_id, self._thread = os.getpid(), threading.current_thread()
         self._assets: AssetLoader | None = None
@@ -265,6 +266,7 @@ class Main:
     def quit(self, exit_code: int = 0) -> None:
         """End the loop, once the present frame is finished. Everything stays usable until `close`."""
         self._exit_code = as_integer(exit_code, "The exit code", 0, 255)
+        self._on_quit()
 
     def capture(self) -> Frame:
         """The main window's picture of the last frame, pixel for pixel. If that frame drew none, it is drawn now."""

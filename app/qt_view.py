@@ -88,7 +88,7 @@ class _FrameTimer(QObject):
         self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._run_frame)
         self.wanted.connect(self._schedule, Qt.ConnectionType.QueuedConnection)
-        self._server.on_change = self.wanted.emit
+        self._server.on_change = main._on_quit = self.wanted.emit
         self._server.cleanup.callback(self._close)
         self._by_main[main] = self
 
@@ -123,6 +123,7 @@ class _FrameTimer(QObject):
             self._schedule()
 
     def _close(self) -> None:
-        self._ended, self._server.on_change = True, lambda: None
+        self._ended = True
+        self._server.on_change = self.main._on_quit = lambda: None
         self._timer.stop()
         del self._by_main[self.main]

@@ -251,7 +251,6 @@ class TestOffscreen:
         frames = settle(main)
         assert isinstance(_slots_raise_nothing.pop(), KeyError)
         main.quit(3)
-        view.redraw()
         assert settle(main) == frames + 1 and codes == [3]
 
     def test_a_wrong_main_is_refused(self, start, one_main):
