@@ -3,12 +3,14 @@
 import asyncio
 import errno
 import ipaddress
+import logging
 import secrets
 import socket
 import threading
 from pathlib import Path
 
 from aiohttp import WSCloseCode, web
+from aiohttp.http import HttpProcessingError
 
 from ...core.errors import DisplayError
 from .channel import Channel
@@ -25,6 +27,10 @@ _PAGE_HEADERS = {
     "Cache-Control": "no-store",
     "Referrer-Policy": "no-referrer",
 }
+
+# A request that cannot be parsed is answered with 400. Its traceback would quote it, token and all.
+_log = logging.getLogger("vitrail.stream")
+_log.addFilter(lambda record: not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError)))
 
 
 class Site:
@@ -60,7 +66,7 @@ class Site:
 
     async def _serve(self, listener: socket.socket) -> None:
         # No access log, which would hold the token. No `web.Application`, whose caches would keep us alive for good.
-        runner = web.ServerRunner(web.Server(self._answer, access_log=None), shutdown_timeout=0.5)
+        runner = web.ServerRunner(web.Server(self._answer, access_log=None, logger=_log), shutdown_timeout=0.5)
         await runner.setup()
         await web.SockSite(runner, listener).start()
         await self._closing.wait()

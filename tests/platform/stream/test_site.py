@@ -57,6 +57,11 @@ def test_the_socket_needs_the_token_and_the_pages_own_origin(server):
         wait_for(server.get_viewer_count)
 
 
+def test_a_request_that_cannot_be_parsed_stays_out_of_the_log(server, caplog):
+    assert get(server.url, f"/?{urlsplit(server.url).query}&{'a' * 9000}")[0] == 400
+    assert not caplog.records
+
+
 def test_a_tunnel_may_end_on_another_port(server):
     assert get(server.url, Host="localhost:9000", Origin="http://localhost:9000")[0] == 200
 
