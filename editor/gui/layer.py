@@ -69,6 +69,7 @@ class ImGuiLayer(Layer):
         if any(isinstance(layer, ImGuiLayer) and layer is not self for layer in self.main.layers):
             raise UsageError("This Main has an ImGuiLayer already. Get it with ImGuiLayer.of(main).")
         self._context, self._drawing, self._built_at = imgui.create_context(), Drawing(server), 0.0
+        self._unscaled: dict[str, object] = {}
         with self.current():
             io, platform = imgui.get_io(), imgui.get_platform_io()
             io.set_ini_filename(None)
@@ -112,8 +113,9 @@ class ImGuiLayer(Layer):
         display, io = self.main.display_server, imgui.get_io()
         io.display_size = imgui.ImVec2(*display.window_get_size())
         io.delta_time, self._built_at = max(now - (self._built_at or now), 1e-6), now
-        if (scale := float(np.float32(display.window_get_scale()))) != imgui.get_style().font_scale_dpi:
-            theme.rescale(scale)
+        scale = float(np.float32(max(display.window_get_scale(), theme.SMALLEST_SCALE)))
+        if scale != imgui.get_style().font_scale_dpi:
+            self._unscaled = theme.rescale(scale, self._unscaled)
         if not self._context.input_events_queue.size():
             feed(io, self._events)
         imgui.new_frame()

@@ -3,6 +3,7 @@
 from .library import FONTS, imgui
 
 FONT_SIZE = 14.0
+SMALLEST_SCALE = 0.25  # below it, sizes that Dear ImGui insists on round to 0
 SELECTED_ROW = (0.98, 0.62, 0.2, 0.28)
 ACCENT = (0.98, 0.62, 0.2, 1.0)
 WARNING = (0.96, 0.78, 0.35, 1.0)
@@ -52,7 +53,18 @@ def apply_style() -> None:
             style.set_color_(imgui.Col_[name], color)
 
 
-def rescale(scale: float) -> None:
+def rescale(scale: float, unscaled: dict[str, object]) -> dict[str, object]:
+    """Return the sizes that this changes, for the next call to start from: Dear ImGui rounds them down each time."""
     style = imgui.get_style()
-    style.scale_all_sizes(scale / style.font_scale_dpi)
+    for name, size in unscaled.items():
+        setattr(style, name, size)
+    before = _sizes(style)
+    style.scale_all_sizes(scale)
     style.font_scale_dpi = scale
+    return dict(before.items() - _sizes(style).items())
+
+
+def _sizes(style: imgui.Style) -> dict[str, object]:
+    fields = {name: getattr(style, name) for name in dir(style)}
+    pairs = {name: (field.x, field.y) for name, field in fields.items() if isinstance(field, imgui.ImVec2)}
+    return {**pairs, **{name: field for name, field in fields.items() if isinstance(field, float)}}

@@ -65,3 +65,15 @@ def test_the_clipboard_cursor_and_scale_are_the_display_servers(hands):
     for scale in (2, 1):
         hands.send(vitrail.WindowRescaled(scale=scale))
         assert state["size"] == 14 * scale
+
+
+def test_zooming_out_step_by_step_and_back_leaves_the_spacing_as_it_was(hands):
+    seen = []
+    hands.main.push_layer(
+        Calls(lambda: seen.append((*imgui.get_style().frame_padding, imgui.get_style().grab_min_size)))
+    )
+    for scale in (0.9, 0.8, 0.67, 0.5, 0.33, 0.25, 0.1, 2):
+        hands.send(vitrail.WindowRescaled(scale=scale))
+    assert seen[-1] == (12, 8, 24)
+    hands.send(vitrail.WindowRescaled(scale=1))
+    assert seen[-1] == (6, 4, 12)
