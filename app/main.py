@@ -315,7 +315,9 @@ class Main:
 
     def _process_events(self) -> None:
         self.input.begin_frame()
-        for event in self.display_server.process_events():
+        events = self.display_server.process_events()
+        self.input.release_if_closed(self.display_server.get_window_list())
+        for event in events:
             self.input.feed(event)
             if event.window_id in self.display_server.get_window_list():  # an earlier event may have closed it
                 self._dispatch(event)

@@ -1,5 +1,6 @@
 """The keyboard and the mouse as a state, for code that would rather ask than listen."""
 
+from collections.abc import Container
 from typing import TypeVar
 
 from .errors import UsageError
@@ -38,6 +39,7 @@ class Input:
         self.mouse_position: Point = (0.0, 0.0)  # in the pixels of the window that had the last mouse event
         self._keys: dict[Key, Key] = {}  # what each held key stood for when it went down, by its place
         self._buttons: set[MouseButton] = set()
+        self._pressed_in = 0  # the window of the last press, which would get the releases
         self._since_frame, self._since_step = _Changes(), _Changes()
         self._recent = self._since_frame
 
@@ -91,6 +93,8 @@ class Input:
     def feed(self, event: Event) -> None:
         if isinstance(event, InputEventMouse):
             self.mouse_position = event.position
+        if isinstance(event, InputEventKey | InputEventMouseButton) and event.pressed:
+            self._pressed_in = event.window_id
         match event:
             case InputEventKey(echo=False):
                 self._set_key(event.physical_keycode, event.keycode if event.pressed else None)
@@ -103,10 +107,17 @@ class Input:
                 for changes in (self._since_frame, self._since_step):
                     changes.wheel = _sum(changes.wheel, event.delta)
             case WindowNotification(what=WindowEvent.FOCUS_OUT):  # the releases will go to another program
-                for place in tuple(self._keys):
-                    self._set_key(place, None)
-                for button in tuple(self._buttons):
-                    self._set_button(button, False)
+                self._release_all()
+
+    def release_if_closed(self, open_windows: Container[int]) -> None:
+        if self._pressed_in not in open_windows:
+            self._release_all()
+
+    def _release_all(self) -> None:
+        for place in tuple(self._keys):
+            self._set_key(place, None)
+        for button in tuple(self._buttons):
+            self._set_button(button, False)
 
     def _set_key(self, place: Key, meaning: Key | None) -> None:
         if meaning is not None:

@@ -81,7 +81,7 @@ class EmbeddedWindow(DisplayWindow):
         self._pointer = MouseMode.VISIBLE, CursorShape.ARROW
         self.scale = widget.devicePixelRatio()
         widget.listener, widget.preferred_size = self, self._in_units(request.size)
-        widget.destroyed.connect(lambda: wake())
+        widget.destroyed.connect(lambda: self._on_deleted())
 
     @property
     def widget(self) -> PictureWidget | None:
@@ -157,6 +157,11 @@ class EmbeddedWindow(DisplayWindow):
                 self._input.capture(widget, self._pointer[0] is MouseMode.CAPTURED and kind is _Type.FocusIn)
             self.push_event(WindowNotification(window_id=self.id, what=_NOTIFICATIONS[kind]))
         return False
+
+    def _on_deleted(self) -> None:
+        if self.focused:  # Qt tells a dying widget nothing, and the main window outlives it
+            self.push_event(WindowNotification(window_id=self.id, what=WindowEvent.FOCUS_OUT))
+        self._wake()
 
     def _measure(self, widget: QWidget) -> None:
         if (scale := widget.devicePixelRatio()) != self.scale:

@@ -11,6 +11,7 @@ import pytest
 import shiboken6
 from PySide6.QtCore import QPoint
 from PySide6.QtOpenGLWidgets import QOpenGLWidget
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QWidget
 
 import vitrail
@@ -224,6 +225,19 @@ class TestOffscreen:
         run_until(lambda: main.display_server.get_window_list() == [0])
         assert (main.rendering_server.get_rid_counts(), len(main.layers)) == before
         assert vitrail.QtView(main=main).window_id == 0
+
+    @pytest.mark.parametrize("index", [0, 1])
+    def test_a_key_held_in_a_view_is_released_when_that_is_deleted(self, start, row, index):
+        main = start()
+        views = [vitrail.QtView(main=main) for _ in range(2)]
+        row(*views)
+        views[index].setFocus()
+        run_until(lambda: main.display_server.window_is_focused(index), "the focus")
+        QTest.keyPress(views[index], "w")
+        run_until(lambda: main.input.is_key_pressed("w"), "the key")
+        shiboken6.delete(views[index])
+        settle(main)
+        assert not main.input.is_key_pressed("w")
 
     def test_a_main_that_a_view_started_closes_with_the_last_view(self, row):
         first = vitrail.QtView()
