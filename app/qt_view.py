@@ -55,7 +55,7 @@ class QtView(PictureWidget):
 
     def redraw(self) -> None:
         """Ask for a frame, after changing a scene. Calls before the next frame count as one. Any thread may call it."""
-        self._frames.wanted.emit()
+        self._frames.wake()
 
     def show_scene(self, scene: "Scene", camera: Camera | None = None, **options: Any) -> Layer:
         """`Main.show_scene` for this view. Its animation plays if the view is continuous, or if `play` says so."""
@@ -88,7 +88,7 @@ class _FrameTimer(QObject):
         self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._run_frame)
         self.wanted.connect(self._schedule, Qt.ConnectionType.QueuedConnection)
-        self._server.on_change = main._on_quit = self.wanted.emit
+        self._server.on_change = main._on_quit = self.wake
         self._server.cleanup.callback(self._close)
         self._by_main[main] = self
 
@@ -96,6 +96,10 @@ class _FrameTimer(QObject):
         window_id = self._server.embed(view)
         self._views.add(view)
         return window_id
+
+    def wake(self) -> None:
+        if shiboken6.isValid(self):  # a QApplication takes every QObject with it, and may go before the Main
+            self.wanted.emit()
 
     def _live_views(self) -> list[QtView]:
         return [view for view in self._views if shiboken6.isValid(view) and view.listener is not None]
@@ -125,5 +129,6 @@ class _FrameTimer(QObject):
     def _close(self) -> None:
         self._ended = True
         self._server.on_change = self.main._on_quit = lambda: None
-        self._timer.stop()
+        if shiboken6.isValid(self):
+            self._timer.stop()
         del self._by_main[self.main]

@@ -286,3 +286,11 @@ class TestOffscreen:
             window.exposure.setValue(-30)
             settle(main)
             assert painted(window.view).mean() < before[0] and painted(window.overview).mean() < before[1]
+
+
+def test_a_main_may_outlive_the_application(start):
+    with start_qt("offscreen"):
+        view = vitrail.QtView(main=start(), continuous=True)
+    view.main.quit()
+    view.main.close()
+    assert not view.main.display_server.windows
