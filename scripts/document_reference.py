@@ -1,7 +1,6 @@
 """Write docs/reference.md from the signatures and docstrings of what `vitrail` exports."""
 
 import ast
-import dataclasses
 import enum
 import functools
 import inspect
@@ -21,14 +20,18 @@ HEADER = """\
 
 The public interface is what `vitrail` exports, as listed here. `scripts/document_reference.py` writes this page from
 the source, and a test fails if a name or signature differs from it.
+
+`AssetView`, `Editor`, `ImGuiLayer`, `Panel` and `View` need the `editor` extra, and `QtView` needs `qt`. `import *`
+leaves them out.
 """
+_PUBLIC = (*vitrail.__all__, *vitrail._NEED_AN_EXTRA)
 _SPECIAL = ("__init__", "__call__", "__enter__", "__getitem__", "__iter__", "__len__", "__contains__")
 _MADE_BY_VITRAIL = "Asset AssetLoader LoadRequest Main Node PendingFrame Profiler RenderingServer Scene"
-_LEFT_OUT_BASES = ("Generic", "Protocol", "ABC", "object")
+_LEFT_OUT_BASES = ("Generic", "Protocol", "ABC", "object", "PictureWidget")
 
 
 def page() -> str:
-    names = sorted(vitrail.__all__, key=str.lower)
+    names = sorted(_PUBLIC, key=str.lower)
     index = " ·\n".join(f"[{name}](#{name.lower()})" for name in names)
     return "\n".join((HEADER, index + "\n", *(_section(name, getattr(vitrail, name)) for name in names)))
 
@@ -49,14 +52,13 @@ def _members(owner: type) -> Iterator[str]:
         return
     seen: set[str] = set()
     for source in owner.__mro__:
-        if source is not owner and (_is_public(source) or not _is_ours(source)):
+        if source is not owner and (_is_public(source) or not _is_ours(source) or source.__name__ in _LEFT_OUT_BASES):
             break
-        if dataclasses.is_dataclass(source) or issubclass(source, tuple):
-            fields = (node for node in _definition(source).body if isinstance(node, ast.AnnAssign))
-            yield from (f"- `{text}`" for text in map(ast.unparse, fields) if not text.startswith("_"))
+        fields = (node for node in _definition(source).body if isinstance(node, ast.AnnAssign))
+        yield from (f"- `{text}`" for text in map(ast.unparse, fields) if not text.startswith("_"))
         for node in _definition(source).body:
             if isinstance(node, ast.FunctionDef) and node.name == "__init__":
-                yield from (f"- `{name}`" for name in _attributes(node))
+                yield from (f"- `{name}`" for name in _attributes(node) if name not in vars(source))
                 if owner.__name__ in _MADE_BY_VITRAIL.split():
                     continue
             if isinstance(node, ast.FunctionDef) and node.name not in seen and _is_listed(node):
@@ -106,7 +108,7 @@ def _is_ours(kind: type) -> bool:
 
 
 def _is_public(kind: type) -> bool:
-    return kind.__name__ in vitrail.__all__
+    return kind.__name__ in _PUBLIC
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ class Panel:
     """
 
     flags: int = 0  # Dear ImGui's window flags
-    padded = True
+    padded: bool = True
 
     def __init__(
         self,

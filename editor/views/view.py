@@ -39,6 +39,7 @@ class View(Panel):
     A subclass draws into the world in `on_pass`, and over the picture in `on_overlay`. Call `free` when done.
     """
 
+    controller: CameraController  # a new one comes with each camera that is set
     flags = imgui.WindowFlags_.no_scrollbar | imgui.WindowFlags_.no_scroll_with_mouse
     padded = False
     _heading: tuple[float, float, float] = (-0.5, -0.35, -1)  # when it frames a scene
