@@ -64,12 +64,21 @@ def is_wanted(io: imgui.IO, event: Event) -> bool:
 
 
 def feed(io: imgui.IO, events: deque[Event]) -> None:
-    """Hand over a frame's events. A drag's release waits a frame, or widgets would miss the drag's last stretch."""
-    dragged = False
-    while events and not (dragged and isinstance(events[0], InputEventMouseButton)):
-        event = events.popleft()
-        dragged |= isinstance(event, InputEventMouseMotion) and bool(event.button_mask)
-        _feed(io, event)
+    """Hand over a frame's events. A slow frame gathers many, and those that would hide an earlier one wait.
+
+    Widgets must see where the pointer is before its button changes, and a press with the modifiers that it had.
+    """
+    moved, held = False, None
+    while events:
+        event = events[0]
+        if moved and isinstance(event, InputEventMouseButton):
+            return
+        if isinstance(event, InputEvent) and held not in (None, event.modifiers):
+            return
+        moved |= isinstance(event, InputEventMouseMotion)
+        if isinstance(event, InputEventKey | InputEventMouseButton) and event.pressed:
+            held = event.modifiers
+        _feed(io, events.popleft())
 
 
 def _feed(io: imgui.IO, event: Event) -> None:
