@@ -2,7 +2,9 @@
 
 import logging
 import os
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from ..core.clocks import Timestep
 from ..core.errors import UsageError
@@ -17,7 +19,7 @@ from .gui.layer import ImGuiLayer
 from .gui.library import imgui
 from .gui.panel import Panel
 from .menu import Menu
-from .opening import PANORAMAS, Opener
+from .opening import Opener, worth_opening
 from .panels.console import Console, Messages
 from .panels.environment_form import look_setter
 from .panels.hierarchy import Hierarchy
@@ -105,7 +107,7 @@ class Editor(Layer):
 
     def on_event(self, event: Event) -> bool:
         if isinstance(event, FilesDropped):
-            for path in event.paths:
+            for path in worth_opening(event.paths):
                 self.open(path)
         return isinstance(event, FilesDropped)
 
@@ -147,11 +149,16 @@ class Editor(Layer):
                 panel.edit(self._document)
         return self._document
 
-    def _show(self, value: Scene | RID, path: Path) -> None:
+    def _show(self, value: Scene | RID | Path, path: Path) -> None:
         if isinstance(value, Scene):
+            look: dict[str, Any] = self.scene.environment_settings
+            if self.scene is self._empty:
+                look["environment"] = look["environment"] or "studio"
+            with suppress(UsageError):  # a program has freed the sky
+                value.set_environment(**look)
             self.main.show_scene(value, play=False)
             self.main.display_server.window_set_title(f"{path.name} - Vitrail")
-        elif path.suffix.lower() in PANORAMAS:
+        elif isinstance(value, Path):
             sky = self.scene.environment_settings["environment"]
             self._document.history.change("Sky", look_setter(self.scene, "environment"), sky, path)
         else:

@@ -77,11 +77,16 @@ class Stage:
             return self._server.sky_create(studio_panorama(), label="studio")
         if not path.suffix and not os.path.exists(path):
             raise AssetError(f"No environment is named '{path}'. Pass \"studio\", a panorama's file, or None.")
-        panorama = _panorama(path, _identity(path))
+        panorama = kept_panorama(path)
         try:
             return self._server.sky_create(panorama, label=path.name)
         except UsageError as error:
             raise AssetError(f"Cannot use '{path}' as an environment: {error}") from error
+
+
+def kept_panorama(path: Path) -> F32:
+    """Any thread may call it, to spare the next sky the reading."""
+    return _panorama(path, _identity(path))
 
 
 @functools.lru_cache(maxsize=1)

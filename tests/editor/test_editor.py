@@ -2,11 +2,14 @@
 
 import logging
 import sys
+import threading
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
+from vitrail.scene.images import radiance
 
 import vitrail
 from tests.support.car import write_car
@@ -204,6 +207,44 @@ def test_a_bad_file_shows_its_error_and_keeps_the_scene_and_a_good_one_replaces_
     editor.scene.free()
     hands.frames()
     assert len(editor.scene.nodes) == 0
+
+
+def test_opening_a_file_again_reads_it_anew(editor, hands, car):
+    for animated in (True, False):
+        write_car(car, animated=animated)
+        before = editor.scene
+        before["Body"].visible = False
+        editor.open(car)
+        hands.until(lambda before=before: editor.scene is not before)
+        assert bool(editor.scene.animations) == animated and editor.scene["Body"].visible
+
+
+def test_a_dropped_panorama_is_read_once_in_the_background_and_lights_the_next_model(editor, hands, monkeypatch):
+    threads, decode, server = [], radiance.decode, editor.main.rendering_server
+    monkeypatch.setattr(radiance, "decode", lambda *given: threads.append(threading.current_thread()) or decode(*given))
+    Path("dusk.hdr").write_bytes(b"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 2 +X 4\n" + bytes([128, 64, 32, 129] * 8))
+    hands.send(FilesDropped(paths=("dusk.hdr",)))
+    hands.until(lambda: server.get_label(editor.scene.environment_settings["environment"]) == "dusk.hdr")
+    assert len(threads) == 1 and threads[0] is not threading.current_thread()
+
+    before, look = editor.scene, editor.scene.environment_settings
+    hands.send(FilesDropped(paths=("car.bin", "car.glb", "paint.png")))
+    hands.until(lambda: editor.scene is not before)
+    assert editor.scene.environment_settings == look and not panel(editor, "Console").messages.counts
+
+
+def test_input_that_piles_up_in_a_slow_frame_is_not_lost(editor, hands):
+    push, inspector = editor.main.display_server.push_event, panel(editor, "Inspector")
+    tab = inspector.position[0] + 105, inspector.position[1] - 20
+    push(vitrail.InputEventMouseMotion(position=tab))
+    for pressed in (True, False):
+        push(vitrail.InputEventMouseButton(position=tab, button_index=vitrail.MouseButton.LEFT, pressed=pressed))
+    hands.frames(5)
+    assert panel(editor, "Statistics").visible
+
+    with hands.holding("ctrl"):
+        push(vitrail.InputEventKey(keycode=vitrail.Key.O, pressed=True, modifiers=vitrail.Modifiers.CTRL))
+    assert hands.find("Cancel")
 
 
 def test_a_view_is_saved_as_its_copied_camera_renders_it(editor, hands, tmp_path):
