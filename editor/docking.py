@@ -1,5 +1,7 @@
 """Where the panels are: as the user left them, or as they are by default."""
 
+import re
+
 from .gui.library import imgui
 from .gui.panel import Panel
 from .layout_file import Layout, LayoutFile
@@ -7,12 +9,15 @@ from .passes.grid import Grid
 from .views.view import View
 
 _SPACE = 0xED170  # any id, as long as it stays that of the stored layouts
+_LENGTHS = re.compile(r"(?<!\S)(Pos|Size|SizeRef)=(-?\d+),(-?\d+)")  # in Dear ImGui's settings
 
 
 class Docking:
+    """Dear ImGui counts in pixels. The layout is kept at a scale of 1, so that it suits any screen."""
+
     def __init__(self, panels: list[Panel], grid: Grid) -> None:
         self._panels, self._grid, self._file = panels, grid, LayoutFile()
-        stored = self._file.load()
+        self._scale, stored = 1.0, self._file.load()
         self._kept = stored or self._layout("")
         self._windows, self._resetting, self._touched = self._kept.windows, stored is None, False
         imgui.get_io().ini_saving_rate = 0.2
@@ -25,6 +30,12 @@ class Docking:
     def reset(self) -> None:
         self._resetting = True
 
+    def rescale(self, scale: float) -> None:
+        """Between frames."""
+        if scale != self._scale:
+            imgui.load_ini_settings_from_memory(_scaled(imgui.save_ini_settings_to_memory(), scale / self._scale))
+            self._scale = scale
+
     def begin(self) -> None:
         if self._resetting:
             self._resetting = False
@@ -35,7 +46,8 @@ class Docking:
         """Changes are written as they happen, but not by a run that nobody touches, such as one for a screenshot."""
         io = imgui.get_io()
         if io.want_save_ini_settings:
-            io.want_save_ini_settings, self._windows = False, imgui.save_ini_settings_to_memory()
+            io.want_save_ini_settings = False
+            self._windows = _scaled(imgui.save_ini_settings_to_memory(), 1 / self._scale)
         if imgui.is_any_mouse_down():
             self._touched = True
         elif self._touched and self._windows and (layout := self._layout(self._windows)) != self._kept:
@@ -63,3 +75,7 @@ class Docking:
             panel.open, others = True, lower_left if isinstance(panel, View) else bottom
             builder.dock_builder_dock_window(panel.title, homes.get(panel.title, others))
         builder.dock_builder_finish(_SPACE)
+
+
+def _scaled(windows: str, factor: float) -> str:
+    return _LENGTHS.sub(lambda it: f"{it[1]}={round(int(it[2]) * factor)},{round(int(it[3]) * factor)}", windows)

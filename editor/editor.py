@@ -114,6 +114,8 @@ class Editor(Layer):
     def on_update(self, timestep: Timestep) -> None:
         self._statistics.begin_frame()
         self._opener.poll()
+        with self._gui.current():
+            self._docking.rescale(self.main.display_server.window_get_scale())
         document = self._follow_scene()
         self._timeline.advance(timestep)
         if document.refresh() or self._opener.loading:

@@ -40,6 +40,25 @@ def test_the_layout_is_kept_until_it_is_reset(editor, hands, rearranged):
     assert editor.scene_view.size[0] == rearranged and editor.game_view.open
 
 
+def test_panels_keep_their_width_in_text_when_the_screens_scale_changes(editor, hands, rearranged):
+    def inspector_width(editor):
+        hands.frames()
+        return panel(editor, "Inspector").size[0]
+
+    width = inspector_width(editor)
+    try:
+        hands.send(vitrail.WindowRescaled(scale=1.5))
+        assert inspector_width(editor) == pytest.approx(1.5 * width, abs=2)
+        hands.click("Window", "Console")
+        time.sleep(0.3)
+        hands.frames(3)
+        editor = reopened(editor, hands)
+        assert inspector_width(editor) == pytest.approx(1.5 * width, abs=2) and not panel(editor, "Console").open
+    finally:
+        hands.send(vitrail.WindowRescaled(scale=1))
+    assert inspector_width(reopened(editor, hands)) == pytest.approx(width, abs=2)
+
+
 def test_a_damaged_layout_is_reset_with_a_warning(editor, hands, rearranged, layout_file):
     good = layout_file.read_bytes()
     for damaged in (b"", good[:300], good.replace(b"SizeRef=", b"SizeRef=-9"), b"[1]", b"\xff" * 9, b"[" * 10**5):
