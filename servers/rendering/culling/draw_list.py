@@ -214,7 +214,7 @@ def _under_bones(storage: Storage, boxes: F32, skeletons: Ints) -> F32:
     halves = np.einsum("nij,nj->ni", abs(bones[..., :3]), boxes[:, 1])
     starts = starts_of(counts)
     low, high = np.minimum.reduceat(centers - halves, starts), np.maximum.reduceat(centers + halves, starts)
-    return np.stack((high + low, high - low), axis=1) / 2
+    return np.stack(((high + low) / 2, (high - low) / 2), axis=1, dtype=np.float32)
 
 
 def _reach(boxes: F32) -> F32:
