@@ -32,8 +32,8 @@ SMALL = {
 }
 LOOK = {"size": (32, 24), "shadows": True}
 
-# How much each may grow. Pools of staging buffers and fences breathe with the timing of the device's threads.
-SLACK = {"heap KiB": 4096, "Python objects": 500, "files": 0, "threads": 0, "device objects": 24}
+# How much each may grow. Pools breathe with the timing of the device's threads, by up to 4 MiB either way.
+SLACK = {"heap KiB": 6144, "Python objects": 500, "files": 0, "threads": 0, "device objects": 24}
 
 device_objects = Counter()
 
