@@ -23,7 +23,7 @@ class MaterialCalls(Calls):
         """
         storage = self._storage
         shader = reference(shader, storage.shaders)
-        values, own = self._checked_values(storage.shaders.get(shader), parameters)
+        values, own = self._checked_values(storage.shaders.get(shader), parameters, {})
         return storage.materials.create(name_of(label, "material"), values, own, shader)
 
     def material_set_param(self, material: RIDLike, parameter: str, value: object) -> None:
@@ -31,16 +31,19 @@ class MaterialCalls(Calls):
 
     def material_set_params(self, material: RIDLike, /, **parameters: object) -> None:
         materials = self._storage.materials
-        materials.edit(materials.row(material), *self._checked_values(self._code(materials[material]), parameters))
+        stored = materials.by_row[row := materials.row(material)]
+        materials.edit(row, *self._checked_values(self._code(stored), parameters, stored.own))
 
     def material_get_param(self, material: RIDLike, parameter: str) -> Value | float | Array:
         stored = self._storage.materials[material]
         if code := self._code(stored):
-            from ..materials.own import require_own_parameter, uniform_value
+            from ..materials.own import element_of, require_own_parameter, uniform_value
 
+            parameter, index = element_of(code, parameter) or (parameter, None)
             require_own_parameter(code, parameter)
             if parameter in code.parameters:
                 own = uniform_value(code, stored.own, parameter)
+                own = own if index is None else np.asarray(own)[index, ...]
                 return own if not isinstance(own, np.ndarray) else own.copy() if own.ndim else own.item()
         else:
             require_parameter(parameter)
@@ -58,10 +61,12 @@ class MaterialCalls(Calls):
             raise UsageError(f"The shader of material {material.label!r} was freed. Make another material.")
         return code
 
-    def _checked_values(self, code: "ShaderCode | None", parameters: dict[str, object]) -> tuple[Values, Uniforms]:
+    def _checked_values(
+        self, code: "ShaderCode | None", parameters: dict[str, object], earlier: Uniforms
+    ) -> tuple[Values, Uniforms]:
         textures = self._storage.textures
         if code is None:
             return {name: checked_value(name, value, textures) for name, value in parameters.items()}, {}
         from ..materials.own import checked_parameters
 
-        return checked_parameters(code, parameters, textures)
+        return checked_parameters(code, parameters, textures, earlier)

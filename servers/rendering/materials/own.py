@@ -1,5 +1,6 @@
 """Materials of a user's shader: its uniforms are their parameters."""
 
+import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ from ....core.checks import POSITIVE, as_array, as_floats, as_integers, as_numbe
 from ....core.errors import UsageError
 from ....core.rid import Table
 from ..shaders.user import names
+from ..shaders.user.types import CUBE
 from .parameters import TextureMap
 from .shading import MaterialKind, ShadingPlan
 from .state import STATE, checked_state, with_state
@@ -23,11 +25,20 @@ _INTEGER_LIMITS = {"int": (-(2**31), 2**31 - 1), "uint": (0, 2**32 - 1)}
 _ONE_VIEW = names.CAMERA | names.LIGHTS | {"gl_FragCoord", "vitrail_resolution"}
 
 
-def checked_parameters(code: "ShaderCode", given: dict[str, object], textures: Table) -> tuple[Values, Uniforms]:
-    """The state, and the uniforms. Where both have a name, the uniform takes it."""
+def checked_parameters(
+    code: "ShaderCode", given: dict[str, object], textures: Table, earlier: Uniforms
+) -> tuple[Values, Uniforms]:
+    """The state, and the uniforms that change from `earlier`. Where both have a name, the uniform takes it."""
     state: Values = {}
     uniforms: Uniforms = {}
     for name, value in given.items():
+        if element := element_of(code, name):
+            whole, index = element
+            parameter = code.parameters[whole]
+            one = _checked_uniform(name, parameter._replace(type=parameter.type._replace(length=0)), value, textures)
+            uniforms[whole] = array = np.array(uniform_value(code, uniforms if whole in uniforms else earlier, whole))
+            array[index] = np.asarray(parameter.default)[index] if one is None else one
+            continue
         require_own_parameter(code, name)
         if name in code.parameters:
             uniforms[name] = _checked_uniform(name, code.parameters[name], value, textures)
@@ -36,6 +47,16 @@ def checked_parameters(code: "ShaderCode", given: dict[str, object], textures: T
         else:
             state[name] = (as_number(value, f"The material's {name}", POSITIVE),)
     return state, uniforms
+
+
+def element_of(code: "ShaderCode", name: object) -> tuple[str, int] | None:
+    """The array and the index, if the name is like `points[2]`."""
+    match = re.fullmatch(r"(.+)\[([0-9]{1,9})\]", str(name))
+    if not (match and (array := code.parameters.get(match[1])) and array.type.length):
+        return None
+    if int(match[2]) >= array.type.length:
+        raise UsageError(f"The shader '{code.name}' has no {name}: the array is {array.type}. Count from 0.")
+    return match[1], int(match[2])
 
 
 def require_own_parameter(code: "ShaderCode", name: object) -> None:
@@ -80,7 +101,8 @@ def plan_own_shading(code: "ShaderCode", state: Values, uniforms: Uniforms) -> S
     block = code.block.pack(**{name: value for name, value in values.items() if isinstance(value, np.ndarray)})
     margin = numbers(state, "cull_margin")[0] if "cull_margin" in state else 0.0
     kind = MaterialKind(used, code.fragment, code=code, margin=margin)
-    return ShadingPlan(kind, block, textures, [])
+    cubes = tuple(each.texture for each in code.parameters.values() if each.type.name == CUBE)
+    return ShadingPlan(kind, block, textures, [], cubes)
 
 
 def _checked_uniform(name: str, parameter: "Parameter", value: object, textures: Table) -> Array | TextureMap | None:

@@ -42,6 +42,7 @@ class ShadingPlan(NamedTuple):
     uniforms: U8
     textures: dict[str, tuple[TextureMap | None, bool]]  # by the name of their unit; None is white, and True sRGB
     dropped: list[str]
+    cubes: tuple[str, ...] = ()  # among those units
 
 
 def plan_shading(values: Values, texture_units: int) -> ShadingPlan:

@@ -98,7 +98,8 @@ class Materials(Owner[Material]):
                 "will be left out. Use fewer maps, or another driver.",
             )
         resources: dict[str, Buffer | Sampled] = {
-            name: self._sampled(material, source, srgb) for name, (source, srgb) in plan.textures.items()
+            name: self._sampled(material, source, srgb, name in plan.cubes)
+            for name, (source, srgb) in plan.textures.items()
         }
         if plan.uniforms.size:
             if material.uniforms is None or material.uniforms.size != plan.uniforms.size:
@@ -120,15 +121,18 @@ class Materials(Owner[Material]):
             return plan_shading(DEFAULTS | {"unlit": True, "double_sided": True, "base_color_map": _LOST}, 1)
         return plan_shading(material.values, self._queue.capabilities.max_texture_units - ENGINE_TEXTURE_UNITS)
 
-    def _sampled(self, material: Material, source: TextureMap | None, srgb: bool) -> Sampled:
+    def _sampled(self, material: Material, source: TextureMap | None, srgb: bool, cube: bool) -> Sampled:
         if source is None or source is _LOST:
-            return Sampled((self._lost_image if source else self._white).texture(self._queue, srgb), Sampler())
+            return Sampled((self._lost_image if source else self._white).texture(self._queue, srgb, cube), Sampler())
         image, sampler = self._textures.get(source.texture), source.sampler
         if image is None:
             self._warn(material, "uses a texture that was freed, and shows magenta. Set another, or None.")
+        elif cube and not image.makes_a_cube:
+            self._warn(material, f"reads {image.label!r} as a cube, and shows magenta. Put six square faces in a row.")
+            image = None
         if sampler.min_filter == sampler.mag_filter == sampler.mip_filter == "linear":
             sampler = sampler._replace(anisotropy=max(sampler.anisotropy, self._anisotropy))
-        return Sampled((image or self._lost_image).texture(self._queue, srgb), sampler)
+        return Sampled((image or self._lost_image).texture(self._queue, srgb, cube), sampler)
 
     def _warn(self, material: Material, message: str) -> None:
         if message not in material.warned:

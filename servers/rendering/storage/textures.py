@@ -1,5 +1,7 @@
 """Images, and the device textures made of them."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ....core.arrays import Array
@@ -44,19 +46,26 @@ class Image:
     def __init__(self, label: str, pixels: Array) -> None:
         self.label = label
         self.pixels = pixels
-        self._textures: dict[bool, Texture] = {}
+        self._textures: dict[tuple[bool, bool], Texture] = {}  # by `srgb` and `cube`
 
-    def texture(self, queue: CommandQueue, srgb: bool) -> Texture:
+    @property
+    def makes_a_cube(self) -> bool:
+        """Whether it is six squares in a row or a column, or one that stands for all six."""
+        return max(self.pixels.shape[:2]) / min(self.pixels.shape[:2]) in (1, 6)
+
+    def texture(self, queue: CommandQueue, srgb: bool, cube: bool = False) -> Texture:
         srgb = srgb and self.pixels.dtype.kind == "u"
-        if srgb not in self._textures:
+        if (srgb, cube) not in self._textures:
             height, width = self.pixels.shape[:2]
             format = Format.RGBA16F if self.pixels.itemsize > 1 else Format.RGBA8_SRGB if srgb else Format.RGBA8
-            mips = max(width, height).bit_length()
-            self._textures[srgb] = queue.create(
-                Texture(label=self.label, size=(width, height), format=format, mips=mips)
+            texture = Texture(
+                label=self.label, size=(width, height), format=format, mips=max(width, height).bit_length()
             )
-            self._upload(queue, srgb)
-        return self._textures[srgb]
+            if cube:
+                texture = replace(texture, size=(min(width, height),) * 2, kind="cube", layers=6, mips=1)
+            self._textures[srgb, cube] = queue.create(texture)
+            self._upload(queue, srgb, cube)
+        return self._textures[srgb, cube]
 
     def update(self, queue: CommandQueue, pixels: Array) -> bool:
         """Take new pixels, and tell whether they fitted the textures that are there."""
@@ -64,16 +73,16 @@ class Image:
         self.pixels = pixels
         if not fits:
             self.release(queue)
-        for srgb in self._textures:
-            self._upload(queue, srgb)
+        for srgb, cube in self._textures:
+            self._upload(queue, srgb, cube)
         return fits
 
     def release(self, queue: CommandQueue) -> None:
         while self._textures:
             queue.free(self._textures.popitem()[1])
 
-    def _upload(self, queue: CommandQueue, srgb: bool) -> None:
-        texture, texels = self._textures[srgb], self.pixels
+    def _upload(self, queue: CommandQueue, srgb: bool, cube: bool) -> None:
+        texture, texels = self._textures[srgb, cube], self.pixels
         if texels.dtype == np.uint16:
             levels = np.linspace(0, 1, 1 << 16)
             codes = np.asarray(texels, np.uint16)
@@ -82,6 +91,10 @@ class Image:
                 texels[..., :3] = srgb_to_linear(levels).astype(np.float16)[codes[..., :3]]
         elif texels.dtype == np.float32:
             texels = np.clip(texels, -HALF_MAX, HALF_MAX).astype(np.float16)
-        queue.upload(WriteTexture(texture, texels))
+        width, height = texture.size
+        for layer in range(texture.layers):
+            top, left = layer * height % texels.shape[0], layer * width % texels.shape[1]
+            face = np.ascontiguousarray(texels[top : top + height, left : left + width])
+            queue.upload(WriteTexture(texture, face, layer=layer))
         if texture.mips > 1:
             queue.add(GenerateMipmaps(texture))

@@ -36,7 +36,10 @@ _BINARY: tuple[dict[str, Callable[..., Constant]], ...] = (  # the loosest first
 )
 _UNARY = {"-": np.negative, "+": np.positive, "!": np.logical_not, "~": np.invert}
 _FUNCTIONS: dict[str, Callable[..., Constant]] = {
-    **{name: getattr(np, name) for name in ("radians", "degrees", "sin", "cos", "tan", "sqrt", "pow", "abs", "exp")},
+    **{name: getattr(np, name) for name in ("radians", "degrees", "sin", "cos", "tan", "asin", "acos", "sqrt", "pow")},
+    **{name: getattr(np, name) for name in ("abs", "sign", "floor", "ceil", "exp", "exp2", "log", "log2", "mod")},
+    "clamp": np.clip,
+    "length": np.linalg.norm,
     "min": np.minimum,
     "max": np.maximum,
     "normalize": lambda vector: vector / np.linalg.norm(vector),
@@ -47,18 +50,27 @@ def evaluate(tokens: Sequence[Token], known: Mapping[str, Constant], place: Toke
     cursor = Cursor(tokens, place)
     try:
         with np.errstate(all="raise", under="ignore"):
-            value = _binary(cursor, known, 0)
+            value = _choice(cursor, known)
         if not cursor.peek():
             return value
-    except (ArithmeticError, TypeError, ValueError):
+    except (ArithmeticError, IndexError, TypeError, ValueError):
         pass
     text = " ".join(token.text for token in tokens[:30])
     raise place.error(f"Cannot work out '{text}'. Write it with numbers, constants and constructors.")
 
 
+def _choice(cursor: Cursor, known: Mapping[str, Constant]) -> Constant:
+    value = _binary(cursor, known, 0)
+    if not cursor.skip("?"):
+        return value
+    first = _choice(cursor, known)
+    cursor.expect(":")
+    return np.where(value, first, _choice(cursor, known))
+
+
 def _binary(cursor: Cursor, known: Mapping[str, Constant], level: int) -> Constant:
     if level == len(_BINARY):
-        return _operand(cursor, known)
+        return _selected(cursor, known)
     value = _binary(cursor, known, level + 1)
     while operation := _BINARY[level].get(cursor.peek()):
         cursor.take()
@@ -69,13 +81,25 @@ def _binary(cursor: Cursor, known: Mapping[str, Constant], level: int) -> Consta
     return value
 
 
+def _selected(cursor: Cursor, known: Mapping[str, Constant]) -> Constant:
+    """An operand, with its subscripts and swizzles."""
+    value = _operand(cursor, known)
+    while cursor.peek() in ("[", ".") and value.ndim == 1:
+        if cursor.skip("."):
+            lanes = ["xyzwrgbastpq".index(letter) % 4 for letter in cursor.name().text]
+            value = value[lanes].squeeze()
+        else:
+            value = np.asarray(value[evaluate(cursor.group("["), known, cursor.last)])
+    return value
+
+
 def _operand(cursor: Cursor, known: Mapping[str, Constant]) -> Constant:
     if cursor.peek() == "(":
         return evaluate(cursor.group("("), known, cursor.last)
     token = cursor.take()
     text = token.text
     if text in _UNARY:
-        return np.asarray(_UNARY[text](_as_number(_operand(cursor, known))))
+        return np.asarray(_UNARY[text](_as_number(_selected(cursor, known))))
     if match := _INTEGER.fullmatch(text):
         return np.array(int(match[1], 8) if match[1].isdigit() and text[0] == "0" else int(match[1], 0))
     if match := _FLOAT.fullmatch(text):

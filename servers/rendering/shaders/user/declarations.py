@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from .....core.errors import ShaderError
 from .constants import Constant, evaluate
+from .names import FUNCTIONS, engine_matrix
 from .tokens import Cursor, Token
-from .types import NUMERIC, SAMPLER, Type
+from .types import NUMERIC, SAMPLERS, Type
 
 _STORAGE = ("uniform", "in", "out", "attribute", "varying", "const")
 _QUALIFIERS = (*_STORAGE, "flat", "smooth", "noperspective", "centroid", "invariant", "layout")
@@ -50,13 +51,18 @@ class Stage:
         self.items: list[Item] = []
         self.functions: set[str] = set()
         self.words = {token.text: token for token in reversed(tokens)}  # each with its first use
+        self.words.pop("gl_PerVertex", None)  # a block that only repeats built-in variables
         self._counts = Counter(token.text for token in tokens)
         self._fields = {second.text for first, second in pairwise(tokens) if first.text == "."}
         self._structs: dict[str, Type] = {}
         self._constants: dict[str, Constant] = {}
         cursor = Cursor([token for token in tokens if token.text not in _PRECISIONS], start)
+        self._prototypes: list[Token] = []
         while cursor.peek():
             self._statement(cursor)
+        for function in self._prototypes:  # a linker would tell of it, but with no line
+            if function.text not in self.functions | FUNCTIONS and self.uses(function.text):
+                raise function.error(f"{function.text} is declared, but this stage never defines it. Add its body.")
 
     def variables(self, storage: str) -> list[Variable]:
         return [item for item in self.items if isinstance(item, Variable) and storage in item.qualifiers]
@@ -103,6 +109,7 @@ class Stage:
         tokens = [*kind, name, *_bracketed(cursor, "(")]
         if cursor.skip(";"):
             self.items.append([*tokens, cursor.last])
+            self._prototypes.append(name)
         else:
             self.items.append(tokens + _bracketed(cursor, "{"))
             self.functions.add(name.text)
@@ -136,7 +143,7 @@ class Stage:
         block = cursor.name()
         members = self._members(cursor, qualifiers)
         if cursor.skip(";"):
-            self.items += members
+            self.items += members if block.text != "gl_PerVertex" else ()
             return
         kind = Type(f"{block.text}_block", 0, tuple((member.name.text, member.type) for member in members))
         if any(member.qualifiers != members[0].qualifiers for member in members):
@@ -164,9 +171,9 @@ class Stage:
         if cursor.peek() == "struct":
             return self._struct(cursor)
         name = cursor.name()
-        if name.text not in (*NUMERIC, SAMPLER) and name.text not in self._structs:
+        if name.text not in (*NUMERIC, *SAMPLERS) and name.text not in self._structs:
             if "sampler" in name.text:
-                raise name.error(f"A material cannot hold a {name.text}. Use a sampler2D.")
+                raise name.error(f"A material cannot hold a {name.text}. Use a sampler2D or a samplerCube.")
             raise name.error(f"'{name.text}' is no type that is known here. Check its spelling, or declare it first.")
         return self._with_length(cursor, self._structs.get(name.text, Type(name.text)))
 
@@ -176,8 +183,8 @@ class Stage:
         variables: list[Variable] = []
         while not variables or cursor.skip(","):
             name, kind, value = cursor.name(), self._with_length(cursor, base), None
-            if (is_color := cursor.skip(":")) and (cursor.name().text != "source_color" or kind.name != SAMPLER):
-                raise name.error("The only hint is `: source_color`, after a sampler2D. Remove this one.")
+            if (is_color := cursor.skip(":")) and (cursor.name().text != "source_color" or kind.name not in SAMPLERS):
+                raise name.error("The only hint is `: source_color`, after a sampler. Remove this one.")
             if cursor.skip("="):
                 value = evaluate(cursor.until(",", ";"), self._constants, name)
                 kind = kind._replace(length=len(value)) if kind.length < 0 and value.ndim else kind
@@ -185,7 +192,10 @@ class Stage:
                     raise name.error(f"This value does not suit {name.text}. Give a uniform one of its own type.")
             if kind.length < 0 or kind.leaf_count() > _MOST_LEAVES:
                 raise name.error(f"{name.text} needs a length, and may hold up to {_MOST_LEAVES:,} values in all.")
-            variables.append(Variable(name, kind, qualifiers, location, value, is_color=is_color))
+            # Instances are the engine's, so the attribute that would hold their matrices is filled as a uniform is.
+            filled = self.name == "vertex" and "in" in qualifiers and kind == Type("mat4") and engine_matrix(name.text)
+            storage = frozenset(("uniform",)) if filled else qualifiers
+            variables.append(Variable(name, kind, storage, location, value, is_color=is_color))
         cursor.expect(";")
         return variables
 

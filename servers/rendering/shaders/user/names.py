@@ -8,14 +8,14 @@ import re
 from collections.abc import Mapping
 from typing import TypeVar
 
-from .types import NUMERIC, SAMPLER
+from .types import NUMERIC, SAMPLERS
 
 T = TypeVar("T")
 
 OWN, UNIFORM = "ownV", "ownU"  # the prefixes. With an underscore, `_x` would get the two that GLSL reserves.
 PREFIX = re.compile(r"\bown[VU](?=\w)")
 
-KEYWORDS = frozenset((*NUMERIC, SAMPLER)).union(
+KEYWORDS = frozenset((*NUMERIC, *SAMPLERS)).union(
     ("void", "struct", "const", "in", "out", "inout", "true", "false", "if", "else", "switch", "case", "default"),
     ("for", "while", "do", "break", "continue", "return", "discard"),
 )
@@ -31,7 +31,7 @@ FUNCTIONS = frozenset(
     """.split()  # noqa: SIM905
 )
 # Rows run down the picture on the device, and up in OpenGL.
-CALLS = {name: name for name in FUNCTIONS} | {"texture2D": "texture", "dFdy": "OWN_DFDY"}
+CALLS = {name: name for name in FUNCTIONS} | {"texture2D": "texture", "textureCube": "texture", "dFdy": "OWN_DFDY"}
 
 _OF_VERTICES = {"gl_VertexID": "VERTEX_ID"}
 _OF_FRAGMENTS = {"gl_FragCoord": "own_frag_coord", "gl_FrontFacing": "gl_FrontFacing", "gl_PointCoord": "POINT_COORD"}
@@ -65,12 +65,12 @@ _FIELDS = re.compile(
 
 # By their usual names: matrices that the engine fills until the user sets them, and the standard vertex attributes.
 _MATRICES = {
-    "model|transform|world": ("vitrail_model",),
-    "view": ("vitrail_view",),
-    "proj(ection)?": ("vitrail_projection",),
-    "viewproj(ection)?": ("vitrail_view_projection",),
-    "modelview": ("vitrail_view", "vitrail_model"),
-    "mvp|modelviewproj(ection)?": ("vitrail_view_projection", "vitrail_model"),
+    "mvp|wvp|(model|world)viewproj(ection)?": ("vitrail_view_projection", "vitrail_model"),
+    "mv|(model|world)view": ("vitrail_view", "vitrail_model"),
+    "vp|viewproj(ection)?|proj(ection)?view": ("vitrail_view_projection",),
+    "m|model|transform|world|instance(model|transform)?": ("vitrail_model",),
+    "v|view": ("vitrail_view",),
+    "p|proj(ection)?": ("vitrail_projection",),
 }
 _ATTRIBUTES = {
     "pos(ition)?|vert(ex)?": "POSITION",
@@ -90,13 +90,18 @@ def access(variable: str, path: str) -> str:
     return variable + re.sub(r"(?<=\.)\w+", lambda match: field(match[0]), path)
 
 
+def one_word(path: str) -> str:
+    """A name for a part of a uniform that stands by itself in the translation."""
+    return re.sub(r"\W", "0", path)
+
+
 def filled_define(uniform: str) -> str:
-    return f"FILLED0{uniform}"
+    return f"FILLED0{one_word(uniform)}"
 
 
 def engine_matrix(name: str) -> tuple[str, ...]:
     """The factors of the matrix that a uniform of this name is taken for, if any."""
-    return _look_up(_MATRICES, "(u|m)?(?:{})(mat|matrix)?", name) or ()
+    return _look_up(_MATRICES, "(a|g|i|in|m|mat|u)?(?:{})(mat|matrix)?", name) or ()
 
 
 def standard_attribute(name: str) -> str | None:

@@ -8,8 +8,8 @@ import numpy as np
 from .....core.arrays import Array
 from ..uniforms import UniformBlock
 from .declarations import Stage, Variable
-from .names import UNIFORM, engine_matrix, field
-from .types import SAMPLER, Type
+from .names import UNIFORM, engine_matrix, field, one_word
+from .types import SAMPLERS, Type
 
 MAX_BLOCK_BYTES = 16384  # every device has this much
 
@@ -45,7 +45,7 @@ class Uniforms:
                 yield f"struct {UNIFORM}{name} {{ {members}}};"
         if members := "".join(f"    {self._declare(kind, UNIFORM + name)};\n" for name, kind in self._members):
             yield f"UNIFORMS(Material) {{\n{members}}};"
-        yield from (f"TEXTURE({SAMPLER}, {each.texture});" for each in self.parameters.values() if each.texture)
+        yield from (f"TEXTURE({each.type}, {each.texture});" for each in self.parameters.values() if each.texture)
 
     def _declare(self, kind: Type, name: str) -> str:
         return UNIFORM * bool(kind.members) + kind.declare(name)
@@ -58,11 +58,10 @@ class Uniforms:
 
     def _parameters(self, variable: Variable) -> Iterator[tuple[str, Parameter]]:
         for path, kind in variable.type.leaves(variable.name.text):
-            if kind.name == SAMPLER:
-                if kind.length or "[" in path:
-                    raise variable.name.error("A material cannot hold an array of textures. Declare them one by one.")
-                yield path, Parameter(kind, None, UNIFORM + path.replace(".", "0"), variable.is_color)
-            elif kind == Type("mat4") and variable.first_value is None and (factors := engine_matrix(path)):
+            name = path.removeprefix(f"{variable.name.text}.") if variable.block else path
+            if kind.name in SAMPLERS:
+                yield path, Parameter(kind, None, UNIFORM + one_word(path), variable.is_color)
+            elif kind == Type("mat4") and variable.first_value is None and (factors := engine_matrix(name)):
                 yield path, Parameter(kind, None, engine_factors=factors)
             else:
                 value = np.zeros(kind.shape) if variable.first_value is None else variable.first_value
@@ -85,7 +84,7 @@ def _merge(stages: Sequence[Stage]) -> list[Variable]:
 
 
 def _has_numbers(kind: Type) -> bool:
-    return bool(_numbers(kind)) if kind.members else kind.name != SAMPLER
+    return bool(_numbers(kind)) if kind.members else kind.name not in SAMPLERS
 
 
 def _numbers(struct: Type) -> list[tuple[str, Type]]:

@@ -31,7 +31,7 @@ _NO_INSTANCE_ID = "Instances are culled and merged, so they have no number. Use 
 
 def engine_values(stage: Stage, uniforms: Uniforms) -> frozenset[str]:
     """Those that it mentions, and those behind its uniforms."""
-    behind = (factor for name, factors in _filled(stage, uniforms) for factor in factors if stage.uses(name))
+    behind = (factor for name, factors in _filled(stage, uniforms) for factor in factors)
     return frozenset(behind).union(names.ENGINE & stage.words.keys())
 
 
@@ -54,6 +54,8 @@ class Translator:
         self._uniforms, self._varyings, self._is_surface = uniforms, varyings, is_surface
         self._spellings: dict[str, str] = {}  # in the present stage, of all words but the user's plain ones
         self._holders: dict[str, str] = {}  # by a struct's name, the stage's only uniform of it
+        self._parts: dict[str, str] = {}  # the parts of uniforms that stand by themselves, such as a struct's textures
+        self._ways: set[str] = set()  # how their names begin
 
     def vertex(self, stage: Stage, engine: bool) -> str:
         declarations, before = [slot.format(side="out") for slot in self._varyings.slots], []
@@ -89,10 +91,10 @@ class Translator:
         lines = [*declarations, '#include "own_stage.glsl"']
         lines += self._uniforms.declarations() if stage.variables("uniform") else ()
         for name, factors in _filled(stage, self._uniforms):
-            lines.append(f"mat4 {OWN}{name};")
-            if stage.uses(name):
-                filled, given = (f"{OWN}{name} = {value};" for value in (" * ".join(factors), UNIFORM + name))
-                before.append(f"\n#ifdef {names.filled_define(name)}\n{filled}\n#else\n{given}\n#endif")
+            matrix = OWN + names.one_word(name)
+            lines.append(f"mat4 {matrix};")
+            filled, given = (f"{matrix} = {value};" for value in (" * ".join(factors), names.access(UNIFORM, name)))
+            before.append(f"\n#ifdef {names.filled_define(name)}\n{filled}\n#else\n{given}\n#endif")
         for index, item in enumerate(stage.items):
             match item:
                 case Struct(kind, place) if self._word(kind.name).startswith(OWN):
@@ -119,6 +121,10 @@ class Translator:
         self._spellings = {word: word for word in names.KEYWORDS.union(names.ENGINE if engine else ())}
         self._spellings |= names.BUILT_IN[stage.name if self._is_surface else "main", stage.name]
         filled, uniforms = dict(_filled(stage, self._uniforms)), stage.variables("uniform")
+        textures = {name: each.texture for name, each in self._uniforms.parameters.items() if each.texture}
+        apart = textures | {name: OWN + names.one_word(name) for name in filled}
+        self._parts = {name: word for name, word in apart.items() if not name.isidentifier()}
+        self._ways = {name[: step.end()] for name in self._parts for step in re.finditer(r"\w+|.", name)}
         kinds = Counter(each.type.name for each in uniforms)
         self._holders = {
             each.type.name: each.name.text for each in uniforms if each.type.members and kinds[each.type.name] == 1
@@ -157,31 +163,42 @@ class Translator:
     def _respell(self, tokens: Sequence[Token]) -> Iterable[Token]:
         texts = ["", "", *(token.text for token in tokens), "", ""]
         spelled: list[Token] = []
-        path, in_struct = "", False  # the dotted name that ends here
+        in_struct, resume = False, 0
         # A struct with textures comes only from a uniform, so a parameter of its type stands for the one there is.
         aliases = {name: self._holders[kind] for kind, name in pairwise(texts) if kind in self._holders}
         for index, token in enumerate(tokens):
             earlier, before, text, after = texts[index : index + 4]
             in_struct = (in_struct and text != "}") or (text == "{" and "struct" in (earlier, before))
+            if index < resume:
+                continue
             if token.is_name:
-                path = f"{path}.{text}" if before == "." and earlier.isidentifier() else "." * (before == ".") + text
-                path = aliases.get(path, path)
-                texture = self._uniforms.parameters.get(path) if before == "." else None
-                if texture and texture.texture:  # a member of a struct, which stands by itself now
-                    del spelled[-2 * path.count(".") :]
-                    text = texture.texture
-                elif before == "." or (in_struct and after in ";,[" and text not in NUMERIC):
+                if before == "." or (in_struct and after in ";,[" and text not in NUMERIC):
                     text = names.field(text)
+                elif part := self._part(aliases.get(text, text), tokens, index):
+                    text, resume = part
                 else:
                     text = names.CALLS[text] if after == "(" and text in names.CALLS else self._word(text)
             spelled.append(token._replace(text=text))
         return spelled
 
+    def _part(self, path: str, tokens: Sequence[Token], start: int) -> tuple[str, int] | None:
+        """If the name at `start` leads to one of `_parts`, that one's word and the place after it."""
+        for end in range(start + 1, len(tokens)):
+            if path not in self._ways:
+                return None
+            if (step := path + tokens[end].text) in self._parts:
+                return self._parts[step], end + 1
+            if path.endswith("[") and step not in self._ways and f"{path}0]" in self._parts:
+                raise tokens[end].error(f"Pick a texture by a plain number in range, as in {path}0]. Use a switch.")
+            path = step
+        return None
+
 
 def _filled(stage: Stage, uniforms: Uniforms) -> list[tuple[str, tuple[str, ...]]]:
-    """The stage's uniforms that the engine may fill."""
-    own = ((each.name.text, uniforms.parameters.get(each.name.text)) for each in stage.variables("uniform"))
-    return [(name, parameter.engine_factors) for name, parameter in own if parameter and parameter.engine_factors]
+    """The uniforms that the stage reads and the engine may fill."""
+    own = (path for each in stage.variables("uniform") for path, _ in each.type.leaves(each.name.text))
+    filled = ((path, uniforms.parameters[path].engine_factors) for path in own)
+    return [(path, factors) for path, factors in filled if factors and stage.uses(path.rpartition(".")[2])]
 
 
 def _color_output(stage: Stage) -> list[str]:

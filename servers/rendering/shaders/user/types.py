@@ -16,7 +16,8 @@ NUMERIC: dict[str, tuple[Scalar, tuple[int, ...]]] = {
     **{f"mat{n}": ("float", (n, n)) for n in (2, 3, 4)},
     **{f"mat{columns}x{rows}": ("float", (rows, columns)) for columns in (2, 3, 4) for rows in (2, 3, 4)},
 }
-SAMPLER = "sampler2D"
+CUBE = "samplerCube"
+SAMPLERS = ("sampler2D", CUBE)
 
 
 class Type(NamedTuple):
@@ -43,12 +44,15 @@ class Type(NamedTuple):
         return (self.length,) * bool(self.length) + NUMERIC[self.name][1]
 
     def leaves(self, path: str) -> Iterator[tuple[str, "Type"]]:
-        """The parts of a variable that are no structs, named as OpenGL names them: `lights[2].color`."""
-        if not self.members:
-            yield path, self
-        for index in [f"[{index}]" for index in range(self.length if self.members else 0)] or [""]:
+        """The parts of a variable that are numbers or one texture, named as OpenGL names them: `lights[2].color`."""
+        if self.length and self.name not in NUMERIC:
+            for index in range(self.length):
+                yield from self._replace(length=0).leaves(f"{path}[{index}]")
+        elif self.members:
             for name, member in self.members:
-                yield from member.leaves(f"{path}{index}.{name}")
+                yield from member.leaves(f"{path}.{name}")
+        else:
+            yield path, self
 
     def leaf_count(self) -> int:
         return max(self.length, 1) * (sum(member.leaf_count() for _, member in self.members) or 1)

@@ -34,6 +34,11 @@ def defaults(declarations):
         ("uniform mat2 a = mat2(1, 2, 3, 4), b = mat2(2);", {"a": [[1, 3], [2, 4]], "b": [[2, 0], [0, 2]]}),
         ("uniform float a[] = float[](1, 2); uniform bool b = !false;", {"a": [1, 2], "b": True}),
         ("uniform vec2 a = normalize(vec2(0, 9));", {"a": [0, 1]}),
+        ("const int N = 1 > 2 ? 3 : 1; uniform float a[N];", {"a": [0]}),
+        (
+            "const vec3 K = vec3(1, 2, 3.5); uniform vec2 a = -K.gr; uniform float b = floor(K[2]);",
+            {"a": [-2, -1], "b": 3},
+        ),
         ("#define TWICE(x) (2 * (x))\n#define N TWICE(TWICE(1) \\\n + 1)\nuniform int a = N;", {"a": 6}),
         ("#define DECLARE(n) uniform int u_##n = n;\nDECLARE(1) DECLARE(\n2)", {"u_1": 1, "u_2": 2}),
         ("#define a a\n#define F (1)\nuniform int a = F;", {"a": 1}),
@@ -104,8 +109,9 @@ def test_a_file_as_editors_save_it_reads_alike(tmp_path, encoding, newline):
     [
         ("uniform vec4 a", "Expected ';' after 'a'"),
         ("uniform vec5 a;", "'vec5' is no type"),
-        ("uniform samplerCube a;", "cannot hold a samplerCube"),
-        ("uniform sampler2D a[4];", "array of textures"),
+        ("uniform sampler3D a;", "cannot hold a sampler3D"),
+        ("uniform sampler2D a[4]; vec4 f(int i) { return texture(a[i], place); }", "by a plain number"),
+        ("float f(float x); float a = f(1.0);", "never defines it"),
         ("uniform vec4 a[2000];", "16,384 fit"),
         ("uniform vec4 a[N];", "Cannot work out 'N'"),
         ("uniform vec4 a[0];", "at least 1"),

@@ -6,7 +6,7 @@ import pytest
 from tests.support.optics import decode, encode, point_light, unit
 from tests.support.shaders import PLACED, assert_levels, own_quad, pixel_centers, program
 from tests.support.stage import QUAD, QUAD_TRIANGLES, place
-from vitrail import Camera, Sampler, TextureMap
+from vitrail import Camera, Sampler, TextureMap, UsageError
 
 TEXTURED = """
 // As tutorials write it.
@@ -60,6 +60,51 @@ def test_the_usual_matrices_are_the_engines_until_they_are_set(stage):
     assert np.argwhere(stage.draw((2, 2)).color[..., 0]).tolist() == [[0, 0]]
     stage.server.material_set_params(material, u_Transform=None, u_ViewProjection=None)
     assert not stage.draw((4, 4)).color[..., :3].any()
+
+
+@pytest.mark.parametrize(
+    ("declarations", "product"),
+    [
+        ("uniform mat4 M, V, P;", "P * V * M"),
+        ("uniform mat4 MV, matProjection;", "matProjection * MV"),
+        ("layout(std140) uniform Camera { mat4 view, proj, model; } ubo;", "ubo.proj * ubo.view * ubo.model"),
+        ("in mat4 aInstanceMatrix; uniform mat4 VP; out gl_PerVertex { vec4 gl_Position; };", "VP * aInstanceMatrix"),
+    ],
+)
+def test_other_tutorials_names_for_the_matrices(one_stage, declarations, product):
+    one_stage.look(Camera.orthographic(place((1, 0, 5)), height=4))
+    vertex = f"in vec3 position; {declarations} void main() {{ gl_Position = {product} * vec4(position, 1.0); }}"
+    own_quad(one_stage, program("1.0", vertex=vertex), place((2, 1, 0)))
+    assert np.argwhere(one_stage.draw((2, 2)).color[..., 0]).tolist() == [[0, 1]]
+
+
+def test_a_cube_has_its_faces_as_opengl_lays_them_out(stage):
+    majors = "vec3[](vec3(1, v, -u), vec3(-1, v, u), vec3(u, 1, -v), vec3(u, -1, v), vec3(u, v, 1), vec3(-u, v, -1))"
+    declarations = f"""uniform samplerCube sky;
+    vec3 ray(float x, float v) {{ float u = 2.0 * fract(x) - 1.0; vec3 rays[6] = {majors}; return rays[int(x)]; }}"""
+    faces = np.random.default_rng(0).integers(0, 256, (6, 2, 2, 3), np.uint8)
+    material, _ = own_quad(stage, program("texture(sky, ray(3.0 * place.x + 3.0, place.y))", declarations))
+    assert stage.draw((12, 2)).color.min() == 255
+
+    for strip in (np.hstack(faces), np.vstack(faces)):
+        stage.server.material_set_params(
+            material, sky=TextureMap(stage.server.texture_2d_create(strip), sampler=NEAREST)
+        )
+        assert_levels(stage.draw((12, 2)).color, np.hstack(faces) / 255, atol=0)
+
+
+def test_elements_of_arrays_are_set_by_their_opengl_names(stage):
+    declarations = "struct S { sampler2D map; }; uniform S s[2]; uniform sampler2D maps[2]; uniform float gains[3];"
+    color = "texture(s[1].map, place).r, texture(maps[0], place).g * texture(maps[1], place).g, gains[0] + gains[2], 1"
+    server, texture = stage.server, stage.server.texture_2d_create(CORNERS[:1, :1])
+    material, _ = own_quad(stage, program(color, declarations), **{"s[1].map": texture, "maps[1]": texture})
+    server.material_set_param(material, "gains[0]", 0.25)
+    server.material_set_params(material, **{"gains[1]": 9, "gains[2]": 0.5})
+
+    assert_levels(stage.draw((2, 2)).color, (200 / 255, 30 / 255, 0.75))
+    assert server.material_get_param(material, "gains[1]") == 9
+    with pytest.raises(UsageError, match=r"the array is float\[3\]"):
+        server.material_set_param(material, "gains[3]", 1)
 
 
 def test_built_in_variables_follow_opengl(stage):
