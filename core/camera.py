@@ -85,7 +85,8 @@ class Camera:
         if not (left < right and bottom < top):
             raise UsageError(
                 f"The bounds run from {left:g} to {right:g} and from {bottom:g} to {top:g}. "
-                "Pass left below right and bottom below top: a camera does not mirror."
+                "Pass left below right and bottom below top: a camera does not mirror. For +Y down, draw with a "
+                "Painter, or set your own shader's projection to glm.ortho(...)."
             )
         angle, transform = math.radians(as_number(roll, "The camera's roll")), np.eye(4)
         transform[:2, :2] = (math.cos(angle), -math.sin(angle)), (math.sin(angle), math.cos(angle))
