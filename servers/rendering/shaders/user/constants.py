@@ -89,7 +89,7 @@ def _selected(cursor: Cursor, known: Mapping[str, Constant]) -> Constant:
             lanes = ["xyzwrgbastpq".index(letter) % 4 for letter in cursor.name().text]
             value = value[lanes].squeeze()
         else:
-            value = np.asarray(value[evaluate(cursor.group("["), known, cursor.last)])
+            value = np.asarray(value[int(evaluate(cursor.group("["), known, cursor.last))])
     return value
 
 
