@@ -98,7 +98,7 @@ class AssetLoader:
             entry = self._failures.popleft()
             if entry.users and entry.error is not None and not entry.reported:
                 entry.reported = True
-                log.error("%s%s", entry.error, " The last good version stays." if entry.good else "")
+                log.error("%s%s", entry.error, "\nThe last good version stays." if entry.good else "")
         if self._watcher is not None:
             self._follow_files(self._watcher)
 

@@ -75,7 +75,7 @@ def test_a_broken_save_keeps_the_last_good_value_and_what_it_needs(assets, recip
 def test_a_broken_dependency_is_logged(assets, recipes, watched, until, caplog):
     watched(recipes.write(a="d", d=""))[0].wait_for_loaded()
     recipes.write(d="!half")
-    until(lambda: "!half The last good version stays." in caplog.text, assets.poll)
+    until(lambda: "!half\nThe last good version stays." in caplog.text, assets.poll)
 
 
 def test_what_was_made_from_a_replaced_value_is_made_again(assets, recipes, watched, until):
