@@ -65,6 +65,6 @@ def _users_line(error: VitrailError) -> str:
     """Our errors come without a traceback, but the author of a script needs to know which line was refused."""
     for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
         package = frame.f_globals.get("__name__", "").partition(".")[0]
-        if package != "vitrail" and package not in sys.stdlib_module_names:
+        if package not in ("vitrail", "numpy", *sys.stdlib_module_names):  # NumPy's decorators wrap our functions
             return f"{frame.f_code.co_filename}:{line}: "
     return ""

@@ -1,5 +1,6 @@
 """The user's `--script`."""
 
+import logging
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,6 +9,9 @@ from importlib.util import module_from_spec, spec_from_loader
 from pathlib import Path
 
 from ..core.errors import UsageError
+from ..scene.layers import Layer
+
+log = logging.getLogger("vitrail")
 
 MODULE_NAME = "__vitrail_script__"  # not the file's name, which could hide a module, as `random.py` would
 
@@ -33,6 +37,10 @@ def imported_script(path: Path) -> Iterator[Callable[..., object] | None]:
         setup = getattr(module, "setup", None)
         if setup is not None and not callable(setup):
             raise UsageError(f"--script: `setup` in {path} is {setup!r}. Make it a function: `def setup(main): ...`.")
+        if setup is None and any(
+            isinstance(each, type) and Layer in each.__mro__[1:] for each in vars(module).values()
+        ):
+            log.warning("--script: %s has no `def setup(main)`, so its layers are not pushed. Add one.", path)
         yield setup
     finally:
         if str(path.parent) in sys.path:

@@ -94,6 +94,18 @@ def test_a_script_runs_around_start_up_and_sets_the_exit_status(command, script)
     assert sys.path == search_path
 
 
+def test_a_script_with_a_layer_and_no_setup_is_warned_of(command, script):
+    source = "import vitrail\nclass Game(vitrail.Layer): pass"
+    assert "has no `def setup(main)`" in command("--script", script(source), "--display-driver", "none", status=2).err
+
+
+def test_an_error_of_the_frame_loop_blames_no_library(command, script):
+    source = (
+        "import vitrail\ndef setup(main): vitrail.Renderer(main).begin_scene(vitrail.Camera.from_bounds(0, 1, 0, 1))"
+    )
+    assert "ERROR: A frame was to be drawn" in command("--script", script(source), status=1).err
+
+
 def test_our_error_in_a_script_names_the_users_line(command, script):
     error = command("--script", script("def setup(main):\n    main.load_scene('gone.glb')"), status=1).err
     assert re.match(r"ERROR: .*script\.py:3: .*gone\.glb", error)
