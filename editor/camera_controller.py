@@ -40,6 +40,7 @@ BUTTONS = (MouseButton.LEFT, MouseButton.RIGHT, MouseButton.MIDDLE)
 _ARRIVED = 1e-3  # of the way
 _ZOOM_RANGE = 1e3  # either way from what was framed
 _SMALLEST = 1e-20  # a box of less than this counts as a point
+_FARTHEST = 1e30  # bounds are cut off here, so that the clip planes stay within float32
 _MARGIN = 1.1
 
 
@@ -119,7 +120,7 @@ class CameraController:
 
     @bounds.setter
     def bounds(self, value: ArrayLike) -> None:
-        self._bounds = _as_bounds(value).copy()
+        self._bounds = _as_bounds(value)
         self._camera: Camera | None = None
 
     @property
@@ -255,7 +256,7 @@ class CameraController:
         elif kind == "look":
             self.look(right * math.pi / 2, down * math.pi / 2)
         else:  # the view's height is half a turn
-            about = self._centre if self.selection is None else np.mean(self.selection, axis=0)
+            about = self._centre if self.selection is None else _as_bounds(self.selection).mean(axis=0)
             self.orbit(right * math.pi, down * math.pi, about)
 
 
@@ -268,7 +269,7 @@ def _drag_of(pushed: MouseButton, alt: bool) -> tuple[MouseButton, str] | None:
 
 
 def _as_bounds(value: ArrayLike) -> F64:
-    return as_floats(value, (2, 3), "bounds", scalar=np.float64)
+    return as_floats(value, (2, 3), "bounds", scalar=np.float64).clip(-_FARTHEST, _FARTHEST)
 
 
 def _radius_of(sides: F64) -> float:

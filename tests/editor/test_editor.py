@@ -77,6 +77,15 @@ def test_typing_into_the_inspector_moves_a_node_and_not_the_camera(editor, hands
     assert body.position[0] == 1.25 and body.transform[0, 0] == 1.5 and car.read_bytes() == stored
 
 
+def test_a_scale_at_the_end_of_float32_can_be_undone(editor, hands):
+    body = editor.selection = editor.scene["Body"]
+    hands.click(hands.find("##scale", across=0.1))
+    hands.enter("1e39")
+    assert body.transform[0, 0] > 3e38
+    hands.press("ctrl+z")
+    assert body.transform[0, 0] == 1.5
+
+
 def test_a_drag_on_a_material_is_one_edit(editor, hands):
     editor.selection = editor.scene["Body"]
     server, (paint,) = editor.main.rendering_server, editor.selection.materials
