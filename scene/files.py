@@ -36,6 +36,12 @@ def file_stamp(path: Path) -> tuple[int, ...] | None:
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
+def file_size(path: Path) -> int:
+    """0 for what cannot be read, since `read_file` says why."""
+    stamp = file_stamp(path)
+    return stamp[1] if stamp else 0
+
+
 def read_file(path: str | os.PathLike[str]) -> bytes:
     """The content of a regular file. A pipe or a device could block or never end, so it is not even opened."""
     name = os.fspath(path)

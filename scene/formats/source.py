@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from ...core.arrays import Array
 from ...core.errors import AssetError
-from ..files import find_reference
+from ..files import file_size, find_reference, read_file
 from ..model import Image
 
 MAX_DECODED_BYTES = 8 << 30
@@ -33,6 +33,11 @@ class Source:
     observer: Observer | None = None
     faults: set[str] = field(default_factory=set)  # those that were tolerated
     decoded_bytes: int = 0
+
+    def read(self, growth: int) -> bytes:
+        """The file's content, if the arrays made from it, at `growth` times its size, are within the limit."""
+        self.reserve(growth * file_size(self.path), "")
+        return read_file(self.path)
 
     def find(self, reference: str, beside: Path | None = None, *, is_uri: bool = True) -> Path:
         """The file that this one, or the one at `beside`, refers to."""

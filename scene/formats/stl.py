@@ -7,7 +7,6 @@ import numpy as np
 from trimesh.exchange.stl import load_stl_ascii, load_stl_binary
 
 from ...core.arrays import F32, Floats, Ints
-from ..files import read_file
 from ..model import Mesh, Model
 from .polygons.geometry import Geometry, are_sound, linear_colors
 from .polygons.text import NUMBER, REMEDY, as_text, check_lines, tidy
@@ -18,8 +17,7 @@ _ALLOWED = rf"(?i:vertex(?: {NUMBER}){{3}}|facet.*|outer ?loop|end ?loop|end ?fa
 
 
 def read(source: Source) -> Model:
-    data = read_file(source.path)
-    source.reserve(3 * len(data), "")  # what the arrays made from it come to
+    data = source.read(growth=3)
     # Binary files may start with "solid" too. But text has no zero byte, and a count or a first triangle has one.
     is_text = b"\0" not in data[: _HEADER_BYTES + _TRIANGLE_BYTES]
     meshes = _read_text(source, data) if is_text else [_read_binary(source, data)]

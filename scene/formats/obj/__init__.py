@@ -7,7 +7,6 @@ import numpy as np
 from trimesh.exchange.obj import load_obj
 
 from ....core.arrays import Ints
-from ...files import read_file
 from ...model import Mesh, Model, Surface
 from ..polygons.geometry import Geometry, are_sound, linear_colors
 from ..polygons.text import REMEDY, as_text
@@ -18,15 +17,14 @@ from .repairs import Repaired, check_indices, repair
 
 
 def read(source: Source) -> Model:
-    data = read_file(source.path)
-    source.reserve(4 * len(data), "")  # what the arrays made from it come to
-    text = as_text(data)
+    text = as_text(source.read(growth=4))
     repaired = repair(source, text)
     pieces = _decode(source, repaired)
     if not pieces:
         raise source.error("", f"it holds nothing to draw in ASCII or UTF-8. {REMEDY}")
 
     library = Library(source, text)
+    library.require_room(run.material for run in repaired.runs)
     parts: dict[tuple[str, str], int] = {}
     labels = np.array([parts.setdefault((run.object or run.group, run.material), len(parts)) for run in repaired.runs])
     groups, names = np.array([run.smoothing for run in repaired.runs]), list(parts)

@@ -5,6 +5,7 @@ trimesh's reader of MTL knows one file, one map and no options, and keeps quiet 
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from ....core.errors import AssetError
@@ -34,6 +35,11 @@ class Library:
                     self._read(path)
             except AssetError as error:
                 self._fail("mtllib", str(error))
+
+    def require_room(self, names: Iterable[str]) -> None:
+        """Refuse the file if the textures of these materials are past its limit."""
+        used = (self._definitions[name] for name in dict.fromkeys(names) if name in self._definitions)
+        self._textures.require_room((file, each.path) for each in used for file in each.files())
 
     def material(self, name: str) -> Material | None:
         """The material that `usemtl name` means, or None for the plain one. Only what is used reads its textures."""

@@ -16,6 +16,9 @@ from ..polygons.textures import ALPHA, BLUE, GREEN, RED, Channel, Textures
 
 _LARGEST = 1e9
 _OPTION = re.compile(rf"-(?:(o|s|t|mm)((?:\s++{NUMBER}(?=\s)){{1,3}})|(\w++)\s++(\S++))\s++")
+_LATE_OPTION = re.compile(r"\s-(?:bm|o|s|t|mm|clamp|imfchan|blend[uv])\s")
+_RELIEFS = ("norm", "map_bump", "bump")
+_MAPS = ("map_kd", "map_d", "map_pr", "map_pm", "map_ke", *_RELIEFS)
 _CHANNELS = {"r": RED, "g": GREEN, "b": BLUE, "m": ALPHA}
 
 
@@ -42,6 +45,18 @@ class Definition:
 
     def fraction(self, keyword: str, default: float) -> float:
         return min([*self.numbers(keyword), default][0], 1.0)
+
+    def map(self, keyword: str) -> tuple[str, dict[str, str]]:
+        """A map's file, whose name may contain spaces, and the options before it or, as some write them, after it."""
+        text, at = re.split(r"\s#\s", self.statements[keyword][1])[0] + " ", 0
+        while option := _OPTION.match(text, at):
+            at = option.end()
+        end = late.start() if (late := _LATE_OPTION.search(text, at)) else len(text)
+        options = _OPTION.findall(text[:at] + text[end:])
+        return text[at:end].strip().strip('"'), {(a or c).lower(): (b or d).lower() for a, b, c, d in options}
+
+    def files(self) -> list[str]:
+        return [self.map(keyword)[0] for keyword in _MAPS if keyword in self.statements]
 
 
 class _Map(NamedTuple):
@@ -74,7 +89,7 @@ def convert(definition: Definition, textures: Textures) -> Material:
         parameters["emissive"] = tuple(emissive)
 
     # Normal maps are mostly written as bump maps. True height maps have no agreed scale, and are left out.
-    relief = find("norm", "map_bump", "bump")
+    relief = find(*_RELIEFS)
     if relief and _holds_normals(relief.image):
         parameters["normal_map"] = relief.texture
         if re.fullmatch(NUMBER, strength := relief.options.get("bm", "1")):
@@ -135,14 +150,8 @@ def _reflection(
 
 
 def _read_map(definition: Definition, keyword: str, textures: Textures) -> _Map:
-    """A map statement is options, then a file's name, which may contain spaces."""
-    text, at, options = definition.statements[keyword][1], 0, {}
-    while option := _OPTION.match(text, at):
-        options[(option[1] or option[3]).lower()], at = (option[2] or option[4]).lower(), option.end()
-    name, *strength = re.split(r"\s-bm\s", text[at:])  # some exporters put this one option last
-    if strength:
-        options["bm"] = strength[-1].strip()
-    image = textures.get(name.strip().strip('"'), definition.path, definition.place(keyword))
+    name, options = definition.map(keyword)
+    image = textures.get(name, definition.path, definition.place(keyword))
 
     def pair(option: str, default: float) -> list[float]:
         words = [word for word in options.get(option, "").split() if re.fullmatch(NUMBER, word)]

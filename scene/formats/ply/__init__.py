@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from ....core.arrays import F32, Array, Ints
-from ...files import read_file
 from ...model import ImageMap, Material, Mesh, Model, Surface
 from ..polygons.geometry import PLAIN, Geometry, are_sound, linear_colors
 from ..polygons.text import REMEDY
@@ -19,7 +18,7 @@ _UV_NAMES = (("s", "t"), ("u", "v"), ("texture_u", "texture_v"), ("texture_s", "
 
 
 def read(source: Source) -> Model:
-    elements, textures = read_tables(source, read_file(source.path))
+    elements, textures = read_tables(source, source.read(growth=4))
     if "tristrips" in elements:
         raise source.error("element tristrips", "triangle strips are not supported. Export it with faces.")
     vertices = _vertices(source, elements.get("vertex", []))
@@ -75,6 +74,7 @@ def _faces(source: Source, tables: list[Table], vertices: Geometry, textures: li
 
 def _textured(source: Source, names: list[str], geometry: Geometry, labels: Ints) -> list[Surface]:
     textures, surfaces = Textures(source), []
+    textures.require_room((name, source.path) for name in names)
     for label, part in geometry.split(labels):
         material = None
         if 0 <= label < len(names):

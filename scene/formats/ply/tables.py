@@ -48,7 +48,6 @@ def read_tables(source: Source, data: bytes) -> Contents:
     if end is None or not (encoding := re.search(r"^format (\S+)", header, re.MULTILINE)):
         raise source.error("header", f"it lacks the line 'format' or 'end_header', in ASCII or UTF-8. {REMEDY}")
     check_lines(source, header, _ALLOWED, "a line of a PLY header")
-    source.reserve(4 * len(data), "header")  # what the arrays made from it come to
 
     body = data[end.end() :]
     rows = _TextRows(source, body, written) if encoding[1] == "ascii" else _BinaryRows(body, encoding[1])

@@ -1,12 +1,16 @@
 """The texture files that a model names, and their channels regrouped as materials read them."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from ....core.arrays import U8, Array
-from ...images import read_image
+from ....core.errors import AssetError
+from ...files import read_file
+from ...images import image_size, read_image
 from ...images.resizing import resize_plane
 from ...model import Image
 from ..source import Source
@@ -36,6 +40,15 @@ class Textures:
         self._source = source
         self._named: dict[tuple[Path, str], Image] = {}
         self._packed: dict[tuple[Channel | None, ...], Image] = {}
+
+    def require_room(self, references: Iterable[tuple[str, Path]]) -> None:
+        """Sum the sizes in the images' headers, since decoding up to the limit would take a minute."""
+        total = 0
+        for reference, beside in dict.fromkeys(references):
+            with suppress(AssetError):  # `get` reports it
+                width, height = image_size(read_file(self._source.find(reference, beside, is_uri=False)), reference)
+                total += 4 * width * height
+            self._source.require_room(total, f"image {reference!r}")
 
     def get(self, reference: str, beside: Path, place: str) -> Image:
         def read() -> Array:

@@ -57,6 +57,7 @@ def test_blenders_exponent_gives_its_roughness_back(tmp_path):
         ("100%25.png", "100%25.png"),
         ("old%20wood.png", "old wood.png"),
         ("木材.png", "木材.png"),
+        ("wood #2.png -s 1 1 1 -clamp off # diffuse", "wood #2.png"),
         ("WOOD.PNG", "wood.png"),
         (r".\maps\wood.png", "maps/wood.png"),
         (r"C:\Documents and Settings\me\wood.png", "wood.png"),

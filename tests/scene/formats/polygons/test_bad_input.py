@@ -58,3 +58,20 @@ def test_decoded_bytes_are_limited(folder, monkeypatch, name):
     monkeypatch.setattr(source, "MAX_DECODED_BYTES", 100)
     with pytest.raises(AssetError, match="decodes to more than the limit"):
         read(folder, name, FILES[name])
+
+
+@pytest.mark.parametrize("name", ["a.obj", "a.stl", "a.ply"])
+def test_a_file_that_would_decode_past_the_limit_is_not_read(tmp_path, monkeypatch, name):
+    monkeypatch.delattr(source, "read_file")
+    with (tmp_path / name).open("wb") as file:
+        file.truncate(3 << 30)
+    with pytest.raises(AssetError, match="decodes to more than the limit of 8 GiB"):
+        read_model(tmp_path / name)
+
+
+@pytest.mark.parametrize("name", ["a.obj", "ascii.ply"])
+def test_textures_are_held_to_the_limit_by_their_headers(folder, monkeypatch, name):
+    monkeypatch.setattr(source, "MAX_DECODED_BYTES", 1 << 16)
+    (folder / "a.png").write_bytes(png(noise(3), size=(128, 128)))  # decoding it would fail
+    with pytest.raises(AssetError, match=r"image 'a\.png': the file decodes to more than the limit"):
+        read_model(folder / name)
