@@ -5,6 +5,7 @@ import re
 import stat
 import unicodedata
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -15,6 +16,8 @@ PathLike = str | os.PathLike[str]
 MAX_FILE_BYTES = 4 << 30  # the most that a GLB can hold
 _MAX_REFERENCE_LENGTH = 4096
 _MAX_TAIL_PARTS = 8
+_TEXTURE_FOLDERS = (("textures",), ("..", "textures"))  # where model sites put them, whatever the model says
+_CODE_PAGES = ("cp1252", "cp1250", "cp1251", "cp932", "cp936", "cp949", "cp950")  # what Windows programs write
 
 _FILE_SCHEME = re.compile(r"^file:(//(?=/))?(/(?=[a-z]:))?", re.IGNORECASE)  # leaves /home/... or C:/...
 _URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)  # a scheme of one letter is a drive
@@ -78,7 +81,8 @@ def find_reference(reference: str, beside: Path, root: Path | None = None, *, is
             "Download the file, and refer to it by a relative path."
         )
     decoded = unquote(text, errors="surrogateescape")
-    spellings = [s.replace("\\", "/") for s in dict.fromkeys((decoded, text) if is_uri else (text, decoded))]
+    readings = [*((decoded, text) if is_uri else (text, decoded)), *_in_code_pages(text)]
+    spellings = [s.replace("\\", "/") for s in dict.fromkeys(readings)]
     folder = beside.parent
     outside = AssetError(
         f"{reference!r} leads outside the root folder '{root}'. Move the file inside it, or choose a wider root."
@@ -99,6 +103,14 @@ def find_reference(reference: str, beside: Path, root: Path | None = None, *, is
     raise AssetError(f"Cannot find the file {reference!r}. Put it in '{folder.absolute()}', or correct the reference.")
 
 
+def _in_code_pages(text: str) -> Iterator[str]:
+    """What a name may mean if it holds bytes that are not UTF-8."""
+    if re.search("[\udc80-\udcff]", text):
+        for code_page in _CODE_PAGES:
+            with suppress(UnicodeError):
+                yield text.encode(errors="surrogateescape").decode(code_page)
+
+
 def _candidates(spellings: Sequence[str], folder: Path, root: Path | None) -> Iterator[Path | None]:
     for spelling in spellings:
         if not _ABSOLUTE.match(spelling):
@@ -109,6 +121,9 @@ def _candidates(spellings: Sequence[str], folder: Path, root: Path | None) -> It
         parts = [part for part in spelling.split("/") if part not in ("", ".", "..")]
         for count in range(min(len(parts), _MAX_TAIL_PARTS), 0, -1):
             yield _follow(folder, parts[-count:])
+    for place in _TEXTURE_FOLDERS:
+        if _is_inside(folder.joinpath(*place), root):
+            yield from (_follow(folder, [*place, spelling.rpartition("/")[2]]) for spelling in spellings)
 
 
 def _is_local(absolute: str, root: Path | None) -> bool:

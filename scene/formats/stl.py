@@ -9,7 +9,7 @@ from trimesh.exchange.stl import load_stl_ascii, load_stl_binary
 from ...core.arrays import F32, Floats, Ints
 from ..model import Mesh, Model
 from .polygons.geometry import Geometry, are_sound, linear_colors
-from .polygons.text import NUMBER, REMEDY, as_text, check_lines, tidy
+from .polygons.text import NUMBER, REMEDY, as_text, check_lines, printable, tidy
 from .source import Source
 
 _TITLE_BYTES, _HEADER_BYTES, _TRIANGLE_BYTES = 80, 84, 50
@@ -29,10 +29,11 @@ def read(source: Source) -> Model:
 def _read_binary(source: Source, data: bytes) -> Mesh:
     count = int.from_bytes(data[_TITLE_BYTES:_HEADER_BYTES], "little")
     room = max(len(data) - _HEADER_BYTES, 0) // _TRIANGLE_BYTES
-    if count != room or count == 0:
+    rest = data[_HEADER_BYTES + count * _TRIANGLE_BYTES :].strip(b"\0\x1a \r\n")  # some programs pad, or sign off
+    if not 0 < count <= room or (count < room and rest and not rest.startswith(b"endsolid")):
         cause = f"it counts {count:,} triangles, and the file has room for {room:,}"
         raise source.error("header", f"{cause}. {REMEDY} As text, it must be ASCII or UTF-8.")
-    # trimesh would guess at the title's encoding, and refuse the line break that some programs add at the end.
+    # trimesh would guess at the title's encoding, and refuse whatever follows the triangles.
     loaded = load_stl_binary(io.BytesIO(bytes(_TITLE_BYTES) + data[_TITLE_BYTES:][: 4 + count * _TRIANGLE_BYTES]))
     colors = _colors(data[:_TITLE_BYTES], loaded["face_attributes"]["stl"])
     return _mesh(source, source.path.stem, loaded["vertices"], colors)
@@ -55,7 +56,7 @@ def _read_text(source: Source, data: bytes) -> list[Mesh]:
     _, *solids = re.split(r"^solid(.*)", text, flags=re.IGNORECASE | re.MULTILINE)
     meshes = []
     for title, body in zip(solids[::2], solids[1::2], strict=True):
-        name, lines = title.strip() or source.path.stem, body.lower()
+        name, lines = printable(title.strip()) or source.path.stem, body.lower()
         corners = re.findall(r"\nvertex .*", lines)
         if len(corners) != 3 * lines.count("\nfacet") or not re.search(r"\nend ?solid", lines):
             raise source.error(f"solid {name!r}", f"it lacks its end, or a facet has not three vertices. {REMEDY}")

@@ -46,6 +46,7 @@ def shade(tmp_path):
         ("C:\\Users\\me\\maps\\a.png", "maps/a.png"),
         ("file:///C:/Users/me/a.png", "a.png"),
         ("../../gone/a.png", "a.png"),
+        ("a.png", "../textures/a.png"),
     ],
 )
 def test_a_reference_is_found_as_exporters_write_it(shade, reference, image):
@@ -85,6 +86,11 @@ def test_root_keeps_references_inside(shade, tmp_path, reference):
 def test_a_refusal_does_not_tell_whether_the_file_outside_exists(shade):
     with pytest.raises(AssetError, match="outside the root folder"):
         shade("../absent.png", root="models")
+
+
+def test_no_texture_folder_is_searched_outside_the_root(shade):
+    with pytest.raises(AssetError, match="Cannot find"):
+        shade("a.png", "textures/a.png", root="models")
 
 
 def test_root_also_holds_for_buffers(tmp_path):

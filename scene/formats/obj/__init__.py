@@ -9,7 +9,7 @@ from trimesh.exchange.obj import load_obj
 from ....core.arrays import Ints
 from ...model import Mesh, Model, Surface
 from ..polygons.geometry import Geometry, are_sound, linear_colors
-from ..polygons.text import REMEDY, as_text
+from ..polygons.text import REMEDY, as_text, printable
 from ..polygons.triangulation import MAX_CORNERS, triangulate
 from ..source import Source
 from .library import Library
@@ -36,7 +36,7 @@ def read(source: Source) -> Model:
         for label, part in Geometry.join(geometries).shaded(groups[runs]).split(labels[runs]):
             name, material = names[label]
             surfaces[name or source.path.stem].append(part.surface(library.material(material)))
-    return Model.of_meshes(source.path.stem, [Mesh(name, own) for name, own in surfaces.items()])
+    return Model.of_meshes(source.path.stem, [Mesh(printable(name), own) for name, own in surfaces.items()])
 
 
 def _decode(source: Source, repaired: Repaired) -> dict[int, list[tuple[Geometry, Ints]]]:

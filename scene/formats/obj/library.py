@@ -6,6 +6,7 @@ trimesh's reader of MTL knows one file, one map and no options, and keeps quiet 
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from ....core.errors import AssetError
@@ -68,6 +69,8 @@ class Library:
         except AssetError:
             names = re.split(r"(?<=\.mtl)\s+|(?<=\")\s+(?=\")", reference, flags=re.IGNORECASE)
             if len(names) == 1:
+                with suppress(AssetError):  # the two files are often renamed together
+                    return [self._find_one(f"{self._source.path.stem}.mtl")]
                 raise
             return [self._find_one(name) for name in dict.fromkeys(names)]
 

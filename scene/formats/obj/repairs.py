@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ..polygons.smoothing import BY_ANGLE, FLAT
-from ..polygons.text import NUMBER, check_lines, line_error, tidy
+from ..polygons.text import NOT_FINITE, NUMBER, REMEDY, check_lines, line_error, tidy
 from ..source import Source
 
 _KINDS = ("v", "vt", "vn")  # in the order of a corner's indices
@@ -57,10 +57,14 @@ class Repaired(NamedTuple):
 
 def repair(source: Source, text: str) -> Repaired:
     text = tidy(text)
-    if "\\\n" in text:
-        text = re.sub(r"^(?!#)(?:.*\\\n)++.*", _continued, text, flags=re.MULTILINE)
-    text = re.sub(r"\nvn .*(?:[nN][aA][nN]|#IND|inf).*", "\nvn 0 0 0", text)  # written for faces without area
+    if (hole := text.find("\0" * 64)) >= 0:  # the vertices in it would shift all that follow
+        line = text.count("\n", 0, hole) + 1
+        raise source.error(f"line {line}", f"a part of the file is blank, as after a broken download. {REMEDY}")
+    if "\\\n" in text:  # a name may end in one too, as many do in Shift JIS
+        text = re.sub(r"^(?=(?:v[tn]?|[flp]) )(?:.*\\\n)++.*", _continued, text, flags=re.MULTILINE)
+    text = re.sub(rf"\n(v[tn])(?: {NUMBER})*? {NOT_FINITE}.*", r"\n\1 0 0 0", text)  # written for faces without area
     text = re.sub(r"^((?:v[tn]?|[flps]) [^#\n]*?) ?#.*", r"\1", text, flags=re.MULTILINE)  # names may contain a #
+    text = re.sub(r"\nvt \S++(?=\n)", r"\g<0> 0", text)
     if re.search(r"\n[flp] [^-\n]*+-", text):
         text = _counted_from_start(text)
     check_lines(source, text, _ALLOWED, "a vertex like 'v 0.5 0 -1', or a polygon of existing ones like 'f 1 2 3'")

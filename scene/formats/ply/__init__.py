@@ -67,7 +67,8 @@ def _faces(source: Source, tables: list[Table], vertices: Geometry, textures: li
     if textures and geometry.uvs is not None:
         labels = faces.get("texnumber", np.zeros(len(geometry.elements))).astype(int)
         return _textured(source, textures, geometry, labels)
-    if geometry.colors is None and (colors := _colors([faces])) is not None:
+    is_painted = geometry.colors is not None and np.ptp(geometry.colors, axis=0).any()  # MeshLab also saves unset ones
+    if not is_painted and (colors := _colors([faces])) is not None:
         geometry = replace(geometry.unshared(), colors=colors.repeat(3, axis=0))
     return [geometry.surface()]
 
@@ -80,7 +81,6 @@ def _textured(source: Source, names: list[str], geometry: Geometry, labels: Ints
         if 0 <= label < len(names):
             image = textures.get(names[label], source.path, f"TextureFile {label}")
             material = Material(names[label], {**PLAIN, "base_color_map": ImageMap(image)})
-            part = replace(part, colors=None)  # where there are both, they are two copies of the same colours
         surfaces.append(part.surface(material))
     return surfaces
 
@@ -114,5 +114,11 @@ def _columns(tables: list[Table], *spellings: tuple[str, ...]) -> Array | None:
 def _colors(tables: list[Table]) -> F32 | None:
     for names in _COLOR_NAMES:
         if (values := _columns(tables, (*names, "alpha"), (*names, "a"), names)) is not None:
-            return linear_colors(values, None if values.dtype.kind == "f" else 65535 if values.max() > 255 else 255)
+            is_whole = tables[0][names[0]].dtype.kind != "f"
+            white = (65535 if values.max() > 255 else 255) if is_whole else None
+            if white and values.dtype.kind == "f" and values[:, 3:].max(initial=0) <= 1:
+                values[:, 3:] *= white  # only the alpha is a fraction
+            return linear_colors(values, white)
+    if (values := _columns(tables, ("f_dc_0", "f_dc_1", "f_dc_2"))) is not None:
+        return linear_colors(0.5 + values / np.sqrt(4 * np.pi), 1)  # Gaussian splats: the constant spherical harmonic
     return None

@@ -14,7 +14,7 @@ import numpy as np
 from trimesh.exchange.ply import load_ply
 
 from ....core.arrays import Array
-from ..polygons.text import NUMBER, REMEDY, as_text, check_lines, tidy
+from ..polygons.text import NOT_FINITE, NUMBER, REMEDY, as_text, check_lines, tidy
 from ..source import Source
 
 _MAX_HEADER_BYTES = 1 << 20
@@ -71,7 +71,9 @@ def read_tables(source: Source, data: bytes) -> Contents:
 class _TextRows:
     def __init__(self, source: Source, body: bytes, header: str) -> None:
         text = "\n" * (header.count("\n") + 2) + as_text(body)
-        check_lines(source, text, rf"[ \t]*+(?:(?:{NUMBER}|[-+]?(?i:nan|inf))(?:[ \t]++|$))*+", "numbers like -1.5")
+        if "#" in text or "(" in text:
+            text = re.sub(NOT_FINITE, "nan", text)
+        check_lines(source, text, rf"[ \t]*+(?:(?:{NUMBER}|{NOT_FINITE})(?:[ \t]++|$))*+", "numbers like -1.5")
         self._lines = filter(str.strip, text.split("\n"))
 
     def any_left(self) -> bool:

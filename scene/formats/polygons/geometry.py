@@ -85,6 +85,8 @@ class Geometry:
         colors = self.colors
         if material is None:
             material = _plain_material(colors)
+        elif "base_color_map" in material.parameters and self.uvs is not None:
+            colors = None  # where a scan has both, they are two copies of the same colours
         uvs = None
         if self.uvs is not None:
             uvs = np.nan_to_num(self.uvs * (1, -1) + (0, 1)).clip(-MAX_COORDINATE, MAX_COORDINATE).astype(np.float32)

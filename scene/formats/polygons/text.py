@@ -7,12 +7,22 @@ from ....core.errors import AssetError
 from ..source import Source
 
 NUMBER = r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
+NOT_FINITE = r"[-+]?+(?i:nan(?:\(\w++\))?|inf(?:inity)?|1\.#\S++)"  # with Microsoft's, like -nan(ind) and 1.#QNAN
 REMEDY = "Export or download the file again."
 
 
 def as_text(data: bytes) -> str:
     """UTF-8 without a BOM, and with Unix line ends. Other bytes are kept, so names still match each other and files."""
     return io.TextIOWrapper(io.BytesIO(data.rstrip(b"\0\x1a")), "utf-8-sig", "surrogateescape").read()
+
+
+def printable(name: str) -> str:
+    """A name from `as_text` that can be written out. One that is not UTF-8 is taken for Western European."""
+    data = name.encode(errors="surrogateescape")
+    try:
+        return data.decode()
+    except UnicodeError:
+        return data.decode("cp1252", "replace")
 
 
 def tidy(text: str) -> str:

@@ -52,6 +52,31 @@ def test_face_colours_do_not_blend(load):
     assert corners(surface, "colors").tolist() == [[[1, 0, 0, 1]] * 3, [[0, 0, 1, 1]] * 3]
 
 
+def test_face_colours_beat_vertex_colours_that_were_never_set(load):
+    rgb = "uchar red, uchar green, uchar blue"
+    vertex = (f"{XYZ}, {rgb}", [(*point, 255, 255, 255) for point in POINTS])
+    surface = only_surface(load(vertex=vertex, face=(f"{INDICES}, {rgb}", [([0, 1, 3], 255, 0, 0)])))
+    assert surface.colors.tolist() == [[1, 0, 0, 1]] * 3
+
+
+@pytest.mark.parametrize(
+    ("properties", "values"),
+    [
+        ("uchar red, uchar green, uchar blue, float alpha", (255, 102, 0, 1.0)),
+        ("float f_dc_0, float f_dc_1, float f_dc_2", (3, -0.1 / 0.28209479, -3)),
+    ],
+)
+def test_colours_of_other_kinds(load, properties, values):
+    surface = only_surface(load(vertex=(f"{XYZ}, {properties}", [(0, 0, 0, *values)])))
+    assert_allclose(surface.colors, [[1, linear(0.4), 0, 1]], rtol=1e-5)
+
+
+@pytest.mark.parametrize("nan", ["-nan(ind)", "-1.#IND00", "1.#QNAN"])
+def test_nan_as_windows_programs_write_it(tmp_path, nan):
+    content = ply("ascii", vertex=(XYZ, [(nan,) * 3, *POINTS]))
+    assert_array_equal(corners(only_surface(read(tmp_path, "scan.ply", content)))[:, 0], POINTS)
+
+
 def test_a_cloud_leaves_out_what_a_depth_camera_did_not_see(load):
     surface = only_surface(load(vertex=(XYZ, [(math.nan,) * 3, *POINTS]), face=(INDICES, [])))
     assert surface.primitive == "points"

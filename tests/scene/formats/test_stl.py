@@ -16,6 +16,8 @@ TEXT, BINARY = text_stl(TRIANGLES), binary_stl(TRIANGLES)
     [
         BINARY,
         BINARY + b"\r\n",
+        BINARY.ljust(512, b"\0"),
+        BINARY + b"endsolid " + b"part" * 20,
         binary_stl(TRIANGLES, b"solid part\nfacet normal"),
         binary_stl(TRIANGLES, b"\xff\xfe\xe9"),
         TEXT,
@@ -27,7 +29,7 @@ TEXT, BINARY = text_stl(TRIANGLES), binary_stl(TRIANGLES)
         text_stl(TRIANGLES, "").rstrip(),
         text_stl(TRIANGLES, "pièce").encode("latin-1"),
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_every_way_of_writing_two_triangles(tmp_path, content):
     surface = only_surface(read(tmp_path, "PART.STL", content))
@@ -58,6 +60,7 @@ def test_colours(tmp_path, title, attributes, expected):
     ("content", "message"),
     [
         (BINARY[:-1], "header: it counts 2 triangles, and the file has room for 1"),
+        (BINARY[:80] + b"\1" + BINARY[81:], "it counts 1 triangles, and the file has room for 2"),
         (BINARY[:80] + b"\xff\xff\xff\xff" + BINARY[84:], "it counts 4,294,967,295 triangles"),
         (binary_stl([TRIANGLES[0], [[math.nan] * 3] * 3]), "triangle 1: a coordinate"),
         (TEXT.replace("1.5", "1,5"), "line 5: 'vertex 1,5 0 0'"),
@@ -66,7 +69,7 @@ def test_colours(tmp_path, title, attributes, expected):
         (TEXT.encode("utf-16"), "UTF-8"),
         (b"", "no triangles"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_damage_is_named(tmp_path, content, message):
     with pytest.raises(AssetError, match=f"a.stl.*{message}"):

@@ -27,6 +27,9 @@ def obj(tmp_path):
         CLEAN.replace(" 2/2/1", " \\\n2/2/1"),
         CLEAN.replace("0.25", "+2.5E-01 0").replace("v 1 1 0", "v 1. 1 .0 1.0"),
         CLEAN.replace("1/1/1 2/2/1 3/3/2", "-4/-3/-2 -3/-2/-2 -2/-1/-1") + "v 9 9 9\nvt 9 9\nvn 9 9 9\n",
+        CLEAN.replace("vt 1 0\n", "vt 1\n"),
+        CLEAN + "vt nan nan\nvt 0.5 -1.#IND\nvn 1.#QNB 0 0\nvn 0 0 -nan(ind)\nvn 1.#INF00 0 0\n",
+        CLEAN.replace("f ", "g ソ\nf ").encode("cp932"),
         CLEAN.rstrip(),
         CLEAN + "\0\0",
         b"# \xa9 Caf\xe9, in C:\\models\\\n" + CLEAN.encode(),
@@ -66,6 +69,10 @@ def test_objects_or_else_groups_become_nodes(obj, keyword):
     )
     assert model.nodes.names == ["model", "left door", "крыша #2"]
     assert [len(corners(surface)) for surface in surfaces(model)] == [1, 2, 1]
+
+
+def test_a_name_from_windows_can_be_printed(obj):
+    assert obj((SQUARE + "o Café\nf 1 2 3\n").encode("cp1252")).nodes.names == ["Café"]
 
 
 def test_groups_do_not_split_an_object(obj):
@@ -127,6 +134,7 @@ def test_a_distant_model_keeps_its_detail(obj):
         (SQUARE + "v 1e99 0 0\n", "too large"),
         (SQUARE + "cstype bezier\ncurv 0 1 1 2 3 4\n", "line 6"),
         (SQUARE + "f" + " 1" * 65537, "more than 65,536 corners"),
+        (SQUARE + "\0" * 512 + CLEAN, "line 5: a part of the file is blank"),
         ("", "nothing to draw"),
         ("<html>Not Found</html>", "nothing to draw"),
         (CLEAN.encode("utf-16"), "UTF-8"),

@@ -58,6 +58,7 @@ def test_blenders_exponent_gives_its_roughness_back(tmp_path):
         ("old%20wood.png", "old wood.png"),
         ("木材.png", "木材.png"),
         ("wood #2.png -s 1 1 1 -clamp off # diffuse", "wood #2.png"),
+        ("wood.png", "Textures/wood.png"),
         ("WOOD.PNG", "wood.png"),
         (r".\maps\wood.png", "maps/wood.png"),
         (r"C:\Documents and Settings\me\wood.png", "wood.png"),
@@ -69,6 +70,24 @@ def test_a_texture_is_found_however_it_is_named(material, written, name):
     parameters = material(f"Kd 0.64 0.64 0.64\nmap_Kd {written}", {name: noise(3)})
     assert_array_equal(parameters["base_color_map"].image.pixels, noise(3))
     assert parameters["base_color"] == (1, 1, 1, 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "code_page"), [("café", "cp1252"), ("дуб", "cp1251"), ("木材", "gbk"), ("ソ", "cp932")]
+)
+def test_a_texture_named_in_a_windows_code_page(tmp_path, name, code_page):
+    (tmp_path / f"{name}.png").write_bytes(png(noise(3)))
+    (tmp_path / "a.mtl").write_bytes(f"newmtl {name}\nmap_Kd C:\\maps\\{name}.png\n".encode(code_page))
+    model = read(tmp_path, "a.obj", f"mtllib a.mtl\n{TRIANGLE}usemtl {name}\n{FACE}".encode(code_page))
+    assert_array_equal(only_surface(model).material.parameters["base_color_map"].image.pixels, noise(3))
+
+
+def test_a_renamed_scan_has_its_texture_and_not_its_vertex_colours_too(tmp_path):
+    (tmp_path / "a.png").write_bytes(png(noise(3)))
+    (tmp_path / "bust.mtl").write_text("newmtl a\nmap_Kd a.png\n")
+    text = f"mtllib scan.mtl\n{TRIANGLE.replace('v 1 0 0', 'v 1 0 0 0.5 0 0')}usemtl a\n{FACE}"
+    surface = only_surface(read(tmp_path, "bust.obj", text))
+    assert surface.colors is None and "base_color_map" in surface.material.parameters
 
 
 def test_map_options_move_the_texture_as_in_the_files_uvs(material):
