@@ -39,6 +39,8 @@ _FORMATS = (
 # Pillow keeps only the high bytes of 16-bit colour. Told that the file is little-endian, it keeps the low ones.
 _LOW_BYTES = {"RGB;16B": "RGB;16L", "RGBA;16B": "RGBA;16L"}
 _PNG_DEPTH_OFFSET = 24
+_PNG_NOTES = (b"iCCP", b"tEXt", b"zTXt", b"iTXt", b"eXIf")
+_TGA_PACKED = 8  # a bit of the header's third byte
 
 
 def size(data: bytes, name: str) -> tuple[int, int]:
@@ -48,6 +50,8 @@ def size(data: bytes, name: str) -> tuple[int, int]:
 def decode(data: bytes, name: str, padded: bool = False) -> Array:
     image = _open(data, name)
     with reporting_damage(name):
+        if image.format == "TGA":
+            image = _loaded_tga(image, data)
         if image.format == "PNG" and data[_PNG_DEPTH_OFFSET] == 16:
             return _deep_png(image, data)
         if padded and image.mode == "RGB" and not image.has_transparency_data:
@@ -73,6 +77,7 @@ def _open(data: bytes, name: str) -> ImageFile.ImageFile:
 
 def open_as(plugin: str, data: bytes) -> ImageFile.ImageFile:
     """Read the header with one of Pillow's plugins. The pixels are decoded when they are first used."""
+    data = _without_notes(data) if plugin == "Png" else data
     return getattr(import_module(f"PIL.{plugin}ImagePlugin"), f"{plugin}ImageFile")(io.BytesIO(data))
 
 
@@ -98,6 +103,35 @@ def to_array(image: Image.Image) -> Array:
     if image.has_transparency_data:
         mode += "A"
     return np.atleast_3d(np.array(image if image.mode == mode else image.convert(mode)))
+
+
+def _without_notes(png: bytes) -> bytes:
+    """Pillow refuses a whole picture for a profile or a text that is large or has a wrong checksum."""
+    kept, start, at = [], 0, 8
+    while at + 8 <= len(png):
+        length, kind = struct.unpack_from(">I4s", png, at)
+        if kind in _PNG_NOTES:
+            kept.append(png[start:at])
+            start = at + length + 12
+        at += length + 12
+    return b"".join([*kept, png[start:]])
+
+
+def _loaded_tga(image: ImageFile.ImageFile, data: bytes) -> ImageFile.ImageFile:
+    start, pixel_bytes = image.tile[0].offset if image.tile else 0, (data[16] + 7) // 8
+    try:
+        image.load()
+    except OSError:
+        # Older writers let a run cross into the next row. Pillow does not, so it unpacks them as one long row.
+        length = image.width * image.height * pixel_bytes
+        if not data[2] & _TGA_PACKED or length >= 1 << 27:
+            raise
+        row = Image.frombytes("L", (length, 1), data[start:], "tga_rle", "L", 1, 8 * pixel_bytes)
+        image = open_as("Tga", data[:2] + bytes([data[2] - _TGA_PACKED]) + data[3:start] + row.tobytes())
+        image.load()
+    if image.mode == "RGBA" and image.getchannel("A").getbbox() is None:  # many writers leave those bits unused
+        image.putalpha(255)
+    return image
 
 
 def _deep_png(image: ImageFile.ImageFile, data: bytes) -> Array:

@@ -1,5 +1,6 @@
 import contextlib
 import struct
+import zlib
 
 import numpy as np
 import pytest
@@ -58,6 +59,21 @@ def test_jpeg(mode, progressive):
     expected = 0.299 * 200 + 0.587 * 100 + 0.114 * 50 if mode == "L" else (200, 100, 50)
     pixels = decode_image(by_pillow(image, "JPEG", quality=95, progressive=progressive), "image")
     assert_allclose(pixels, np.broadcast_to(expected, (5, 13, 1 if mode == "L" else 3)), atol=2)
+
+
+@pytest.mark.parametrize("at", [33, -12])
+@pytest.mark.parametrize("kind", [b"zTXt", b"iCCP"])
+def test_a_pngs_large_notes_are_passed_over(kind, at):
+    data, note = files.png(noise(3)), kind + b"XMP\0\0" + zlib.compress(bytes(2 << 20))
+    chunk = struct.pack(">I", len(note) - 4) + note + struct.pack(">I", zlib.crc32(note))
+    assert_array_equal(decode_image(data[:at] + chunk + data[at:], "image"), noise(3))
+
+
+def test_a_tga_with_unused_alpha_and_a_run_across_rows():
+    data = struct.pack("<2xB9xHHBB", 10, 4, 2, 32, 0) + bytes([0x86, 3, 2, 1, 0, 0x00, 6, 5, 4, 0])
+    common, last = [1, 2, 3, 255], [4, 5, 6, 255]
+    assert decode_image(data + bytes(26), "image").tolist() == [[common] * 3 + [last], [common] * 4]
+    assert decode_image(data, "image").shape == (2, 4, 4)
 
 
 def test_photoshops_white_matte_is_removed():
