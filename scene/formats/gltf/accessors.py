@@ -27,12 +27,13 @@ class Accessors:
         return user.one_of(key, self.entries).integer("count")
 
     def floats(self, user: Entry, key: str, *widths: int) -> F32:
-        values = self.floats_if_finite(user, key, *widths)
-        if values is None:
+        values, finite = self.floats_as_stored(user, key, *widths)
+        if not finite:
             raise user.error(f"{key!r} refers to {user.one_of(key, self.entries).place}, which holds NaN or infinity")
         return values
 
-    def floats_if_finite(self, user: Entry, key: str, *widths: int) -> F32 | None:
+    def floats_as_stored(self, user: Entry, key: str, *widths: int) -> tuple[F32, bool]:
+        """With whether all are finite."""
         accessor = self._find(user, key, widths)
         if accessor not in self._floats:
             stored = self._stored(accessor)
@@ -40,8 +41,7 @@ class Accessors:
             if stored.dtype.kind != "f" and accessor.flag("normalized"):
                 values = np.maximum(values / np.iinfo(accessor.choice("componentType", _SCALARS).str).max, -1)
             self._floats[accessor] = values, bool(np.isfinite(values).all())
-        values, finite = self._floats[accessor]
-        return values if finite else None
+        return self._floats[accessor]
 
     def integers(self, user: Entry, key: str, width: int) -> Ints:
         accessor = self._find(user, key, (width,))

@@ -139,13 +139,21 @@ class _Vertices:
         return shape
 
     def _uvs(self, attributes: Entry, most: int = MAX_UV_SETS) -> F32 | None:
-        sets = {n: self._floats(attributes, key, 2) for n in range(most) if (key := f"TEXCOORD_{n}") in attributes}
+        sets = {n: self._uv_set(attributes, key) for n in range(most) if (key := f"TEXCOORD_{n}") in attributes}
         if not sets:
             return None
         uvs = np.zeros((max(sets) + 1, *sets[max(sets)].shape), np.float32)
         for number, values in sets.items():
             uvs[number] = values
         return uvs
+
+    def _uv_set(self, attributes: Entry, key: str) -> F32:
+        """Unwrapping leaves NaN on degenerate triangles, and exporters pass it on."""
+        values, finite = self._accessors.floats_as_stored(attributes, key, 2)
+        values = self._keep(attributes, key, values)
+        if not finite:
+            attributes.warn(f"{key} holds NaN or infinity, which is taken for 0")
+        return values if finite else np.nan_to_num(values, posinf=0, neginf=0)
 
     def _influences(self, attributes: Entry) -> tuple[Ints, F32]:
         sets = list(takewhile(lambda n: f"JOINTS_{n}" in attributes, count()))
@@ -162,8 +170,8 @@ class _Vertices:
         """Exporters write NaN for degenerate triangles, and a model can do without these."""
         if key not in attributes:
             return None
-        values = self._accessors.floats_if_finite(attributes, key, width)
-        if values is None:
+        values, finite = self._accessors.floats_as_stored(attributes, key, width)
+        if not finite:
             attributes.warn(f"{key} is ignored, since it holds NaN or infinity")
             return None
         return self._keep(attributes, key, values)

@@ -64,6 +64,13 @@ def test_tangents_count_for_nothing_without_normals(surface):
     assert surface(file).tangents is None
 
 
+def test_uvs_that_hold_nan_keep_their_other_values(surface, caplog):
+    file = Gltf()
+    file.mesh(TEXCOORD_0=[(np.nan, 1), (0.5, np.inf), (1, 1)])
+    assert surface(file).uvs.tolist() == [[[0, 1], [0.5, 0], [1, 1]]]
+    assert "TEXCOORD_0 holds NaN" in caplog.text
+
+
 def test_normals_that_hold_nan_are_dropped_with_a_warning(surface, caplog):
     file = Gltf()
     file.quad(NORMAL=np.full((4, 3), np.nan))
