@@ -116,7 +116,7 @@ class Upload:
     def _material(self, material: Material) -> RID:
         if material not in self.materials:
             parameters = {name: self._parameter(value) for name, value in material.parameters.items()}
-            rid = self._server.material_create(label=material.name, **parameters)  # pyright: ignore[reportArgumentType]
+            rid = self._server.material_create(**{"label": material.name} | parameters)  # pyright: ignore[reportArgumentType]
             self.materials[material] = self._own(rid)
         return self.materials[material]
 

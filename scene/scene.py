@@ -161,8 +161,10 @@ class Scene:
         """The first node with this name."""
         return Node(self._graph, row_of(name, self._graph.alive(), "The name"))
 
-    def __contains__(self, name: str) -> bool:
-        return isinstance(name, str) and name in self._graph.tree.first_named
+    def __contains__(self, node: Node | str) -> bool:
+        if isinstance(node, Node):
+            return node == Node(self._graph, node.index)
+        return isinstance(node, str) and node in self._graph.tree.first_named
 
     def __iter__(self) -> Iterator[Node]:
         return iter(self.nodes)

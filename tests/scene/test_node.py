@@ -165,3 +165,9 @@ def test_a_wrong_id_changes_nothing(car, ids):
     with pytest.raises(UsageError):
         car["body"].id = ids
     assert car.nodes.ids.tolist() == [1, 2, 3]
+
+
+def test_a_scene_contains_its_own_nodes_and_their_names(one_main):
+    with one_main.create_scene() as scene, one_main.create_scene() as other:
+        node = scene.add_mesh(np.eye(3), name="a", label="paint")
+        assert node in scene and "a" in scene and other.add_node("a") not in scene
