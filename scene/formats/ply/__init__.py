@@ -67,7 +67,7 @@ def _faces(source: Source, tables: list[Table], vertices: Geometry, textures: li
     if textures and geometry.uvs is not None:
         labels = faces.get("texnumber", np.zeros(len(geometry.elements))).astype(int)
         return _textured(source, textures, geometry, labels)
-    is_painted = geometry.colors is not None and np.ptp(geometry.colors, axis=0).any()  # MeshLab also saves unset ones
+    is_painted = geometry.colors is not None and np.ptp(geometry.colors[:, :3]) > 0  # MeshLab saves unset ones as grey
     if not is_painted and (colors := _colors([faces])) is not None:
         geometry = replace(geometry.unshared(), colors=colors.repeat(3, axis=0))
     return [geometry.surface()]
