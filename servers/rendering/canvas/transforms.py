@@ -67,6 +67,7 @@ def as_camera(value: object) -> Camera2D:
 def as_affines(value: object, leading: tuple[int, ...], name: str = "transform") -> F64:
     """(..., 6) from matrices of shape (3, 3) or (2, 3)."""
     array = as_array(value, name)
+    array = array.reshape(0, 3, 3) if array.shape == leading == (0,) else array
     rows = 2 if array.shape[-2:] == (2, 3) else 3
     matrices = as_floats(array, (*leading, rows, 3), name, COORDINATES, np.float64)
     if rows == 3 and (abs(matrices[..., 2, :] - (0, 0, 1)) > 1e-4).any():

@@ -41,6 +41,7 @@ def as_color(value: object, name: str = "color") -> Numbers:
 def as_each_color(value: object, count: int, name: str = "colors") -> Numbers | F32:
     """One colour for all, or the four channels of one for each."""
     array = as_array(value, name)
+    array = array.reshape(0, 4) if array.shape == (0,) and not count else array
     return as_color(value, name) if array.ndim < 2 else premultiplied(array, (count,), name).T
 
 
