@@ -16,6 +16,8 @@ MITER_LIMIT = 4.0  # as in SVG: a join whose tip is longer than this many widths
 
 _FLATNESS = 0.05  # pixels between a curve and its chords
 _MOST_CHORDS = 1024  # of one curve
+_MOST_RECUT = 2048  # points of a polygon: moved, they may cross, and earcut is then far slower
+_MOST_PASSED = 16  # points, by one corner of a polygon that shrinks
 _UNCUT = 1e12
 
 
@@ -92,12 +94,11 @@ class Polygon(NamedTuple):
     colors: Floats
     uvs: F64 | None
     following: Ints  # each point's neighbour, going round so that the inside lies to the right
+    ends: list[int]  # of the rings
     triangles: Ints
 
     @staticmethod
     def of(rings: list[F64], colors: Floats, uvs: F64 | None) -> "Polygon":
-        import mapbox_earcut
-
         kept, following, ends, first = [], [], [0], 0
         for number, ring in enumerate(rings):
             order = np.flatnonzero(_distinct(ring, True))
@@ -109,9 +110,8 @@ class Polygon(NamedTuple):
             first += len(ring)
         order = np.concatenate(kept)
         points = np.concatenate(rings)[order]
-        triangles = mapbox_earcut.triangulate_float64(points, np.array(ends[1:], np.uint32)).reshape(-1, 3)
         uvs = None if uvs is None else uvs[order]
-        return Polygon(points, colors[order], uvs, np.concatenate(following), triangles.astype(np.intp))
+        return Polygon(points, colors[order], uvs, np.concatenate(following), ends[1:], _triangulate(points, ends[1:]))
 
     def fill(self, scale: Numbers) -> F32:
         """The triangles, drawn half a pixel small, within a rim that fades over one pixel."""
@@ -124,24 +124,67 @@ class Polygon(NamedTuple):
         arriving[following] = leaving
         miters = (arriving + leaving) / np.maximum(1 + (arriving * leaving).sum(axis=1, keepdims=True), 0.1)
         shifts = miters / 2 / scale
+        shrunk, triangles, edge = self._inside(shifts, scale)
         inner, outer = np.arange(count), np.arange(count) + count
         rim = np.stack((inner, outer, following, following, outer, following + count), axis=1).reshape(-1, 3)
-        corners = np.concatenate((self.triangles, rim))
-        points = np.concatenate((self.points - shifts, self.points + shifts))
-        colors = np.concatenate((self.colors, 0 * self.colors))
+        corners = np.concatenate((triangles, rim))
+        points = np.concatenate((shrunk, self.points + shifts))
+        colors = np.concatenate((self.colors[triangles], np.concatenate((edge, 0 * edge))[rim]))
         uvs = None
         if self.uvs is not None:  # they move with their points, as the mapping that fits best says
             slopes = np.linalg.lstsq(self.points - self.points.mean(axis=0), self.uvs - self.uvs.mean(axis=0))[0]
-            uvs = np.concatenate((self.uvs - shifts @ slopes, self.uvs + shifts @ slopes))[corners]
-        return pieces.triangles(points[corners], uvs, colors[corners])
+            uvs = (self.uvs + (points.reshape(2, -1, 2) - self.points) @ slopes).reshape(-1, 2)[corners]
+        return pieces.triangles(points[corners], uvs, colors)
+
+    def _inside(self, shifts: F64, scale: Numbers) -> tuple[F64, Ints, Floats]:
+        """The points where the rim starts, the triangles between them, and the rim's colours there.
+
+        Moving the points may fold slivers over their neighbours, which would show as streaks of double blending.
+        """
+        shrunk = _on_grid(self.points - shifts, scale)
+        if self._tiles(shrunk, self.triangles):
+            return shrunk, self.triangles, self.colors
+        if few := len(shrunk) <= _MOST_RECUT:
+            merged = shrunk[self._overtakers(shifts)]
+            if self._tiles(merged, triangles := _triangulate(merged, self.ends)):
+                return merged, triangles, self.colors
+        if (self.colors[:, 3] == 1).all():  # then folds do not show
+            return shrunk, self.triangles, self.colors
+        whole = _on_grid(self.points, scale)  # it keeps its size, and gets only the rim's outer half
+        return whole, _triangulate(whole, self.ends) if few else self.triangles, self.colors / 2
+
+    def _overtakers(self, shifts: F64) -> Ints:
+        """For each point, itself or the corner that passes it in shrinking, and would tie a loop in the ring."""
+        shrunk, reach, leaders = self.points - shifts, np.hypot(*shifts.T), np.arange(len(shifts))
+        edges = self.points[self.following] - self.points
+        for _ in range(_MOST_PASSED):
+            pairs = np.stack((leaders, leaders[self.following]))
+            first, second = pairs[:, ((shrunk[pairs[1]] - shrunk[pairs[0]]) * edges).sum(axis=1) < 0]
+            if not len(first):
+                break
+            winners, successors = np.where(reach[first] >= reach[second], first, second), np.arange(len(shifts))
+            successors[first + second - winners] = winners
+            leaders = successors[leaders]
+        return leaders
+
+    def _tiles(self, points: F64, triangles: Ints) -> bool:
+        """Whether the triangles have just the area that the rings enclose, with their points moved to these."""
+        x, y = (points - points[0]).T
+        enclosed = (x * y[self.following] - y * x[self.following]).sum() / 2
+        return math.isclose(areas(points[triangles]).sum(), enclosed, rel_tol=1e-9)
 
 
-def arc(center: Numbers, radius: float, start: float, sweep: float, reach: float, scale: Numbers) -> F64:
+def areas(triangles: Floats) -> Floats:
+    (ax, ay), (bx, by), (cx, cy) = triangles.transpose(1, 2, 0)
+    return abs((bx - ax) * (cy - ay) - (by - ay) * (cx - ax)) / 2
+
+
+def arc(center: Numbers, start: float, sweep: float, reach: float, radius: float, scale: Numbers) -> F64:
     """Points along tangents, so that both ends face the right way. It must look round at the radius `reach`."""
     widest = math.sqrt(8 * _FLATNESS / max(reach * max(scale), 1))
     chords = min(math.ceil(abs(sweep) / widest) + 1, _MOST_CHORDS)
     angles = start + sweep / chords * np.concatenate(((0,), np.arange(chords) + 0.5, (chords,)))
-    radii = np.full(chords + 2, radius)
+    radii = np.full(chords + 2, radius, float)
     radii[1:-1] /= math.cos(sweep / chords / 2)
     return center + radii[:, None] * np.stack((np.cos(angles), np.sin(angles)), axis=1)
 
@@ -154,6 +197,17 @@ def bezier(controls: F64, scale: Numbers) -> F64:
     time, powers = np.linspace(0, 1, chords + 1)[:, None], np.arange(degree + 1)
     weights = [math.comb(degree, power) for power in range(degree + 1)] * time**powers * (1 - time) ** powers[::-1]
     return weights @ controls
+
+
+def _on_grid(points: F64, scale: Numbers) -> F64:
+    """Where `canvas.vert` will put them, unless they are turned or zoomed by an odd factor."""
+    return np.round(points * scale * 16) / 16 / scale
+
+
+def _triangulate(points: F64, ends: list[int]) -> Ints:
+    import mapbox_earcut
+
+    return mapbox_earcut.triangulate_float64(points, np.array(ends, np.uint32)).reshape(-1, 3).astype(np.intp)
 
 
 def _distinct(points: F64, closed: bool) -> np.ndarray:

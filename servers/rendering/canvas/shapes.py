@@ -127,18 +127,20 @@ class Shapes(States):
         """Draw part of a circle, from one angle to another. With `width=None`, fill the slice."""
         middle, radius = as_numbers(center, 2, "center"), as_length(radius, "radius")
         first, last = (as_number(angle, "The arc's angle", COORDINATES) for angle in (start, end))
-        pen = _pen(color, width or 0, "round", cap)
+        pen = _pen(color, 0 if width is None else width, "round", cap)
         if abs(last - first) >= 360:
             return self.draw_circle(middle, radius, color, width=width)
-        arc = partial(paths.arc, middle, radius, math.radians(first), math.radians(last - first), radius + pen.width)
-        if width is not None:
-            return self._span(pieces.SEGMENTS).add(lambda scale, _: paths.stroke(arc(scale), False, pen, scale))
+        arc = partial(paths.arc, middle, math.radians(first), math.radians(last - first), radius + pen.width)
+        if width is not None and (pen.width <= radius or pen.cap != "butt"):
+            return self._span(pieces.SEGMENTS).add(lambda scale, _: paths.stroke(arc(radius, scale), False, pen, scale))
+        # A wider line's segments would cross near the centre, so it is filled like a slice.
+        inner, outer = 0 if width is None else max(radius - pen.width / 2, 0), radius + pen.width / 2
 
-        def pie(scale: tuple[float, ...], _: object) -> np.ndarray:
-            outline = np.concatenate(([middle], arc(scale)))
+        def sector(scale: tuple[float, ...], _: object) -> np.ndarray:
+            outline = np.concatenate((arc(inner, scale)[::-1], arc(outer, scale)))
             return Polygon.of([outline], np.tile(pen.color, (len(outline), 1)), None).fill(scale)
 
-        return self._span(pieces.TRIANGLES).add(pie)
+        return self._span(pieces.TRIANGLES).add(sector)
 
     def draw_text(
         self,

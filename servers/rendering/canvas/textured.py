@@ -15,6 +15,7 @@ from ....core.rid import RID, RIDLike
 from ..device.resources import Size
 from . import pieces
 from .drawing import Recipe, Span
+from .paths import areas
 from .pieces import Feature, Value, Vector
 from .shapes import Shapes, as_polygon
 from .states import Filtering
@@ -191,7 +192,7 @@ class Textured(Shapes, ABC):
         """`mapping` is the triangles' corners, and their uvs."""
         if texture is None or mapping is None:
             return self._span(pieces.TRIANGLES).add(part)
-        drawn, read = map(_areas, mapping)
+        drawn, read = map(areas, mapping)
         densest = float(np.max(read / np.where(drawn > 1e-12, drawn, np.inf), initial=0))
         return self._add(
             texture, pieces.TEXTURED_TRIANGLES, lambda size: (part, math.sqrt(densest * size[0] * size[1]))
@@ -242,11 +243,6 @@ def _corners(region: Vector, size: Size) -> pieces.Fields:
     if outside is not False and np.any(outside):
         raise UsageError(f"A region leaves the {size[0]}x{size[1]} texture. Pass (x, y, width, height) within it.")
     return left, top, right, bottom
-
-
-def _areas(triangles: Floats) -> Floats:
-    (ax, ay), (bx, by), (cx, cy) = triangles.transpose(1, 2, 0)
-    return abs((bx - ax) * (cy - ay) - (by - ay) * (cx - ax)) / 2
 
 
 def _picked(values: ArrayLike, corners: np.ndarray, count: int, name: str) -> np.ndarray:

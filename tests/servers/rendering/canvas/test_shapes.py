@@ -72,6 +72,11 @@ SHAPES = {
         lambda p: p.draw_arc((32, 32), 20, 90, -100, width=5, cap="round"),
         lambda c: c.drawArc(DISC, 90, -190, False, pen(5, "round")),
     ),
+    "arc as wide as its disc": (
+        lambda p: p.draw_arc((32, 32), 10, 20, 290, width=20),
+        lambda c: c.drawArc(DISC, 20, 270, True, FILL),
+    ),
+    "fat arc": (lambda p: p.draw_arc((32, 32), 20, 0, 99, width=22), lambda c: c.drawArc(DISC, 0, 99, False, pen(22))),
     "pie": (lambda p: p.draw_arc((32, 32), 20, 20, 290, width=None), lambda c: c.drawArc(DISC, 20, 270, True, FILL)),
     "cubic": (lambda p: p.draw_bezier(CURVE, width=4), lambda c: c.drawPath(curve(CURVE), pen(4))),
     "quadratic": (lambda p: p.draw_bezier(ZIGZAG[:3], width=2), lambda c: c.drawPath(curve(ZIGZAG[:3]), pen(2))),
@@ -132,6 +137,17 @@ def test_a_translucent_shape_has_no_overlaps_and_no_cracks(easel, draw):
     assert solid[ringed].min() == 255
 
 
+@pytest.mark.parametrize("count", [90, 700])
+@pytest.mark.parametrize("height", [lambda x: 25 + 18 * np.sin(x / 5), lambda x: 50 * np.exp(-(((x - 32) / 8) ** 2))])
+def test_a_translucent_area_under_a_curve_has_no_streaks(one_easel, height, count):
+    x = np.linspace(2, 62, count)
+    outline = np.concatenate((np.stack((x, 60 - height(x)), axis=1), [(62, 60), (2, 60)]))
+    picture = one_easel.paint(lambda p: p.draw_polygon(outline, (1, 1, 1, 0.4)))[..., 0]
+    expected = 0.4 * skia_coverage(lambda c: c.drawPath(path(outline), FILL))
+    assert picture.max() == 102
+    assert abs(picture - expected).max() <= 0.6 * 102
+
+
 @pytest.mark.parametrize("angle", [0, 90, 200])
 def test_a_gradient_runs_evenly_from_corner_to_corner(easel, angle):
     picture = easel.paint(lambda p: p.draw_gradient((0, 0, 64, 32), RED, BLUE, angle=angle))
@@ -187,6 +203,7 @@ def test_what_has_no_area_draws_nothing(easel):
         painter.draw_rect((5, 5, 0, 9), GREEN)
         painter.draw_rect((5, 5, 9, 9), width=0)
         painter.draw_rects([])
+        painter.draw_circles([], [], [])
         painter.draw_circle((9, 9), 0)
         painter.draw_line((9, 9), (9, 9), width=5)
         painter.draw_line((1, 9), (19, 30), width=0, cap="round")
