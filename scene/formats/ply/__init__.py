@@ -117,7 +117,7 @@ def _colors(tables: list[Table]) -> F32 | None:
             is_whole = tables[0][names[0]].dtype.kind != "f"
             white = (65535 if values.max() > 255 else 255) if is_whole else None
             if white and values.dtype.kind == "f" and values[:, 3:].max(initial=0) <= 1:
-                values[:, 3:] *= white  # only the alpha is a fraction
+                values = np.multiply(values, (1, 1, 1, white))  # only the alpha is a fraction
             return linear_colors(values, white)
     if (values := _columns(tables, ("f_dc_0", "f_dc_1", "f_dc_2"))) is not None:
         return linear_colors(0.5 + values / np.sqrt(4 * np.pi), 1)  # Gaussian splats: the constant spherical harmonic
