@@ -16,7 +16,7 @@ import trimesh
 
 import vitrail
 
-FRAMES, ROUNDS = 30, 5
+FRAMES, ROUNDS = 20, 3
 MESHES, COPIES = 20, 25
 ANGLES = np.linspace(0, 1, 100_000)
 UPDATES: dict[str, Callable[[], object]] = {"Python": lambda: sum(range(1000)), "native": lambda: np.sin(ANGLES)}

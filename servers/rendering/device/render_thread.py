@@ -4,6 +4,7 @@ Calls are queued in order. Those that draw, upload and free return at once; thos
 """
 
 import os
+import sys
 import threading
 import weakref
 from collections import deque
@@ -23,6 +24,7 @@ T = TypeVar("T")
 MAX_SUBMISSIONS = 4  # two frames in a window: each is drawn by one, and shown by the next
 MAX_CALLS = 1024
 WAIT_LIMIT = 300.0  # seconds; longer than the drivers' own, whose errors say more
+SWITCH_INTERVAL = 50e-6  # seconds
 
 
 class RenderThread(RenderingDevice):
@@ -171,6 +173,35 @@ def _describe(commands: Sequence[Command]) -> str:
     return f"draw {', '.join(map(repr, labels))}" if labels else "upload, read or show a picture"
 
 
+class _QuickTurns:
+    """Shortens the interpreter's switch interval while any render thread has work.
+
+    Each call into a driver lets go of the interpreter's lock. Beside an update in plain Python, getting it back would
+    take the usual 5 ms every time, and the thread would draw only while its caller waits.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._calls = 0
+        self._usual = 0.0
+
+    def begin(self) -> None:
+        with self._lock:
+            if not self._calls:
+                self._usual = sys.getswitchinterval()
+                sys.setswitchinterval(min(self._usual, SWITCH_INTERVAL))
+            self._calls += 1
+
+    def end(self) -> None:
+        with self._lock:
+            self._calls -= 1
+            if not self._calls:
+                sys.setswitchinterval(self._usual + 1e-7)  # it is cut to whole microseconds
+
+
+_quick_turns = _QuickTurns()
+
+
 class _Worker:
     """A thread that runs calls in order. An executor would refuse the calls that close a forgotten `Main` at exit."""
 
@@ -194,7 +225,10 @@ class _Worker:
                 future.set_result(function(*arguments))
             except BaseException as error:
                 future.set_exception(error)
+            finally:
+                _quick_turns.end()
 
+        _quick_turns.begin()
         self._calls.put(run)
         if self._calls.qsize() > MAX_CALLS:
             self.wait_for(future)

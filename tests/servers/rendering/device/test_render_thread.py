@@ -1,5 +1,6 @@
 """The render thread, over a real device whose calls can be held back or made to fail."""
 
+import sys
 import threading
 from contextlib import closing
 
@@ -70,6 +71,17 @@ def test_creating_submitting_asking_and_freeing_return_while_the_thread_is_busy(
     bench.device.finish_read(read)
 
     assert_array_equal(read.into, noise((3, 2)))
+
+
+def test_threads_take_quick_turns_only_while_it_has_work(bench, gate):
+    wait_for(lambda: sys.getswitchinterval() > 1e-3)
+    usual = sys.getswitchinterval()
+
+    bench.submit()
+    assert sys.getswitchinterval() <= render_thread.SWITCH_INTERVAL
+
+    gate.set()
+    wait_for(lambda: sys.getswitchinterval() == usual)
 
 
 def test_the_caller_runs_only_a_few_submissions_ahead(bench, gate):
