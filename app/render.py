@@ -17,12 +17,15 @@ def render(
     *,
     rendering_driver: str | None = None,
     rendering_method: str | None = None,
+    strict: bool = False,
+    root: str | os.PathLike[str] | None = None,
     **options: object,
 ) -> "Frame":
     """Draw a model file, headless, framed and lit. `options` are the keywords of `Scene.render`.
 
-    Each call starts a renderer and closes it again. For many pictures, keep a `Main` open instead.
+    `strict` and `root` are those of `Main.load_scene`. Each call starts a renderer and closes it again:
+    for many pictures, keep a `Main` open instead.
     """
     chosen = {"--rendering-driver": rendering_driver, "--rendering-method": rendering_method}
     with Main.setup(["--headless", *(f"{flag}={name}" for flag, name in chosen.items() if name is not None)]) as main:
-        return main.load_scene(path).render(camera, **options)  # pyright: ignore[reportArgumentType]
+        return main.load_scene(path, strict, root=root).render(camera, **options)  # pyright: ignore[reportArgumentType]

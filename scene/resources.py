@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.arrays import F64, Array, Floats
 from ..core.rid import RID, RIDArray
-from ..servers.rendering.materials.parameters import TextureMap
+from ..servers.rendering.materials.parameters import MAPS, TextureMap
 from ..servers.rendering.server import RenderingServer
 from ..servers.rendering.storage.meshes import BlendShape
 from .bounds import Shape
@@ -115,7 +115,8 @@ class Upload:
 
     def _material(self, material: Material) -> RID:
         if material not in self.materials:
-            parameters = {name: self._parameter(value) for name, value in material.parameters.items()}
+            usable = (item for item in material.parameters.items() if not _is_lost_data(*item))
+            parameters = {name: self._parameter(value) for name, value in usable}
             rid = self._server.material_create(**{"label": material.name} | parameters)  # pyright: ignore[reportArgumentType]
             self.materials[material] = self._own(rid)
         return self.materials[material]
@@ -137,6 +138,12 @@ class Upload:
             return self._server.texture_2d_placeholder_create()
         limit, what = self._server.capabilities.max_texture_size, f"'{self._name}': the image {image.name!r}"
         return self._server.texture_2d_create(fitted(image.pixels, limit, what), label=image.name)
+
+
+def _is_lost_data(name: str, value: Parameter) -> bool:
+    """Magenta, read as normals or as roughness, would look like a fault of the lighting."""
+    lost = isinstance(value, ImageMap) and value.image.pixels is None
+    return lost and not any(slot.srgb for slot in MAPS if slot.name == name)
 
 
 def fitted(pixels: Array, limit: int, what: str) -> Array:

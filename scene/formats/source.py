@@ -88,7 +88,7 @@ class Source:
         try:
             pixels = read()
         except AssetError as error:
-            self.tolerate(place, str(error), "It is drawn in magenta.")
+            self.tolerate(place, str(error), "As a colour it is drawn in magenta; any other map is left out.")
             return Image(name, None)
         self.reserve(pixels.nbytes, place)
         return Image(name, pixels)

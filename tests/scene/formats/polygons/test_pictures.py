@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+import vitrail
 from tests.support.image_files import png
 from tests.support.mesh_files import binary_stl, ply
 from vitrail import Camera
@@ -53,3 +54,25 @@ def test_files_from_real_exporters_draw(one_main, shared, caplog):
         assert (alpha > 0).mean() > 0.03, path
         assert not alpha[[0, -1]].any() and not alpha[:, [0, -1]].any(), path
     assert not caplog.records
+
+
+def lost_map(folder):
+    (folder / "a.mtl").write_text("newmtl a\nKd 0.5 0.5 0.5\nnorm gone.png\n")
+    corners = "v -1 -1 0\nv 1 -1 0\nv 0 1 0\nvt 0 0\nvt 1 0\nvt 0 1\n"
+    (folder / "a.obj").write_text(f"mtllib a.mtl\n{corners}usemtl a\nf 1/1 2/2 3/3\n")
+    return folder / "a.obj"
+
+
+def test_a_lost_normal_map_leaves_the_shading_alone(one_main, tmp_path, caplog):
+    with one_main.load_scene(lost_map(tmp_path)) as scene:
+        lost = scene.render(size=(16, 16)).color
+    (tmp_path / "a.mtl").write_text("newmtl a\nKd 0.5 0.5 0.5\n")
+
+    with one_main.load_scene(tmp_path / "a.obj") as scene:
+        assert (scene.render(size=(16, 16)).color == lost).all()
+    assert "gone.png" in caplog.text
+
+
+def test_the_one_call_can_be_strict_too(tmp_path):
+    with pytest.raises(vitrail.AssetError, match=r"gone\.png"):
+        vitrail.render(lost_map(tmp_path), strict=True, root=tmp_path)
