@@ -46,6 +46,9 @@ class Kind(IntEnum):
         return self.name.lower().replace("_", " ")
 
 
+_KINDS = {kind.value: kind for kind in Kind}
+
+
 class RID(int):
     """A handle to something that a server holds, until `free_rid`."""
 
@@ -58,7 +61,7 @@ class RID(int):
     @property
     def kind(self) -> Kind | None:
         code = self >> _ROW_BITS & (1 << _KIND_BITS) - 1
-        return Kind(code) if 0 < code <= len(Kind) and self >> _ROW_BITS + _KIND_BITS > 0 else None
+        return _KINDS.get(code) if self >> _ROW_BITS + _KIND_BITS > 0 else None
 
     def __repr__(self) -> str:
         return f"RID({self.kind} {self.row})" if self.kind else int.__repr__(self)

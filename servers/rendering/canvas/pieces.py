@@ -70,8 +70,8 @@ KINDS = int(~(Feature.COLORED | Feature.BOUNDED | Feature.CLIPPED | Feature.NEST
 
 
 def block(count: int, fields: Fields) -> F32:
-    pieces = np.empty((count, WIDTH), np.float32)
-    pieces[:] = [0 if isinstance(field, np.ndarray) else field for field in fields]
+    shared = np.array([[0 if isinstance(field, np.ndarray) else field for field in fields]], np.float32)
+    pieces = shared.repeat(count, axis=0)
     for column, field in enumerate(fields):
         if isinstance(field, np.ndarray):
             pieces[:, column] = field
