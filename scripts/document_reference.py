@@ -27,6 +27,7 @@ leaves them out.
 _PUBLIC = (*vitrail.__all__, *vitrail._NEED_AN_EXTRA)
 _SPECIAL = ("__init__", "__call__", "__enter__", "__getitem__", "__iter__", "__len__", "__contains__")
 _MADE_BY_VITRAIL = "Asset AssetLoader LoadRequest Main Node PendingFrame Profiler RenderingServer Scene"
+_FOR_VITRAILS_OWN_USE = {"Scene": ("load", "from_model", "replace_model")}
 _LEFT_OUT_BASES = ("Generic", "Protocol", "ABC", "object", "PictureWidget")
 
 
@@ -50,15 +51,16 @@ def _members(owner: type) -> Iterator[str]:
     if issubclass(owner, enum.Enum):
         yield textwrap.fill(", ".join(f"`{name}`" for name in owner.__members__), 120, break_long_words=False)
         return
-    seen: set[str] = set()
+    seen = set(_FOR_VITRAILS_OWN_USE.get(owner.__name__, ()))
     for source in owner.__mro__:
         if source is not owner and (_is_public(source) or not _is_ours(source) or source.__name__ in _LEFT_OUT_BASES):
             break
-        fields = (node for node in _definition(source).body if isinstance(node, ast.AnnAssign))
+        fields = [node for node in _definition(source).body if isinstance(node, ast.AnnAssign)]
+        seen |= {ast.unparse(field.target) for field in fields}
         yield from (f"- `{text}`" for text in map(ast.unparse, fields) if not text.startswith("_"))
         for node in _definition(source).body:
             if isinstance(node, ast.FunctionDef) and node.name == "__init__":
-                yield from (f"- `{name}`" for name in _attributes(node) if name not in vars(source))
+                yield from (f"- `{name}`" for name in _attributes(node) if name not in {*vars(source), *seen})
                 if owner.__name__ in _MADE_BY_VITRAIL.split():
                     continue
             if isinstance(node, ast.FunctionDef) and node.name not in seen and _is_listed(node):

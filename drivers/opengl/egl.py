@@ -15,7 +15,6 @@ from . import glx
 from .api import Functions, ffi, function_at, text
 from .native import NativeContext
 
-_RELEASE_BEHAVIOR = 0x2097
 _NONE = 0x3038
 _SURFACE_TYPE = 0x3033
 _RENDERABLE_TYPE = 0x3040
@@ -34,7 +33,6 @@ _PLATFORM_DEVICE = 0x313F
 _RESET_NOTIFICATION = 0x31BD
 _LOSE_CONTEXT_ON_RESET = 0x31BF
 _PLATFORM_SURFACELESS = 0x31DD
-_NO_FLUSH = 0
 _CORE_PROFILE_BIT = 0x01
 _DEBUG_BIT = 0x01
 _OPENGL_BIT = 0x08
@@ -173,6 +171,9 @@ class EglContext(NativeContext):
 
     It borrows the thread for each `with` block and leaves it as it was found. So the next block may run on another
     thread, and a context that belongs to a window, or to the application, stays current.
+
+    Giving the thread back flushes, and NVIDIA's driver then waits for the GPU. EGL_KHR_context_flush_control avoids
+    that, but with it that driver (580) drew wrong pictures and crashed in processes with several contexts.
     """
 
     def __init__(self, egl: Egl, device: EglDevice, *, es: bool, debug: bool) -> None:
@@ -194,8 +195,6 @@ class EglContext(NativeContext):
             attributes += [_CONTEXT_MINOR_VERSION, 3, _CONTEXT_OPENGL_PROFILE_MASK, _CORE_PROFILE_BIT]
         if debug:
             attributes += [_CONTEXT_FLAGS, _DEBUG_BIT]
-        if "EGL_KHR_context_flush_control" in text(egl.QueryString(display, _EXTENSIONS)).split():
-            attributes += [_RELEASE_BEHAVIOR, _NO_FLUSH]  # or giving the thread back would wait for the GPU
         config, count = ffi.new("void **"), ffi.new("int *")
         if (
             egl.BindAPI(_OPENGL_ES_API if es else _OPENGL_API)
