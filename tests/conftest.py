@@ -44,6 +44,14 @@ def pytest_collection_modifyitems(config, items):
 
 
 @pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """A logged file name may hold lone surrogates, which xdist cannot send."""
+    report = yield
+    report.sections = [(title, text.encode(errors="backslashreplace").decode()) for title, text in report.sections]
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
 def pytest_runtest_teardown():
     """Fail a test that drew a validation message or a leak report. This runs after fixtures of every scope."""
     try:

@@ -299,8 +299,7 @@ def test_the_hierarchy_spends_no_python_on_rows_out_of_sight(editor, hands):
     assert not scene["WheelRL"].visible
 
 
-def test_statistics_time_the_passes_and_the_console_counts_warnings(editor, hands, monkeypatch):
-    monkeypatch.setattr(logging.getLogger("vitrail"), "propagate", False)  # xdist cannot report a lone surrogate
+def test_statistics_time_the_passes_and_the_console_counts_warnings(editor, hands):
     statistics = panel(editor, "Statistics")
     for _ in range(3):
         logging.getLogger("vitrail").warning("100%% odd ## \udc80")
