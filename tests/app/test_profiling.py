@@ -85,7 +85,8 @@ def test_a_lagging_render_thread_draws_the_same_bits(start, car, pair):
 def test_a_render_thread_shows_windows_through_resizes(request, start, car, desktop, driver):
     with request.getfixturevalue(desktop).entered() as screen:
         flags = "--display-driver", screen.display_driver, "--rendering-driver", driver, "--no-fallback"
-        main = start(*flags, "--render-thread", "separate", "--position", "0,0")
+        # It starts at its largest: Weston places a window at random, from where it could grow off the screen.
+        main = start(*flags, "--render-thread", "separate", "--position", "0,0", "--resolution", "120x120")
         scene = main.load_scene(car)
         main.show_scene(scene)
         second = main.display_server.create_sub_window(size=(40, 30), position=(300, 0))
