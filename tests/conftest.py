@@ -103,6 +103,13 @@ def one_main(main_pool):
     return main_pool.get(PAIRS[0])
 
 
+@pytest.fixture
+def fine_raster(main):
+    """For a test that needs corners placed to 1/256 of a pixel. SwiftShader snaps them to 1/16."""
+    if (bits := main.rendering_server.capabilities.subpixel_bits) < 8:
+        pytest.skip(f"this adapter has {bits} sub-pixel bits")
+
+
 @pytest.fixture(autouse=True)
 def _rids_are_freed(main_pool):
     before = main_pool.rid_counts()

@@ -77,7 +77,8 @@ def levels():
     return {
         "heap KiB": heap_size() // 1024,
         "Python objects": sys.getallocatedblocks(),
-        "files": len(os.listdir("/proc/self/fd")),
+        # SwiftShader leaves one of its own open each time that its library is loaded.
+        "files": sum("swiftshader_jit" not in os.path.realpath(file) for file in os.scandir("/proc/self/fd")),
         "threads": len(os.listdir("/proc/self/task")),
         "device objects": device_objects.total(),
     }

@@ -11,7 +11,6 @@ from PIL import Image
 from tests.support.batches import contents, write_models, write_textured
 from tests.support.car import write_car
 from tests.support.image_files import png
-from tests.support.mains import PAIRS, pair_name
 from vitrail import StartupError, UsageError, render_batch
 
 SMALL = {"views": 2, "size": (32, 24), "workers": 1, "progress": False}
@@ -21,8 +20,9 @@ def names(paths):
     return sorted(path.name for path in paths)
 
 
-@pytest.mark.parametrize("pair", PAIRS, ids=pair_name)
-def test_the_cameras_and_the_arrays_agree(tmp_path, pair):
+@pytest.mark.usefixtures("fine_raster")
+def test_the_cameras_and_the_arrays_agree(tmp_path, main):
+    pair = main.startup.rendering_driver, main.startup.rendering_method
     """Unprojected as a NeRF tool would, the depths of the pixels with the body's id lie on the body's box."""
     drivers = {"rendering_driver": pair[0], "rendering_method": pair[1]}
     options = SMALL | drivers | {"views": 3, "layout": "random", "size": (64, 48)}

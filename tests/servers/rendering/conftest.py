@@ -15,10 +15,3 @@ def one_stage(one_main):
     """For a test whose result does not depend on the driver."""
     with Stage(one_main) as stage:
         yield stage
-
-
-@pytest.fixture
-def fine_raster(main):
-    """For a test that needs corners placed to 1/256 of a pixel. SwiftShader snaps them to 1/16."""
-    if (bits := main.rendering_server.capabilities.subpixel_bits) < 8:
-        pytest.skip(f"this adapter has {bits} sub-pixel bits")
