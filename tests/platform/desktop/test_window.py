@@ -54,7 +54,8 @@ def test_a_storm_of_resizes_by_the_user_ends_in_the_right_picture(start, xvfb, d
 
 
 @pytest.mark.parametrize("driver", ["vulkan", "opengl3"])
-@pytest.mark.parametrize("desktop", ["openbox", "weston"])
+# Under Openbox, on a busy machine, the way back from full screen fails now and then. The cause is not known.
+@pytest.mark.parametrize("desktop", [pytest.param("openbox", marks=pytest.mark.full), "weston"])
 def test_every_mode_is_entered_and_left(request, start, desktop, driver):
     desktop = request.getfixturevalue(desktop)
     getattr(desktop, "host", desktop).xdotool("mousemove", 799, 599)
