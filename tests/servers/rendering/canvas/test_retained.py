@@ -169,6 +169,7 @@ def test_unchanged_items_cost_no_python_and_upload_nothing(one_main, one_easel, 
             server.canvas_item_add_text(item, "a")
         for _ in range(3):
             frame()
+            server.force_sync()  # or the count depends on how many earlier frames the driver retires meanwhile
         lines.append(python_lines(frame))
     assert lines[1] < lines[0] + 30
 
