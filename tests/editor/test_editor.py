@@ -12,6 +12,7 @@ from PIL import Image
 from vitrail.scene.images import radiance
 
 import vitrail
+from tests.support.calls import python_calls
 from tests.support.car import write_car
 from tests.support.editor import middle, panel, picture, where
 from tests.support.processes import run, run_vitrail
@@ -272,15 +273,6 @@ def test_a_view_is_saved_as_its_copied_camera_renders_it(editor, hands, tmp_path
 
 
 def test_the_hierarchy_spends_no_python_on_rows_out_of_sight(editor, hands):
-    def calls():
-        counted = []
-        sys.setprofile(lambda *_: counted.append(None))
-        try:
-            hands.frames(1)
-        finally:
-            sys.setprofile(None)
-        return len(counted)
-
     for view in (editor.scene_view, editor.game_view):
         view.close()
     scene, counts = editor.scene, []
@@ -289,7 +281,7 @@ def test_the_hierarchy_spends_no_python_on_rows_out_of_sight(editor, hands):
         editor.selection = copies[count // 2]
         hands.frames(3)
         assert f"##{editor.selection.index}" in hands.places
-        counts.append(calls())
+        counts.append(python_calls(lambda: hands.frames(1), warm_up=0))
     assert counts[1] < 1.2 * counts[0]
     hands.click("##search")
     hands.enter("wheelr")

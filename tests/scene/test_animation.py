@@ -1,10 +1,9 @@
 """Poses, against the formulas of the glTF specification's appendix on interpolation."""
 
-import sys
-
 import numpy as np
 import pytest
 
+from tests.support.calls import python_calls
 from tests.support.gltf import TRIANGLE, Gltf, turn
 from vitrail import AssetError, Camera, UsageError
 
@@ -164,20 +163,14 @@ def test_a_pose_that_overflows_is_the_files_fault_and_changes_nothing(load):
 
 def test_seeking_makes_no_more_calls_for_more_nodes_and_skins(load):
     def calls(count):
-        file, made = Gltf(), []
+        file = Gltf()
         mesh, times, turns = file.mesh(), file.accessor([0, 1]), file.accessor([turn(Z, 0), turn(Z, 90)])
         file.animation(*[(file.node(mesh=mesh), "rotation", times, turns) for _ in range(count)])
         bent = file.mesh(JOINTS_0=[(0,) * 4] * 3, WEIGHTS_0=[(1, 0, 0, 0)] * 3)
         for joint in range(count):
             file.node(mesh=bent, skin=file.skin([joint]))
         scene = load(file)
-        scene.seek(0)
-        sys.setprofile(lambda *event: made.append(event))
-        try:
-            scene.seek(0.5)
-        finally:
-            sys.setprofile(None)
-        return len(made)
+        return python_calls(lambda: (scene.seek(0), scene.seek(0.5)), warm_up=1)
 
     assert calls(1000) <= calls(10)
 

@@ -1,30 +1,12 @@
 """Canvases and their items."""
 
-import sys
-
 import numpy as np
 import pytest
 from vitrail.servers.rendering.device.commands import WriteBuffer, WriteTexture
 
+from tests.support.calls import python_lines
 from tests.support.canvas import BLUE, GREEN, RED, box_of, noise
 from vitrail import Camera, Camera2D, UsageError, transform_2d
-
-
-def python_lines(call):
-    count = 0
-
-    def trace(*_):
-        nonlocal count
-        count += 1
-        return trace
-
-    before = sys.gettrace()
-    sys.settrace(trace)
-    try:
-        call()
-    finally:
-        sys.settrace(before)
-    return count
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -163,15 +145,13 @@ def test_unchanged_items_cost_no_python_and_upload_nothing(one_main, one_easel, 
         server.canvas_item_add_rect(busy, (0, 0, 9, 9))
         server.canvas_item_set_z_index(busy, 1)
         server.viewport_draw(one_easel.viewport)
+        server.force_sync()  # or a frame also retires as many earlier ones as happen to be finished
 
     for count in (10, 200):
         for item in one_easel.server.canvas_items_create(count, canvas):
             server.canvas_item_add_text(item, "a")
-        for _ in range(3):
-            frame()
-            server.force_sync()  # or the count depends on how many earlier frames the driver retires meanwhile
         lines.append(python_lines(frame))
-    assert lines[1] < lines[0] + 30
+    assert lines[1] == lines[0]
 
     one_easel.picture()
     commands, queue = [], server._storage.queue
