@@ -27,7 +27,7 @@ class TextureCalls(Calls):
         storage = self._storage
         stored = storage.textures[texture]
         if stored.update(storage.queue, as_rgba(image, storage.queue.capabilities.max_texture_size)):
-            storage.materials.edits += 1
+            storage.materials.touch()
         else:
             storage.materials.textures_replaced()
 

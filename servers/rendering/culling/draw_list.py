@@ -1,6 +1,7 @@
 """Scenarios as flat arrays, kept in step with the storage, and culled without Python per object."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from .blocks import Blocks
 _SEEN = np.array([setting != "shadows_only" for setting in SHADOW_CASTING])
 _CASTS = np.array([setting != "off" for setting in SHADOW_CASTING])
 _IDENTITY = np.eye(4, dtype=np.float32)
+_LINEAR_PART = np.pad(np.ones((3, 3), np.float32), (0, 1)).ravel()
 
 
 class DrawList:
@@ -36,7 +38,7 @@ class DrawList:
         count = len(self.batch)
         self.features = frozenset[str]().union(*{batch.shading.kind.features for batch in self.batches})
         self.first_blended = count - int(self.having("BLEND")[self.batch].sum())
-        self.transmissive = self.having("TRANSMISSION")  # by batch, as are the next four
+        self.transmissive = self.having("TRANSMISSION")  # by batch, as are the next three
         self.own = self.having("OWN_SHADER")
         self.cut_out = self.having("MASK", "BLEND", "CULL_FRONT") | self.transmissive | self.own
         self.triangles = np.array(
@@ -47,7 +49,6 @@ class DrawList:
         self._unbounded = np.flatnonzero(self.having("UNBOUNDED")[self.batch])
         self._shadowless = self.having("OWN_PROJECTION", "BLEND_ADD", "BLEND_MULTIPLY")
         self._shape_reach = np.array([batch.surface.shape_reach for batch in self.batches], np.float32).reshape(-1, 3)
-        self.has_sheen = bool(self.having("SHEEN").any())
         self.deforms = self._skeleton is not None or any(batch.surface.shapes for batch in self.batches)
 
         self.world = np.empty((count, 4, 4), np.float32)
@@ -69,6 +70,11 @@ class DrawList:
         if not (wanted := self.features.intersection(features)):
             return np.zeros(len(self.batches), np.bool_)
         return np.array([not wanted.isdisjoint(batch.shading.kind.features) for batch in self.batches], np.bool_)
+
+    @cached_property
+    def cut_out_materials(self) -> Ints:
+        """Those whose edits can change an outline."""
+        return np.unique(self.material[self.cut_out[self.batch]])
 
     def update(self) -> None:
         """Take over what has moved, bent, shown or hidden since the last call."""
@@ -193,9 +199,6 @@ class DrawList:
         self._origins[:, items] = world[:, :3, 3].T
         flat = world.reshape(-1, 16)
         self.radii[items] = np.sqrt(np.einsum("nk,nk,k->n", flat, flat, _LINEAR_PART)) * self._reach[items]
-
-
-_LINEAR_PART = np.pad(np.ones((3, 3), np.float32), (0, 1)).ravel()
 
 
 def _boxes(batches: list[Batch]) -> F32:

@@ -5,6 +5,7 @@ so moving the camera or an object does not make the other shadows shimmer.
 """
 
 import math
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -16,6 +17,8 @@ from ..culling.viewpoints import Viewpoints
 _LOGARITHMIC = 0.6  # how far the splits lean from even spacing towards even texels on the screen
 _NEARLY = 1.2  # a map that would cover all but this factor of the scene covers all of it
 _BORDER = 8  # texels, for the filter and the snapping
+
+_Square = tuple[F64, float]  # centre and half side, as the light sees it
 
 
 def one_map_serves(eyes: Viewpoints, bounds: F64) -> bool:
@@ -38,12 +41,10 @@ def fit_cascades(
     middle, half = (lit.max(axis=0) + lit.min(axis=0)) / 2, np.maximum(np.ptp(lit, axis=0) / 2, 1e-9)
     whole = middle[:2], float(half[:2].max())
 
-    squares = [whole] if one_map_serves(eye, bounds) else []
-    for near, far in pairwise(_split((eye.positions[0] - corners) @ eye.axes[0, 2], eye, splits, max_distance)):
-        if squares and squares[-1] is whole:
-            break
-        center, radius = _sphere_around(eye, near, far)
-        squares.append(whole if _NEARLY * radius >= whole[1] else (axes[:2] @ center, radius))
+    squares = [whole]
+    if not one_map_serves(eye, bounds):
+        depths = _split((eye.positions[0] - corners) @ eye.axes[0, 2], eye, splits, max_distance)
+        squares = list(_squares(eye, depths, axes[:2], whole))
 
     centers, radii = np.array([center for center, _ in squares]), np.array([radius for _, radius in squares])
     radii = _stepped_up(radii * size / max(size - 2 * _BORDER, 1))[:, None]
@@ -56,6 +57,16 @@ def fit_cascades(
     return Viewpoints(
         places @ axes, np.tile(axes, (count, 1, 1)), windows, np.tile((-2 * depth, 2 * depth), (count, 1)), False
     )
+
+
+def _squares(eye: Viewpoints, depths: list[float], across: F64, whole: _Square) -> Iterator[_Square]:
+    """One around each stretch of the view, until the square around the whole scene serves as well."""
+    for near, far in pairwise(depths):
+        center, radius = _sphere_around(eye, near, far)
+        if _NEARLY * radius >= whole[1]:
+            yield whole
+            return
+        yield across @ center, radius
 
 
 def _corners(bounds: F64) -> F64:

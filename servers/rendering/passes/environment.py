@@ -66,8 +66,7 @@ def _bind_surroundings(shot: Shot) -> None:
 
 def _has_surroundings(shot: Shot) -> bool:
     """Whether some shader includes `indirect.glsl`."""
-    draw_list, environment = shot.draw_list, shot.environment
-    if shot.sky or any(environment.ambient) or draw_list.has_sheen or draw_list.transmissive.any():
+    if shot.sky or any(shot.environment.ambient) or not shot.draw_list.features.isdisjoint(("SHEEN", "TRANSMISSION")):
         return True
     return not shot.lights.kinds.isdisjoint((LightKind.AMBIENT_SPHERE, LightKind.AMBIENT_BOX))
 

@@ -152,7 +152,8 @@ def _map_size(shot: Shot, wanted: int) -> int:
 
 def _draw_maps(shot: Shot, maps: Texture, first: int, sides: Viewpoints, layers: int, reach: float = math.inf) -> None:
     draw_list, storage, mask = shot.draw_list, shot.kit.storage, layers & shot.camera.cull_mask
-    memo, edits = shot.workspace.memos.setdefault(maps.label, {}), storage.materials.edits * draw_list.cut_out.any()
+    memo = shot.workspace.memos.setdefault(maps.label, {})
+    edits = storage.materials.stamp.take(draw_list.cut_out_materials).max(initial=0)
     time = "READS_TIME" in draw_list.features and storage.shaders.time
     for side in range(len(sides)):
         setting = sides.clip[side].tobytes(), sides.positions[side].tobytes(), mask, edits, time

@@ -37,7 +37,8 @@ class Materials(Owner[Material]):
     def __init__(self, queue: CommandQueue, textures: Owner[Image], shaders: Shaders, anisotropy: int) -> None:
         super().__init__(Kind.MATERIAL)
         self.factors = self.column("factors", np.float32, np.zeros(8))  # as `passes/runs.py` streams them
-        self.edits = 0  # counts them, for what caches a material's outline
+        self.edits = 0  # counts them
+        self.stamp = self.column("stamp", np.int64, 0)  # that count, at the last edit that may have changed each
         self._queue, self._textures, self._anisotropy = queue, textures, anisotropy
         self._stale: set[int] = set()
         self._shaders = shaders
@@ -57,16 +58,20 @@ class Materials(Owner[Material]):
         material.values.update(values)
         material.own.update(own or {})
         self.factors[row, :6] = [number for name in PER_INSTANCE for number in numbers(material.values, name)]
-        self.edits += 1
+        self.touch(row)
         if material.shading and (own or not values.keys() <= set(PER_INSTANCE)):
             self._stale.add(row)
 
-    def textures_replaced(self) -> None:
+    def touch(self, rows: int | slice = slice(None)) -> None:
         self.edits += 1
+        self.stamp[rows] = self.edits
+
+    def textures_replaced(self) -> None:
+        self.touch()
         self._stale.update(row for row, material in self.by_row.items() if material.shading and material.shading.group)
 
     def shaders_replaced(self) -> None:
-        self.edits += 1
+        self.touch()
         self._stale.update(row for row, material in self.by_row.items() if material.shader)
 
     def refresh(self) -> bool:

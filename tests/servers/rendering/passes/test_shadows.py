@@ -173,6 +173,21 @@ def test_maps_are_redrawn_only_after_a_change(stage, kind):
     assert maps_drawn(stage) == 0
 
 
+def test_only_the_edit_of_a_material_that_cuts_redraws_maps(one_stage):
+    server, caster = one_stage.server, place((0.3, 0.2, 1), scale=0.4)
+    solid, mask = server.material_create(**MATTE), server.material_create(alpha_mode="mask", **MATTE)
+    server.instance_geometry_set_material_override(one_stage.wall(), solid)
+    server.instance_geometry_set_material_override(one_stage.quad(caster), mask)
+    add_light(one_stage, "directional")
+    server.material_set_param(mask, "base_color", (1, 1, 1, 0))
+    assert maps_drawn(one_stage) > 0
+
+    server.material_set_param(solid, "roughness", 0.5)
+    assert maps_drawn(one_stage) == 0
+    server.material_set_param(mask, "base_color", (1, 1, 1, 1))
+    assert_shadow_of(one_stage, "directional", triangles_of(caster))
+
+
 @pytest.mark.usefixtures("fine_raster")
 def test_cascades_keep_near_shadows_sharp_on_a_wide_ground(stage):
     stage.look(Camera.look_at((0, -2, 1), (0, 0, 0), up=(0, 0, 1), far=5000))
