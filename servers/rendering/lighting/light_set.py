@@ -14,7 +14,7 @@ from ..storage.lights import LightKind
 from ..storage.viewports import CameraState
 
 MAX_SUNS = 8  # in the uniform block; further ones are looked up as local lights are
-ENDLESS = 2.0**60  # a reach that a float32 holds exactly, and its square too
+ENDLESS = 2.0**60  # a reach or brightness that a float32 holds exactly, and its square too
 _SLACK = 1 + 1e-5  # for a spot's sphere, whose rounding grows with the range and must not cut off the tip
 
 _SHAPED = LightKind.SPOT, LightKind.AMBIENT_SPHERE, LightKind.AMBIENT_BOX
@@ -38,7 +38,7 @@ class LightSet:
         self.row = rows_of(instances.base[self.instance])  # in the storage's table of lights
         self.kind, self.casts, self.layers = table.type[self.row], table.shadow[self.row], table.cull_mask[self.row]
         self.kinds = frozenset(np.flatnonzero(np.bincount(self.kind)).tolist())
-        self.color = table.color[self.row] * table.intensity[self.row, None]
+        self.color = np.minimum(table.color[self.row] * table.intensity[self.row, None], ENDLESS)
 
         transforms = instances.precise_transforms(self.instance)
         self.position = transforms[:, :3, 3] - eyes.positions[0]

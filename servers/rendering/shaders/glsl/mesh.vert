@@ -31,7 +31,8 @@ void main() {
     mat3 cofactors = mat3(cross(rows[1], rows[2]), cross(rows[2], rows[0]), cross(rows[0], rows[1]));
     float handedness = dot(rows[0], cofactors[0]) < 0.0 ? -1.0 : 1.0;
 #ifdef NORMAL_AT
-    v_normal = unit(vertex.normal * cofactors) * handedness;
+    vec3 normal = vertex.normal * cofactors; // it grows with the scale's square, so its own square could overflow
+    v_normal = unit(normal * (handedness / max(max3(abs(normal)), 1e-37)));
 #endif
 #endif
 

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from tests.support.optics import dot, interior, point_light, reflected, unit
-from tests.support.stage import MATTE, place, share_differing
+from tests.support.stage import MATTE, QUAD, QUAD_TRIANGLES, place, share_differing
 from vitrail import Camera
 
 EYE, NORMAL = np.array((0, 0, 5.0)), np.array((0, 0, 1.0))
@@ -21,6 +21,23 @@ def test_a_sun_is_reflected_as_in_appendix_b(stage, metallic, roughness):
     light, points = stage.radiance()
 
     assert_allclose(light, reflected(NORMAL, unit(EYE - points), to_sun, **material) * (2, 1.8, 1), **CLOSE)
+
+
+@pytest.mark.parametrize("scale", [1e-12, 1e12, -1e12])
+def test_light_does_not_depend_on_the_unit_of_a_mesh(stage, scale):
+    normals = [np.sign(scale) * unit((0, 3, 4))] * 4
+    mesh = stage.mesh(20 * QUAD / scale, QUAD_TRIANGLES[:, :: int(np.sign(scale))], normals=normals, material=MATTE)
+    stage.add(mesh, place(scale=scale))
+    stage.light("directional", intensity=np.pi)
+
+    assert_allclose(stage.radiance()[0], 4 / 5, **CLOSE)
+
+
+def test_a_light_too_bright_for_float32_leaves_dark_what_it_does_not_reach(stage):
+    stage.wall()
+    stage.light("directional", place(facing=(0, 0, 1)), intensity=1e30, color=(1e30,) * 3)
+
+    assert not stage.radiance()[0].any()
 
 
 @pytest.mark.parametrize("reach", [np.inf, 2.0])
