@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import TypeVar, overload
+from typing import overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,14 +24,13 @@ from ..core.errors import UsageError
 from ..core.rid import RID, RIDArray
 from .graph import Graph
 from .model import NONE
-
-A = TypeVar("A", bound=np.ndarray)
+from .property_array import of_property, read_only
 
 MAX_ID = 2**32 - 1
 
 
 class Node:
-    """One node of a scene. Arrays that it returns are read-only copies: assign a new one to change it."""
+    """One node of a scene. Its arrays are changed by `=`, by `+=` and the like, or by assigning to their items."""
 
     __slots__ = ("_graph", "_row")
 
@@ -84,7 +83,7 @@ class Node:
     @property
     def transform(self) -> F64:
         """(4, 4), relative to the parent."""
-        return _read_only(self._graph.tree.local[self._row].copy())
+        return of_property(self, "transform", self._graph.tree.local[self._row].copy())
 
     @transform.setter
     def transform(self, value: ArrayLike) -> None:
@@ -94,17 +93,17 @@ class Node:
     @property
     def position(self) -> F64:
         """The translation of `transform`."""
-        return self.transform[:3, 3]
+        return of_property(self, "position", self._graph.tree.local[self._row, :3, 3].copy())
 
     @position.setter
     def position(self, value: ArrayLike) -> None:
-        transform = self.transform.copy()
+        transform = self._graph.tree.local[self._row].copy()
         transform[:3, 3] = as_floats(value, (3,), f"The position of {self!r}", scalar=np.float64)
         self.transform = transform
 
     @property
     def world_transform(self) -> F64:
-        return _read_only(self._graph.tree.world[self._row].copy())
+        return read_only(self._graph.tree.world[self._row].copy())
 
     @property
     def visible(self) -> bool:
@@ -118,7 +117,7 @@ class Node:
 
     @property
     def blend_shape_weights(self) -> Floats:
-        return _read_only(self._graph.weights(self._row))
+        return of_property(self, "blend_shape_weights", self._graph.weights(self._row))
 
     @blend_shape_weights.setter
     def blend_shape_weights(self, value: ArrayLike) -> None:
@@ -170,7 +169,7 @@ class NodeArray:
 
     def __init__(self, graph: Graph, rows: Ints) -> None:
         self._graph = graph
-        self._rows = _read_only(rows)
+        self._rows = read_only(rows)
 
     def __repr__(self) -> str:
         return f"NodeArray of {len(self):,}"
@@ -203,7 +202,7 @@ class NodeArray:
 
     @property
     def ids(self) -> U32:
-        return _read_only(self._graph.ids[self._rows])
+        return of_property(self, "ids", self._graph.ids[self._rows])
 
     @ids.setter
     def ids(self, value: ArrayLike) -> None:
@@ -217,16 +216,16 @@ class NodeArray:
     @property
     def parents(self) -> Ints:
         """Indices in `Scene.nodes`, or -1 for a root."""
-        return _read_only(self._graph.tree.parents[self._rows])
+        return read_only(self._graph.tree.parents[self._rows])
 
     @property
     def instances(self) -> RIDArray:
         """The server's instance of each node's mesh, or 0."""
-        return _read_only(self._graph.rows["instance"][self._rows])
+        return read_only(self._graph.rows["instance"][self._rows])
 
     @property
     def transforms(self) -> F64:
-        return _read_only(self._graph.tree.local[self._rows])
+        return of_property(self, "transforms", self._graph.tree.local[self._rows])
 
     @transforms.setter
     def transforms(self, value: ArrayLike) -> None:
@@ -234,12 +233,22 @@ class NodeArray:
         self._graph.alive().assign(self._graph.tree.local, self._rows, transforms)
 
     @property
+    def positions(self) -> F64:
+        return of_property(self, "positions", self._graph.tree.local[:, :3, 3][self._rows])
+
+    @positions.setter
+    def positions(self, value: ArrayLike) -> None:
+        shape, transforms = (len(self), 3), self._graph.tree.local[self._rows]
+        transforms[:, :3, 3] = as_floats(one_or_each(value, shape, "positions"), shape, "positions", scalar=np.float64)
+        self.transforms = transforms
+
+    @property
     def world_transforms(self) -> F64:
-        return _read_only(self._graph.tree.world[self._rows])
+        return read_only(self._graph.tree.world[self._rows])
 
     @property
     def visible(self) -> Bools:
-        return _read_only(self._graph.tree.visible[self._rows])
+        return of_property(self, "visible", self._graph.tree.visible[self._rows])
 
     @visible.setter
     def visible(self, value: ArrayLike) -> None:
@@ -267,9 +276,3 @@ def row_named(name: str, rows: dict[str, int]) -> int:
         remedy = f"Try {', '.join(map(repr, hints))}" if hints else "None has a name: pick one by its index in `nodes`"
         raise UsageError(f"No node is named {name!r}. {remedy}.")
     return rows[name]
-
-
-def _read_only(array: A) -> A:
-    """A copy that could be written to would swallow the change."""
-    array.flags.writeable = False
-    return array

@@ -57,9 +57,43 @@ def test_pyglm_places_a_node_as_numpy_does(car):
     np.testing.assert_array_equal(car.nodes.world_transforms, [at(2, 2, 3), at(1, 2, 3), at(1, 2, 3)])
 
 
-def test_an_edit_in_place_fails_instead_of_being_lost(car):
-    with pytest.raises(ValueError, match="read-only"):
-        car["body"].position[0] = 1
+def test_arrays_are_changed_by_operators_and_by_items(car):
+    wheel, wheels = car["wheel"], car["body"].children  # the body turns +X to +Y, and stands at z = 5
+    start = wheel.position
+    wheel.position += glm.vec3(1, 0, 0)
+    wheel.position *= 2
+    wheel.position[2] -= 1
+    wheel.transform @= at(1, 0, 0)
+    wheel.transform[:3, 3] += (1, 0, 0)
+    wheels.positions += (0, 0, 2)
+    wheels.transforms[1, 0, 3] = -3
+    np.testing.assert_allclose(drawn_at(car, wheels), [(0, 6, 6), (0, -3, 7)], atol=1e-6)
+    wheels.ids += 10
+    wheels.visible ^= True
+    wheels.visible[1] = True
+    assert (wheels.ids.tolist(), wheels.visible.tolist(), start.tolist()) == ([11, 13], [False, True], [1, 0, 0])
+
+
+def test_a_kept_array_sets_only_the_items_that_are_assigned(car):
+    wheel = car["wheel"]
+    kept, copy = wheel.position, wheel.position.copy()
+    wheel.position = 7, 8, 9
+    kept[1] = 2
+    copy[2] = 3
+    copy += 1
+    assert (wheel.position.tolist(), kept.tolist(), copy.tolist()) == ([7, 2, 9], [1, 2, 0], [2, 1, 4])
+    assert (type(kept + 1), type(kept.sum()), repr(kept)) == (np.ndarray, np.float64, "array([1., 2., 0.])")
+
+
+def test_an_edit_that_cannot_reach_the_node_fails_instead_of_being_lost(car):
+    body = car["body"]
+    for array in (body.world_transform, body.transform[0]):
+        with pytest.raises(ValueError, match="read-only"):
+            array[0] = 1
+    kept = body.position
+    with pytest.raises(UsageError, match="position"):
+        kept[0] = np.nan
+    assert kept.tolist() == body.position.tolist() == [0, 0, 5]
 
 
 @pytest.mark.parametrize("transform", [np.eye(3), at(np.nan, 0, 0), at(1, 2, 3).T, np.diag([1e30, 1, 1, 1]), "up"])
