@@ -49,19 +49,22 @@ def views(times: int) -> Scene:
 SERIES: dict[str, tuple[Callable[[int], Scene], int, tuple[int, ...]]] = {  # a scene, its least count, the scales
     "objects": (objects, 2000, (1, 10, 100)),
     "still objects": (still_objects, 20_000, (1, 10, 50)),
+    "one comes and goes": (still_objects, 20_000, (1, 10)),
     "lights": (lambda times: workloads.lights(40 * times), 40, (1, 10, 100)),
     "sprites": (sprites, 10_000, (1, 10, 100)),
     "views": (views, 64, (1, 10, 100)),
 }
 
 
-def measure(peer: str, scene: Scene) -> dict[str, float]:
+def measure(peer: str, scene: Scene, churn: bool) -> dict[str, float]:
     adapter = importlib.import_module(f"peers.{peer}").Adapter()
     adapter.build(scene)
     walls: list[float] = []
     own: list[float] = []
     while len(walls) < 5 or (sum(walls) < 2 and len(walls) < 200):
         wall, thread = time.perf_counter(), time.thread_time()
+        if churn:  # leaving the scenario and joining it costs what freeing and creating do
+            adapter.server.instance_set_scenario(adapter.objects[0], adapter.scenario if len(walls) % 2 else None)
         if scene.all_views:
             adapter.render_views(len(scene.cameras))
         else:
@@ -79,7 +82,8 @@ def main() -> None:
     parser.add_argument("--times", type=int, help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.times:
-        print(json.dumps(measure(args.peer, SERIES[args.series[0]][0](args.times))), flush=True)
+        name = args.series[0]
+        print(json.dumps(measure(args.peer, SERIES[name][0](args.times), name == "one comes and goes")), flush=True)
         os._exit(0)
 
     print("| Series | Count | Frame, ms | Ratio | Python's thread, ms | Peak memory, MB |\n|---|--:|--:|--:|--:|--:|")

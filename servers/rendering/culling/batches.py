@@ -65,17 +65,16 @@ def gather_items(storage: Storage, members: Ints) -> Items:
     shadings = sorted(dict.fromkeys(by_material), key=lambda shading: ("BLEND" in shading.kind.features, shading.kind))
     rank = {shading: index for index, shading in enumerate(shadings)}
     shading = np.array([rank[shading] for shading in by_material], np.int64)[material_of]
-    keys, batch = np.unique((shading * len(surfaces) + surface) * 2 + skinned, return_inverse=True)
+    keys, batch = _distinct((shading * len(surfaces) + surface) * 2 + skinned)
     batches = [
-        Batch(surfaces[key // 2 % len(surfaces)], shadings[key // 2 // len(surfaces)], bool(key % 2))
-        for key in keys.tolist()
+        Batch(surfaces[key // 2 % len(surfaces)], shadings[key // 2 // len(surfaces)], bool(key % 2)) for key in keys
     ]
 
     for each in batches:
         if code := each.shading.kind.code:
             _check_attributes(storage, code, each.surface)
 
-    order = np.argsort(batch, kind="stable")
+    order = batch.astype(np.min_scalar_type(len(batches))).argsort(kind="stable")  # by radix, up to 16 bits
     member, sizes = member[order], copies[member[order]]
     part = np.repeat(order, sizes)
     starts = starts_of(sizes)
@@ -125,8 +124,12 @@ def _check_attributes(storage: Storage, code: "ShaderCode", surface: Surface) ->
 
 
 def _distinct(values: Ints) -> tuple[list[int], Ints]:
-    distinct, place = np.unique(values, return_inverse=True)
-    return distinct.tolist(), place
+    """The values in order, each once, and the place of each among those. None is negative."""
+    if values.max(initial=0) > 4 * len(values):
+        distinct, place = np.unique(values, return_inverse=True)
+        return distinct.tolist(), place
+    present = np.bincount(values) > 0  # counting is ten times as quick as sorting
+    return np.flatnonzero(present).tolist(), (present.cumsum() - 1).take(values)
 
 
 def starts_of(counts: Ints) -> Ints:

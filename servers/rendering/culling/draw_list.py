@@ -53,11 +53,11 @@ class DrawList:
 
         self.world = np.empty((count, 4, 4), np.float32)
         self.tint: F32 | None = None  # if a multimesh has colours
-        self.box = self._rest_boxes[self.batch]  # centre and half size, in the item's own space
+        self.box = self._rest_boxes.take(self.batch, axis=0)  # centre and half size, in the item's own space
         self.seen_on = np.empty(count, np.int32)  # the layers on which cameras see it
         self.casts_on = np.empty(count, np.int32)
         self.stamp = np.zeros(count, np.int64)  # the time of its last change
-        self._reach = _reach(self.box)
+        self._reach = _reach(self._rest_boxes).take(self.batch)
         self._origins = np.empty((3, count), np.float32)  # a loose sphere for each item, laid out for the first test
         self.radii = np.empty(count, np.float32)
         self._blocks = Blocks(self._origins, self.radii, self._unbounded)

@@ -5,7 +5,7 @@ Depth is reversed, from 1 at the near plane to 0 at the far one, which spreads a
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -17,7 +17,6 @@ from ..device.resources import Size
 
 # Left, right, top, bottom, near and far, as sums of the rows of a clip matrix.
 _CLIP_PLANES = np.array([(1, 0, 0, 1), (-1, 0, 0, 1), (0, 1, 0, 1), (0, -1, 0, 1), (0, 0, -1, 1), (0, 0, 1, 0)], float)
-_Y_DOWN = np.array((1.0, -1.0))
 
 Part = tuple[float, float, float, float]  # left, top, width and height, as shares of a picture
 WHOLE: Part = (0.0, 0.0, 1.0, 1.0)
@@ -32,6 +31,7 @@ class Viewpoints:
     windows: F64  # the picture's centre and half size in x and y: at a depth of 1, if `perspective`
     ranges: F64  # near and far; far may be infinite, if `perspective`
     perspective: bool
+    flip_y: bool = False  # the pictures are mirrored, which reverses the winding in them
 
     @staticmethod
     def of(cameras: Sequence[Camera], size: Size) -> "Viewpoints":
@@ -42,15 +42,19 @@ class Viewpoints:
         return len(self.positions)
 
     def __getitem__(self, part: slice) -> "Viewpoints":
-        return Viewpoints(
-            self.positions[part], self.axes[part], self.windows[part], self.ranges[part], self.perspective
-        )
+        rows = self.positions[part], self.axes[part], self.windows[part], self.ranges[part]
+        return Viewpoints(*rows, self.perspective, self.flip_y)
+
+    @property
+    def _halves(self) -> F64:
+        """From each picture's centre to its right and bottom edges."""
+        return self.windows[:, 1] * (1, 1 if self.flip_y else -1)
 
     @cached_property
     def clip(self) -> F64:
         """To clip space, from world axes about each position."""
         clip, (near, far) = np.zeros((len(self), 4, 4)), self.ranges.T
-        scale, per_depth = _Y_DOWN / self.windows[:, 1], 1 / (far - near)
+        scale, per_depth = 1 / self._halves, 1 / (far - near)
         shift = scale * self.windows[:, 0]
         clip[:, 0, 0], clip[:, 1, 1] = scale.T
         if self.perspective:
@@ -78,8 +82,8 @@ class Viewpoints:
     def cropped(self, part: Part) -> "Viewpoints":
         corner, extent = np.array(part[:2]), np.array(part[2:])
         centers, halves = self.windows[:, 0], self.windows[:, 1]
-        windows = np.stack((centers + _Y_DOWN * halves * (2 * corner + extent - 1), halves * extent), axis=1)
-        return Viewpoints(self.positions, self.axes, windows, self.ranges, self.perspective)
+        windows = np.stack((centers + self._halves * (2 * corner + extent - 1), halves * extent), axis=1)
+        return replace(self, windows=windows)
 
     def uniforms(self, size: Size, column: int = 1, part: Part = WHOLE) -> F32:
         """The `Views` block of `views.glsl`."""
@@ -89,7 +93,7 @@ class Viewpoints:
     def _eyes(self) -> F32:
         eyes, across, back = np.zeros((len(self), 9, 4), np.float32), self.axes[:, :2], self.axes[:, 2]
         eyes[:, :4] = self.clip
-        eyes[:, 4:6, :3] = across * (_Y_DOWN * self.windows[:, 1])[..., None]
+        eyes[:, 4:6, :3] = across * self._halves[..., None]
         eyes[:, 6, :3] = (self.windows[:, :1] @ across)[:, 0] - back * self.perspective
         eyes[:, 7, :3], eyes[:, 7, 3] = back, self.positions[:, 1]
         eyes[:, 8, :3] = self.positions - self.positions[0]
@@ -110,7 +114,7 @@ def _of(cameras: Sequence[Camera], size: Size) -> Viewpoints:
         each, axis=0
     )
     axes = poses[:, :3, :3].swapaxes(1, 2)
-    return Viewpoints(poses[:, :3, 3], axes, values[:, :2], values[:, 2], lenses[0].height is None)
+    return Viewpoints(poses[:, :3, 3], axes, values[:, :2], values[:, 2], lenses[0].height is None, lenses[0].flip_y)
 
 
 def unit_planes(planes: F64) -> F64:
