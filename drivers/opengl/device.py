@@ -109,7 +109,7 @@ class OpenGLDevice(RenderingDevice):
 
     def free(self, resource: Resource) -> None:
         if self._is_ours():
-            with self._native:
+            with suppress(DeviceError), self._native:  # what a lost context holds goes with it
                 self._free(resource)
 
     def submit(self, commands: Sequence[Command]) -> None:
@@ -127,6 +127,7 @@ class OpenGLDevice(RenderingDevice):
                 for command in commands:
                     if isinstance(command, ReadTexture):
                         self._readback.discard(command)
+                check(gl, "draw a frame")  # this may be the true cause, and must not be left for the next call
                 raise
 
     def is_read_done(self, read: ReadTexture) -> bool:

@@ -103,6 +103,45 @@ def test_closing_one_device_leaves_the_display_to_the_others():
             assert_draws(early)
 
 
+def test_a_display_that_another_library_ends_fails_its_own_mains_and_no_later_one():
+    code = """
+import pytest, vitrail
+from vitrail.drivers.opengl import egl
+
+def start():
+    return vitrail.Main.setup(["--headless", "--rendering-driver=opengl3", "--no-fallback", "--resolution=8x8"])
+
+early, library = start(), egl.load_egl(angle=False)
+library.Terminate(*library._displays)
+with pytest.raises(vitrail.DeviceError, match="Another library"):
+    early.iteration()
+late = start()
+with pytest.raises(vitrail.DeviceError, match="Another library"):
+    early.iteration()
+early.close()
+assert late.capture().color[0, 0, 3] == 255
+late.close()
+assert not library._displays
+"""
+    run_python(code)
+
+
+def test_the_display_that_counts_its_users_is_taken_where_there_is_one(monkeypatch):
+    library, counting = egl.load_egl(angle=False), object()
+    offer = lambda _platform, _device, attributes: counting if attributes == [0x3352, 1, 0x3038] else ffi.NULL  # noqa: E731
+    monkeypatch.setattr(library, "GetPlatformDisplayEXT", offer)
+    assert {device.display() for device in library.devices()} == {counting}
+
+
+def test_the_thread_keeps_the_api_that_it_had_bound():
+    library = egl.load_egl(angle=False)
+    for es in True, False:
+        before = library.QueryAPI()
+        with closing(OpenGLContext(es=es)) as opengl:
+            assert_draws(opengl.create_device())
+        assert library.QueryAPI() == before
+
+
 def test_without_device_enumeration_the_surfaceless_platform_draws(monkeypatch):
     library = egl.load_egl(angle=False)
     monkeypatch.setattr(library, "QueryDevicesEXT", lambda *_: 0)
@@ -136,7 +175,7 @@ try:
     OpenGLContext(es=sys.argv[1] == "True").create_device()
 except DeviceError as error:
     print(error)
-assert not any(egl.load_egl(angle=False)._users.values())
+assert not egl.load_egl(angle=False)._displays
 """
 
 

@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from vitrail.drivers.opengl import enums as GL
 from vitrail.drivers.opengl.api import ffi
+from vitrail.drivers.opengl.egl import load_egl
 from vitrail.servers.rendering.device.commands import Draw
 
 from tests.support.devices import Bench, color_pass, open_context, treated_as_discrete
@@ -61,6 +62,31 @@ def test_a_failure_is_our_error_leaves_nothing_and_lets_work_go_on(device, name,
         assert not (device._buffers.names or device._textures.names or device._pipelines.linked)
         assert not device._readback.pending
         work(device)
+
+
+@pytest.mark.parametrize(("code", "words"), [(GL.OUT_OF_MEMORY, "out of memory"), (GL.CONTEXT_LOST, "was lost")])
+def test_a_target_that_fails_at_first_use_names_the_cause_and_spoils_no_later_call(device, monkeypatch, code, words):
+    gl, flags = device._native.gl, []
+    monkeypatch.setattr(gl, "GetError", lambda: flags.pop() if flags else 0)
+    with monkeypatch.context() as patch, pytest.raises(DeviceError, match=words):
+        patch.setattr(gl, "CheckFramebufferStatus", lambda _: flags.append(code) or 0)
+        work(device)
+    work(device)
+
+
+@pytest.mark.parametrize(("code", "words"), [(0x3003, "out of memory"), (0x300E, "was lost")])
+def test_a_failure_of_egl_is_named_and_the_device_still_closes(device, monkeypatch, code, words):
+    library, bench = load_egl(angle=False), Bench(device)
+    bench.target()
+    monkeypatch.setattr(library, "GetError", lambda: code)
+    for name in "CreateContext", "MakeCurrent":
+        monkeypatch.setattr(library, name, lambda *_: 0)
+    with pytest.raises(DeviceError, match=words):
+        open_context("opengl3").create_device()
+    with pytest.raises(DeviceError, match=words):
+        work(device)
+    bench.close()
+    device.close()
 
 
 def test_a_shader_is_not_blamed_for_a_lost_device(device, monkeypatch):
