@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .arrays import F64
-from .checks import as_array, as_floats, as_number, as_size, as_transform
+from .checks import as_array, as_bool, as_floats, as_number, as_size, as_transform
 from .errors import UsageError
 
 MAX_PICTURE_SIDE = 1 << 16
@@ -32,6 +32,7 @@ class Camera:
     aspect: float | None = None  # width over height, if the lens keeps it whatever the picture's shape
     shift: tuple[float, float] = _CENTERED  # of the picture's centre, right and up, in halves of the picture
     size: tuple[int, int] | None = None  # the pixels of the sensor that it was calibrated for
+    flip_y: bool = False  # the picture is mirrored, so that the camera's +Y points down it
 
     def __post_init__(self) -> None:
         if (self.fov_y is None) == (self.height is None):
@@ -48,6 +49,7 @@ class Camera:
             checked["shift"] = tuple(as_floats(self.shift, (2,), "The camera's shift", scalar=np.float64).tolist())
         if self.size is not None:
             checked["size"] = as_size(self.size, MAX_PICTURE_SIDE, "The camera's size")
+        checked["flip_y"] = as_bool(self.flip_y, "The camera's flip_y")
         endless = self.height is None and isinstance(self.far, float) and self.far == math.inf
         checked["far"] = math.inf if endless else as_number(self.far, "The camera's far")
         for name, value in checked.items():
@@ -79,21 +81,31 @@ class Camera:
     ) -> Self:
         """An orthographic camera that looks down -Z, and shows these bounds about its position, whatever the picture.
 
-        `roll` turns it counter-clockwise, in degrees.
+        `roll` turns it from +X towards +Y, in degrees. With `top` below `bottom`, +Y points down the picture, and
+        with `right` below `left`, +X points left. Either way it sees the faces that are turned to +Z.
         """
         left, right, bottom, top = as_floats((left, right, bottom, top), (4,), "The bounds", scalar=np.float64).tolist()
-        if not (left < right and bottom < top):
+        if left == right or bottom == top:
             raise UsageError(
                 f"The bounds run from {left:g} to {right:g} and from {bottom:g} to {top:g}. "
-                "Pass left below right and bottom below top: a camera does not mirror. For +Y down, draw with a "
-                "Painter, or set your own shader's projection to glm.ortho(...)."
+                "Pass bounds that have a width and a height."
             )
         angle, transform = math.radians(as_number(roll, "The camera's roll")), np.eye(4)
         transform[:2, :2] = (math.cos(angle), -math.sin(angle)), (math.sin(angle), math.cos(angle))
         transform[:3, 3] = _vector(position, "position")
-        width, height = right - left, top - bottom
-        shift = (right + left) / width, (top + bottom) / height
-        return cls(transform=transform, height=height, aspect=width / height, shift=shift, near=near, far=far)
+        if right < left:  # half a turn reverses both axes
+            transform[:2, :2] *= -1
+            left, right, bottom, top = -left, -right, -bottom, -top
+        width, height = right - left, abs(top - bottom)
+        return cls(
+            transform=transform,
+            near=near,
+            far=far,
+            height=height,
+            aspect=width / height,
+            shift=((right + left) / width, (top + bottom) / height),
+            flip_y=top < bottom,
+        )
 
     @classmethod
     def look_at(
@@ -175,7 +187,7 @@ class Camera:
         return np.matmul(_TO_OPENCV, np.linalg.inv(self.transform), dtype=np.float64)
 
     def window(self, aspect: float) -> tuple[tuple[float, float], tuple[float, float]]:
-        """The picture's centre and half its size, right and up, in metres at a distance of one metre."""
+        """The picture's centre and half its size, along its own X and Y, in metres at a distance of one metre."""
         half_height = math.tan(math.radians(self.fov_y) / 2) if self.fov_y is not None else (self.height or 0) / 2
         half_width = half_height * (self.aspect or aspect)
         return (self.shift[0] * half_width, self.shift[1] * half_height), (half_width, half_height)
@@ -186,7 +198,7 @@ class Camera:
             raise UsageError("This camera fits pictures of any size. Pass the size, as (width, height).")
         width, height = as_size(self.size if size is None else size, MAX_PICTURE_SIDE)
         (right, up), (half_width, half_height) = self.window(width / height)
-        fx, fy = width / 2 / half_width, height / 2 / half_height
+        fx, fy = width / 2 / half_width, height / 2 / (-half_height if self.flip_y else half_height)
         return np.array(((fx, 0, (width - 1) / 2 - fx * right), (0, fy, (height - 1) / 2 + fy * up), (0, 0, 1)))
 
     def project(self, points: ArrayLike, size: tuple[int, int] | None = None) -> tuple[F64, F64]:

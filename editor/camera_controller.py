@@ -245,6 +245,7 @@ class CameraController:
 
     def _continue_drag(self, kind: str, controls: Controls, seconds: float) -> None:
         right, down = (pixels / max(controls.size[1], 1) for pixels in controls.motion)
+        down *= -1 if self._lens.flip_y else 1
         if kind == "look" and (steps := [step for key, step in FLIGHT_KEYS.items() if key in controls.held]):
             heading = np.sum(steps, axis=0)
             reach = seconds * (HURRY if Key.SHIFT in controls.held else 1) / max(np.linalg.norm(heading), 1)

@@ -10,7 +10,7 @@ def camera_source(camera: Camera, distance: float) -> str:
     """`distance` is that of what it looks at. Numbers keep a millionth of it."""
     places = 6 - math.floor(math.log10(distance))
     near, far = (f"{plane:.4g}" if math.isfinite(plane) else 'float("inf")' for plane in (camera.near, camera.far))
-    if camera.fov_y is not None and camera.aspect is None and not any(camera.shift):
+    if camera.fov_y is not None and camera.aspect is None and not any(camera.shift) and not camera.flip_y:
         eye, up, back = camera.position, camera.transform[:3, 1], camera.transform[:3, 2]
         level = abs(camera.transform[1, 0]) < 1e-9 and up[1] > 1e-3
         words = [f"eye={_vector(eye, places)}", f"target={_vector(eye - distance * back, places)}"]
@@ -19,7 +19,7 @@ def camera_source(camera: Camera, distance: float) -> str:
     words = [f"transform=[{', '.join(_vector(row, max(places, 6)) for row in camera.transform)}]"]
     lens = {name: getattr(camera, name) for name in ("fov_y", "height", "aspect", "size")}
     words += [f"{name}={value}" for name, value in lens.items() if value is not None]
-    words += [f"shift={camera.shift}"] * any(camera.shift)
+    words += [f"shift={camera.shift}"] * any(camera.shift) + ["flip_y=True"] * camera.flip_y
     return f"vitrail.Camera({', '.join(words)}, near={near}, far={far})"
 
 

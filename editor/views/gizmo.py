@@ -104,6 +104,7 @@ def _grip(node: Node, view: View) -> _Grip:
 def _projection(view: View, unit: float) -> F64:
     """OpenGL's, with clip planes that hold the node wherever it is dragged."""
     (right, up), (half_width, half_height) = view.camera.window(view.size[0] / view.size[1])
+    half_height *= -1 if view.camera.flip_y else 1
     if view.camera.height is not None:
         rows = (unit / half_width, 0, 0, -right / half_width), (0, unit / half_height, 0, -up / half_height)
         return np.array((*rows, (0, 0, -1e-3, 0), (0, 0, 0, 1)))

@@ -17,7 +17,7 @@ def one_pixel(camera: Camera, size: tuple[int, int], pixel: tuple[int, int]) -> 
     """A camera whose picture of one pixel is centred on this one, so that nearly everything is culled."""
     (right, up), (half_width, half_height) = camera.window(size[0] / size[1])
     right += half_width * ((2 * pixel[0] + 1) / size[0] - 1)
-    up -= half_height * ((2 * pixel[1] + 1) / size[1] - 1)
+    up += (half_height if camera.flip_y else -half_height) * ((2 * pixel[1] + 1) / size[1] - 1)
     half = max(half_height / size[1], 0 if camera.height else math.radians(_NARROWEST))
     lens = {"height": 2 * half} if camera.height else {"fov_y": math.degrees(2 * math.atan(half))}
     return replace(camera, aspect=None, size=None, shift=(right / half, up / half), **lens)

@@ -206,7 +206,8 @@ class Renderer:
             scenarios = np.full(len(cameras), viewport.scenario if shown else _NO_SCENARIO)
         environments = {rid: _BLACK if blind else self._environment(state, rid) for rid in set(scenarios.tolist())}
         lenses = [cameras.lens] * len(cameras) if isinstance(cameras, CameraPoses) else cameras
-        looks = zip(map(environments.get, scenarios.tolist()), [lens.height is None for lens in lenses], strict=True)
+        kinds = [(lens.height is None, lens.flip_y) for lens in lenses]
+        looks = zip(map(environments.get, scenarios.tolist()), kinds, strict=True)
         end = 0
         for (environment, _), stretch in groupby(looks):
             views = slice(end, end := end + len(list(stretch)))

@@ -53,7 +53,10 @@ def gather_runs(
 ) -> Runs:
     """`views` says which eye sees each item, if there are several. With `scissors`, each view has its own runs."""
     placement = draw_list.world.take(items, axis=0)
-    keys = 2 * draw_list.batch.take(items) + (mirrored := _mirrored(placement))
+    batches, mirrored = draw_list.batch.take(items), _mirrored(placement)
+    if eyes.flip_y:
+        mirrored ^= ~draw_list.having("OWN_PROJECTION").take(batches)  # which the camera does not reach
+    keys = 2 * batches + mirrored
     opaque = int(np.searchsorted(items, draw_list.first_blended))
     if opaque < len(items) or scissors or mirrored.any():
         order = _drawing_order(draw_list, items, views, eyes, keys, opaque)

@@ -185,8 +185,20 @@ def test_a_camera_from_bounds_has_a_position_and_a_roll(one_easel):
     with one_easel.renderer.begin_scene(camera):
         one_easel.renderer.submit(one_easel.square, None, place((10 - 1, 20 + 5, 0)))  # 5 to its right, and 1 up
     assert np.argwhere(one_easel.show()[..., 0]).tolist() == [[0, 2]]
-    with pytest.raises(UsageError, match="does not mirror"):
-        Camera.from_bounds(0, 8, 4, 0)
+    with pytest.raises(UsageError, match="a width and a height"):
+        Camera.from_bounds(0, 8, 4, 4)
+
+
+@pytest.mark.parametrize(
+    ("bounds", "pixel"), [((0, 8, 4, 0), [0, 2]), ((8, 0, 0, 4), [1, 1]), ((8, 0, 4, 0), [0, 1])], ids=str
+)
+def test_reversed_bounds_mirror_the_picture_and_keep_the_front_faces(easel, bounds, pixel):
+    camera = Camera.from_bounds(*bounds)
+    with easel.renderer.begin_scene(camera):
+        easel.renderer.submit(easel.square, None, place((5, 1, 0)))
+        easel.renderer.submit(easel.square, None, place((1, 3, 0), facing=(0, 0, 1)))  # its back is turned
+    assert np.argwhere(easel.show()[..., 0]).tolist() == [pixel]
+    np.testing.assert_allclose(camera.project((5, 1, 0), (4, 2))[0], pixel[::-1], atol=1e-12)
 
 
 def test_calls_out_of_order_are_refused(one_easel):

@@ -31,7 +31,9 @@ void main() {
     out_normal = vec4(unit(v_normal) * (gl_FrontFacing ? 1.0 : -1.0), 0.0);
 #elif defined(OUT_NORMAL)
     vec3 position = unproject(0, gl_FragCoord.xy, view_depth());
-    out_normal = vec4(unit(cross(unit(dFdy(position)), unit(dFdx(position)))), 0.0);
+    vec3 normal = unit(cross(unit(dFdx(position)), unit(dFdy(position))));
+    vec3 away = unproject(0, gl_FragCoord.xy, 1.0) - unproject(0, gl_FragCoord.xy, 0.0);
+    out_normal = vec4(faceforward(normal, away, normal), 0.0);
 #endif
 #ifdef OUT_ID
     out_id = v_id;
