@@ -67,11 +67,15 @@ class Recorder:
         return self._reads[read].last_use <= self._store.queue.completed
 
     def finish_read(self, read: ReadTexture) -> None:
-        store, buffer, into = self._store, self._reads[read], read.into
-        store.queue.wait(buffer.last_use)
-        store.allocator.invalidate(buffer.allocation)
-        into[...] = np.ndarray(into.shape, into.dtype, buffer.bytes)
-        store.read_pool.give_back(self._reads.pop(read))
+        store, buffer, into = self._store, self._reads.pop(read), read.into
+        try:
+            store.queue.wait(buffer.last_use)
+            store.allocator.invalidate(buffer.allocation)
+            into[...] = np.ndarray(into.shape, into.dtype, buffer.bytes)
+        except BaseException:
+            store.queue.defer(lambda: store.read_pool.give_back(buffer))
+            raise
+        store.read_pool.give_back(buffer)
 
     def destroy(self) -> None:
         self._store.queue.retire_all()

@@ -81,7 +81,7 @@ class RenderingDevice(ABC):
 
     @abstractmethod
     def finish_read(self, read: ReadTexture) -> None:
-        """Wait for a submitted read-back, and fill its array."""
+        """Wait for a submitted read-back, and fill its array. If this fails, the read is given up."""
 
     @abstractmethod
     def wait_idle(self) -> None:

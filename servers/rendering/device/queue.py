@@ -8,7 +8,7 @@ from ....core.arrays import Array
 from ....core.errors import DeviceError
 from .commands import Command, ReadTexture, WriteBuffer, WriteTexture
 from .interface import RenderingDevice, Resource
-from .recovery import without
+from .recovery import SHORTAGES, salvage, without
 from .resources import Buffer, Texture
 
 R = TypeVar("R", bound=Resource)
@@ -67,14 +67,18 @@ class CommandQueue:
         self._waiting_bytes += command.data.nbytes
 
     def submit(self, *last: Command) -> None:
-        """If this fails, the commands stay for the next try, since storage counts on their effects."""
+        """If this is refused or interrupted, the commands stay for the next try."""
         if self._refused:  # perhaps for want of the memory that they keep from being freed
             self._commands = without(self._commands, set(self._retired))
             self._free_retired()
         if self._commands or last:
             try:
                 self.device.submit([*self._commands, *last])
-            except DeviceError:
+            except SHORTAGES:
+                self._refused = True
+                raise
+            except Exception:
+                self._commands = salvage(self.device, self._commands)
                 self._refused = True
                 raise
         self._commands, self._waiting_bytes, self._refused = [], 0, False

@@ -1,14 +1,35 @@
-"""What is left of commands that could not be sent, once resources that they use are freed."""
+"""What is left of commands that could not be sent. Storage counts on their effects, so few are given up."""
 
 from collections.abc import Iterable, Iterator, Set
 
-from .commands import Command, Dispatch, Draw, RenderPass, WriteBuffer
-from .interface import Resource
+from ....core.errors import DeviceError
+from .commands import Command, Dispatch, Draw, Present, ReadTexture, RenderPass, WriteBuffer
+from .interface import RenderingDevice, Resource
 from .resources import BindGroup, Sampled
+
+SHORTAGES = DeviceError, MemoryError  # the same commands may work later; any other exception would recur
+
+
+def lasting(commands: Iterable[Command]) -> list[Command]:
+    """Those that are worth sending late: nobody waits any more for a read or a present that failed."""
+    return [command for command in commands if not isinstance(command, ReadTexture | Present)]
+
+
+def salvage(device: RenderingDevice, commands: Iterable[Command]) -> list[Command]:
+    """Send commands one by one, so that only the faulty are lost. Return those that a shortage keeps back."""
+    commands = lasting(commands)
+    for index, command in enumerate(commands):
+        try:
+            device.submit([command])
+        except SHORTAGES:
+            return commands[index:]
+        except Exception:
+            continue
+    return []
 
 
 def without(commands: Iterable[Command], freed: Set[Resource]) -> list[Command]:
-    """A pass loses only the draws that use one, since its picture may be kept from frame to frame."""
+    """A pass loses only the draws that use what is freed, since its picture may be kept from frame to frame."""
     kept = [command for command in commands if freed.isdisjoint(_own_resources(command))]
     for index, command in enumerate(kept):
         if isinstance(command, RenderPass):

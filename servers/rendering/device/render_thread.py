@@ -14,9 +14,9 @@ from queue import SimpleQueue
 from typing import TypeVar
 
 from ....core.errors import DeviceError
-from .commands import Command, Dispatch, Present, ReadTexture, RenderPass
+from .commands import Command, Dispatch, ReadTexture, RenderPass
 from .interface import RenderingDevice, Resource, VSyncMode
-from .recovery import without
+from .recovery import SHORTAGES, lasting, salvage, without
 from .resources import Buffer, Size, Texture, TextureUsage
 
 T = TypeVar("T")
@@ -150,7 +150,9 @@ class _Backlog:
                 self._missing.remove(resource)
             self._device.submit([*self._unsent, *commands])
         except Exception as error:
-            self._unsent += [command for command in commands if not isinstance(command, ReadTexture | Present)]
+            self._unsent += lasting(commands)
+            if not isinstance(error, SHORTAGES):
+                self._unsent = salvage(self._device, self._unsent)
             raise self._fail(_describe(commands), error) from error
         self._unsent = []
 

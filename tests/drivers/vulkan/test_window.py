@@ -208,6 +208,16 @@ def test_a_window_that_ran_out_of_memory_shows_the_next_frame(bench, show, vk, c
     show()
 
 
+@pytest.mark.parametrize("call", [*SURFACE_CALLS[:3], "vkQueueWaitIdle", "vkQueueSubmit"])
+def test_a_device_that_is_lost_at_a_window_is_an_error_and_closes(bench, show, vk, call):
+    show(vsync=VSyncMode.DISABLED)
+    texture = bench.texture_of(noise(SIZE))
+    fail_once(vk, call, VK.ERROR_DEVICE_LOST)
+    with pytest.raises(DeviceError, match="device was lost"):
+        bench.device.configure_window(0, SIZE, VSyncMode.ENABLED)
+        bench.submit(Present(texture, 0))
+
+
 def test_a_surface_that_stays_lost_is_an_error(show, vk):
     show(vsync=VSyncMode.DISABLED)
     vk.replace("vkGetPhysicalDeviceSurfaceCapabilitiesKHR", lambda *_: VK.ERROR_SURFACE_LOST_KHR)

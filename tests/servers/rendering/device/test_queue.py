@@ -1,4 +1,4 @@
-"""Getting on after memory has run out."""
+"""Getting on after a submission has failed."""
 
 from contextlib import closing
 
@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from vitrail.servers.rendering.device.commands import Draw, WriteBuffer, WriteTexture
 from vitrail.servers.rendering.device.queue import CommandQueue
+from vitrail.servers.rendering.device.render_thread import RenderThread
 from vitrail.servers.rendering.device.resources import Buffer, Format, Texture
 
 from tests.support.devices import Bench, color_pass, floats, noise, open_context
@@ -57,3 +58,34 @@ def test_a_refused_frame_lets_go_of_what_is_freed_and_keeps_the_rest(queue):
     queue.free(hog)
 
     assert_array_equal(queue.read(target)[0, :, 0], [0, 5])
+
+
+@pytest.mark.parametrize("driver", ["vulkan", "opengl3"])
+@pytest.mark.parametrize("threaded", [False, True])
+def test_a_faulty_command_fails_once_and_takes_no_other_with_it(driver, threaded):
+    with closing(open_context(driver)) as context:
+        device = RenderThread(context.create_device) if threaded else context.create_device()
+        with closing(device):
+            queue = CommandQueue(device)
+            first, never_made, last = (Texture(label="", size=(2, 2), format=Format.RGBA8) for _ in range(3))
+            for seed, texture in enumerate((queue.create(first), never_made, queue.create(last))):
+                queue.upload(WriteTexture(texture, noise((2, 2), seed=seed)))
+            with pytest.raises(DeviceError if threaded else KeyError):
+                queue.read(first)
+
+            assert_array_equal(queue.read(first), noise((2, 2), seed=0))
+            assert_array_equal(queue.read(last), noise((2, 2), seed=2))
+
+
+@pytest.mark.parametrize("error", [KeyboardInterrupt, MemoryError])
+def test_a_passing_trouble_of_pythons_loses_no_upload(queue, monkeypatch, error):
+    def fail(_):
+        raise error
+
+    texture = queue.create(Texture(label="kept", size=(2, 2), format=Format.RGBA8))
+    queue.upload(WriteTexture(texture, noise((2, 2))))
+    with monkeypatch.context() as patch, pytest.raises(error):
+        patch.setattr(queue.device, "submit", fail)
+        queue.submit()
+
+    assert_array_equal(queue.read(texture), noise((2, 2)))
