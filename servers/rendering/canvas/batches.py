@@ -1,22 +1,21 @@
 """Cutting a sheet's spans into draws. Neighbours merge, and nothing ever changes its place in the order."""
 
-from itertools import pairwise
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
 
 from ....core.arrays import Ints
-from .pieces import BOUNDED, COLORED, KINDS, Feature
-
-LONG_RUN = 512  # pieces of one kind, which are worth a draw with shaders that can do nothing else
+from .pieces import GLYPHS, KINDS, LONG_RUN, Feature
 
 # A mixed draw gets all of these, needed or not, which keeps the number of pipelines small.
-_COMMON = int(Feature.PLAIN | Feature.ATLAS | Feature.SOFT | Feature.ROUND | Feature.TRIANGLES) | COLORED | BOUNDED
+_COMMON = int(Feature.PLAIN | Feature.SOFT | Feature.ROUND | Feature.TRIANGLES) | GLYPHS
 _REASONS = ("", "shader", "blend", "long run", "texture")
 
 
 class Batch(NamedTuple):
-    first: int  # piece
+    width: int  # of the rows of its table
+    first: int  # row
     pieces: int
     span: int  # its first
     features: int
@@ -26,7 +25,10 @@ class Batch(NamedTuple):
 
 def cut(spans: np.ndarray, features: Ints, textures: Ints) -> list[Batch]:
     """`textures` numbers the spans' own textures, and is -1 for those that need none."""
-    counts, kinds = spans["count"], features & KINDS
+    counts, widths, kinds = spans["count"], spans["width"], features & KINDS
+    looks = [spans["shader"], spans["blend"], widths, features, textures]
+    if all(len(set(column.tolist())) == 1 for column in looks):  # the usual case, and then the rest is most of the cost
+        return [Batch(int(widths[0]), 0, int(counts.sum()), 0, int(features[0]), int(textures[0]), "")]
     reasons = np.zeros(len(spans), int)
 
     def mark(places: Ints, reason: str) -> None:
@@ -37,6 +39,7 @@ def cut(spans: np.ndarray, features: Ints, textures: Ints) -> list[Batch]:
     runs = np.append(0, _changes(kinds))
     long = np.add.reduceat(counts, runs) >= LONG_RUN
     mark(runs[1:][long[1:] | long[:-1]], "long run")
+    mark(_changes(widths), "long run")
     reading = np.flatnonzero(textures >= 0)
     stretches = np.cumsum(reasons != 0)[reading]
     mark(reading[1:][(np.diff(textures[reading]) != 0) & (np.diff(stretches) == 0)], "texture")
@@ -44,12 +47,12 @@ def cut(spans: np.ndarray, features: Ints, textures: Ints) -> list[Batch]:
     starts = np.append(0, np.flatnonzero(reasons))
     needed = np.bitwise_or.reduceat(features, starts)
     needed[np.bitwise_and.reduceat(kinds, starts) != needed & KINDS] |= _COMMON
-    firsts = np.append(0, np.add.reduceat(counts, starts).cumsum()).tolist()
-    columns = (each.tolist() for each in (starts, needed, np.maximum.reduceat(textures, starts), reasons[starts]))
-    return [
-        Batch(first, end - first, span, wanted, texture, _REASONS[reason])
-        for (first, end), span, wanted, texture, reason in zip(pairwise(firsts), *columns, strict=True)
-    ]
+    columns = widths[starts], np.add.reduceat(counts, starts), starts, needed, np.maximum.reduceat(textures, starts)
+    batches, used = list[Batch](), Counter[int]()
+    for width, count, span, wanted, texture in np.stack(columns, axis=1).tolist():
+        batches.append(Batch(width, used[width], count, span, wanted, texture, _REASONS[reasons[span]]))
+        used[width] += count
+    return batches
 
 
 def _changes(values: Ints) -> Ints:

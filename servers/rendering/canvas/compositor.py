@@ -139,7 +139,7 @@ class Compositor:
 
     def _record(self, job: _Job, bare: bool, shot: Shot) -> None:
         stretched, raw = self._lay_out(job, shot)
-        self._reserve_indices(max((len(layer.placed.sheet.pieces) for layer in stretched + raw), default=0))
+        self._reserve_indices(max((layer.placed.sheet.size for layer in stretched + raw), default=0))
         under, over = (self._record_draws(shot, layers) for layers in (stretched, raw))
         if not (bare or under or over or job.framed):
             return
@@ -178,7 +178,7 @@ class Compositor:
                     atlas.largest_glyph, self._crowd = atlas.largest_glyph / 2**0.5, -1
                     self._storage.warn_once("atlas", "Text is blurred: one frame's glyphs overflow the canvas's atlas.")
             else:
-                count = sum(len(layer.placed.sheet.pieces) for layer in stretched + raw)
+                count = sum(layer.placed.sheet.size for layer in stretched + raw)
                 self._crowd = count if self._crowd < 0 else self._crowd
                 if 2 * count >= self._crowd or self._since_clearing < _CALM:
                     return stretched, raw
@@ -199,13 +199,13 @@ class Compositor:
             if drawings:
                 sheets.append((label, join([each.bake(into.scale, (1, 1), atlas) for each in drawings])[0], into))
         copies: dict[tuple[int, bool], Place | None] = {}
-        layers = [self._layer(shot, *each, copies) for each in sheets if len(each[1].pieces)]
+        layers = [self._layer(shot, *each, copies) for each in sheets if each[1].pieces]
         return [each for each in layers if each.label != "raw"], [each for each in layers if each.label == "raw"]
 
     def _layer(
         self, shot: Shot, label: str, sheet: Sheet, view: View, found: dict[tuple[int, bool], Place | None]
     ) -> _Layer:
-        memo = shot.workspace.memos.setdefault(f"{label} pieces", {})
+        memo = shot.workspace.memos.setdefault(f"{label} states", {})
         if not isinstance(layer := memo.get(0), _Layer):
             layer = memo[0] = _Layer(label, Placed(sheet, view, shot.eyes))
         elif layer.placed.sheet is not sheet or layer.placed.view != view or layer.placed.follows_eye:
@@ -247,12 +247,10 @@ class Compositor:
                 batches = cut(placed.sheet.spans, placed.features(own >= 0), own)
                 layer.batches = (placed, places, atlas.side), batches, placed.table(places, atlas.side)
             _, batches, states = layer.batches
-            tables = Inputs.of(
-                pieces=self._upload(shot, layer, "pieces", placed.sheet.pieces),
-                states=self._upload(shot, layer, "states", states),
-            )
+            arrays = {"states": states} | {f"pieces of {width}": rows for width, rows in placed.sheet.pieces.items()}
+            layer.uploaded = {name: self._upload(shot, layer, name, values) for name, values in arrays.items()}
             for batch in batches:
-                if (draw := self._draw(shot, layer, batch, tables)) is None:
+                if (draw := self._draw(shot, layer, batch)) is None:
                     continue
                 draws.append(draw)
                 if self._draws:
@@ -260,8 +258,12 @@ class Compositor:
                 self._draws, self._pieces = self._draws + 1, self._pieces + batch.pieces
         return draws
 
-    def _draw(self, shot: Shot, layer: _Layer, batch: Batch, inputs: Inputs) -> Draw | None:
+    def _draw(self, shot: Shot, layer: _Layer, batch: Batch) -> Draw | None:
         assert self._indices
+        rows, states = (
+            Sampled(layer.uploaded[name][0], NEAREST_CLAMP) for name in (f"pieces of {batch.width}", "states")
+        )
+        inputs = Inputs.of(f"PIECE_TEXELS {batch.width // 4}", pieces=rows, states=states)
         span, indices = layer.placed.sheet.spans[batch.span], Indices(self._indices, _QUAD.nbytes * batch.first, 4)
         blend, count = _BLENDS[span["blend"]], len(_QUAD) * batch.pieces
         if shader := int(span["shader"]):
@@ -279,7 +281,7 @@ class Compositor:
         pipeline = self._kit.pipelines.flat("canvas", PassKind.of(inputs, _TARGET), blend)
         return Draw(pipeline, (inputs.group,), count, indices=indices)
 
-    def _upload(self, shot: Shot, layer: _Layer, name: str, values: F32) -> Sampled:
+    def _upload(self, shot: Shot, layer: _Layer, name: str, values: F32) -> tuple[Texture, F32]:
         queue = self._kit.queue
         size = table_size(values.size // 4, queue.capabilities, f"The canvas's {name}")
         table = shot.workspace.rows(f"{layer.label} {name}", size, Format.RGBA32F)
@@ -287,8 +289,7 @@ class Compositor:
         if had is None or had[0] is not table or had[1] is not values:
             for write in table_writes(table, values.reshape(-1, 4)):
                 queue.add(write)
-            layer.uploaded[name] = table, values
-        return Sampled(table, NEAREST_CLAMP)
+        return table, values
 
     def _reserve_indices(self, count: int) -> None:
         queue = self._kit.queue

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Sequence
-from itertools import chain
+from itertools import chain, compress
+from operator import attrgetter, itemgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -22,8 +23,9 @@ NO_CLIP = -1
 # An anchor is a 3D point. Where there is one, the transform starts from the place in the picture at which it shows.
 _PLACEMENT = [("transform", "f8", 6), ("anchor", "f8", 3), ("clip", "i8")]
 _LOOK = [("tint", "f4", 4), ("blend", "u4"), ("nearest", "u4")]
-_CONTENT = [("features", "u4"), ("density", "f4"), ("texture", "i8"), ("shader", "i8"), ("count", "i8")]
-SPAN = np.dtype(_PLACEMENT + _LOOK + _CONTENT)
+_CONTENT = [("features", "u4"), ("density", "f4"), ("texture", "i8"), ("shader", "i8")]
+_ROWS = [("width", "i8"), ("count", "i8")]
+SPAN = np.dtype(_PLACEMENT + _LOOK + _CONTENT + _ROWS)
 CLIP = np.dtype(_PLACEMENT)  # the unit square under that transform, within that other clip
 
 Recipe = Callable[[Numbers, "Atlas"], F32]  # makes pieces for a scale
@@ -61,9 +63,13 @@ class Span:
 class Sheet(NamedTuple):
     """All that is drawn in one go, in order. Each piece holds the index of its span."""
 
-    pieces: F32
+    pieces: dict[int, F32]  # a table for each width of row
     spans: np.ndarray
     clips: np.ndarray
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.pieces.values()))
 
 
 class Baked(NamedTuple):
@@ -110,7 +116,7 @@ class Drawing:
         rows = []
         state, scale = None, view_scale
         for span in self.spans:
-            count = 0
+            runs: list[list[int]] = []  # the width of rows, and how many in a row have it
             for part in span.parts:
                 if callable(part):
                     if state is None or state[:2] != span.state[:2]:
@@ -118,10 +124,14 @@ class Drawing:
                         outer = own_scale if state.anchor is NO_ANCHOR else 1
                         scale = tuple((stepped(scales_of(np.array(state.transform)) * outer) * view_scale).tolist())
                     part = part(scale, atlas)
-                blocks.append(np.array(part, np.float32) if isinstance(part, list) else part)
-                count += len(part)
-            if count:
-                rows.append((*span.state, span.features, span.density, span.texture, span.shader, count))
+                if not len(part):
+                    continue
+                blocks.append(block := np.array(part, np.float32) if isinstance(part, list) else part)
+                if not runs or runs[-1][0] != block.shape[1]:
+                    runs.append([block.shape[1], 0])
+                runs[-1][1] += len(block)
+            for run in runs:
+                rows.append((*span.state, span.features, span.density, span.texture, span.shader, *run))
         return Baked(blocks, np.array(rows, SPAN).tobytes(), np.array(self.clips, CLIP).tobytes())
 
 
@@ -132,15 +142,22 @@ def join(parts: Sequence[Baked]) -> tuple[Sheet, Ints, Ints]:
     clips, clip_counts = _records(clip_bytes, CLIP)
     owners = [np.arange(len(parts)).repeat(counts) for counts in (span_counts, clip_counts)]
     first_clips = np.cumsum(clip_counts) - clip_counts
-    for records, owner in zip((spans, clips), owners, strict=True):
+    for records, owner in zip((spans, clips), owners, strict=True) if len(clips) else ():
         records["clip"] += np.where(records["clip"] == NO_CLIP, 0, first_clips[owner])
-    joined = np.concatenate([np.empty((0, pieces.WIDTH), np.float32), *chain.from_iterable(blocks)])
-    joined[:, pieces.SPAN] = np.arange(len(spans), dtype=np.float32).repeat(spans["count"])
-    return Sheet(joined, spans, clips), owners[0], owners[1]
+    return Sheet(_tables([*chain.from_iterable(blocks)], spans), spans, clips), owners[0], owners[1]
 
 
 def is_anchored(anchors: F64) -> np.ndarray:
     return ~np.isnan(anchors[..., 0])
+
+
+def _tables(blocks: list[F32], spans: np.ndarray) -> dict[int, F32]:
+    widths = [*map(itemgetter(1), map(attrgetter("shape"), blocks))]
+    tables = {width: np.concatenate([*compress(blocks, map(width.__eq__, widths))]) for width in set(widths)}
+    for width, table in tables.items():
+        counts = spans["count"] * (spans["width"] == width)
+        table[:, pieces.SPAN] = np.arange(len(spans), dtype=np.float32).repeat(counts)
+    return tables
 
 
 def _records(buffers: Sequence[bytes], dtype: np.dtype) -> tuple[np.ndarray, Ints]:

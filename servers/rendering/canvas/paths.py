@@ -82,8 +82,8 @@ def stroke(points: F64, closed: bool, pen: Pen, scale: Numbers) -> F32:
         middle = at + outwards * np.where(snug[joints], 0, reach[joints])[:, None] * axes
         return (*(middle - across).T, *(middle + across).T)
 
-    quads = (*corners(starts, np.s_[:-1], -1), *corners(ends, np.s_[1:], 1))
-    fields = (Kind.SEGMENT, 0, lengths, radius, *pen.color, *quads, *starts.T, *axes.T, *cuts[:-1].T, *cuts[1:].T)
+    near, far = corners(starts, np.s_[:-1], -1), corners(ends, np.s_[1:], 1)
+    fields = (Kind.SEGMENT, 0, *starts.T, *near, *pen.color, *far, *axes.T, lengths, radius, *cuts[:-1].T, *cuts[1:].T)
     return pieces.block(count, fields)
 
 

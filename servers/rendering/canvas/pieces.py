@@ -1,14 +1,15 @@
 """Pieces: the quads and triangles that everything is made of. Each is a row of floats, which `canvas.vert` reads.
 
-              kind  span  2       3       4:8    8:12     12:16         16:20   20:24      24:28
-    SHAPE                 radius  stroke  color  corners  origin, axis          d color/dx d color/dy
-    PICTURE               hard            color  corners  origin, axis  region
-    GLYPH                 scale           color  corners  origin, axis  texels
-    TRIANGLE                              color  xy, uv   xy, uv        xy, uv  color      color
-    SEGMENT               length  radius  color  2 xy     2 xy          origin, axis  cut  cut
+    texel     0                   1        2      3       4                     5           6
+    SHAPE     kind, span, origin  corners  color          axis, radius, stroke  d color/dx  d color/dy
+    PICTURE   kind, span, origin  corners  color  region  axis, hard edges
+    GLYPH     kind, span, origin  corners  color  texels  axis, scale
+    TRIANGLE  kind, span          xy, uv   color  xy, uv  xy, uv                color       color
+    SEGMENT   kind, span, origin  2 xy     color  2 xy    axis, length, radius  cut         cut
 
 A box's corners are left, top, right and bottom, about its origin and along its axis. The functions that return `Fields`
-take numbers, for one piece, or arrays, for many.
+take numbers, for one piece, or arrays, for many. The rows of a long run stop where the rest is as usual, so that plain
+sprites take two texels, and their shader has constants for the others.
 """
 
 from enum import IntEnum, IntFlag, auto
@@ -16,11 +17,12 @@ from enum import IntEnum, IntFlag, auto
 import numpy as np
 
 from ....core.arrays import F32, Floats
-from .values import Numbers
+from .values import WHITE, Numbers
 
 TEXELS = 7
 WIDTH = 4 * TEXELS
-SPAN, COLOR, ORIGIN = 1, slice(4, 8), slice(12, 14)
+SPAN, ORIGIN, COLOR = 1, slice(2, 4), slice(8, 12)
+LONG_RUN = 512  # pieces of one kind, which are worth a draw with shaders that can do nothing else
 
 Value = float | Floats
 Fields = tuple[Value, ...]
@@ -30,6 +32,9 @@ UPRIGHT = (1.0, 0.0)
 WHOLE = (0.0, 0.0, 1.0, 1.0)
 _ZERO = (0.0,) * 4
 _FLAT = _ZERO * 2
+_LEAST = 8  # fields of a row
+_USUAL = (*WHITE, *WHOLE, *UPRIGHT, 0, 0, *_FLAT)  # the others, as `canvas_pieces.glsl` has them
+_CACHED_ROWS = 4096
 
 
 class Kind(IntEnum):
@@ -51,6 +56,7 @@ class Feature(IntFlag):
     ROUND = auto()  # and with round corners or a hollow
     TRIANGLES = auto()
     SEGMENTS = auto()
+    GLYPHS = auto()
     COLORED = auto()  # other than white
     BOUNDED = auto()  # filtering must be kept inside a region
     CLIPPED = auto()
@@ -60,34 +66,47 @@ class Feature(IntFlag):
 # As plain integers, which are much quicker to combine and compare.
 PICTURES = 0  # their features depend on where their texture lives, and on how they are turned
 COLORED, BOUNDED = int(Feature.COLORED), int(Feature.BOUNDED)
-GLYPHS = int(Feature.ATLAS | COLORED | BOUNDED)
+GLYPHS = int(Feature.ATLAS | Feature.GLYPHS | COLORED | BOUNDED)
 RECTS = int(Feature.PLAIN | Feature.SOFT | COLORED)
 ROUNDED = int(RECTS | Feature.ROUND)
 TEXTURED_TRIANGLES = int(Feature.TRIANGLES | COLORED | BOUNDED)
 TRIANGLES = int(Feature.PLAIN | Feature.TRIANGLES | COLORED)
 SEGMENTS = int(Feature.PLAIN | Feature.SEGMENTS | COLORED)
-KINDS = int(~(Feature.COLORED | Feature.BOUNDED | Feature.CLIPPED | Feature.NESTED))  # what tells kinds of piece apart
+KINDS = int(~(Feature.GLYPHS | COLORED | BOUNDED | Feature.CLIPPED | Feature.NESTED))  # what tells kinds of piece apart
 
 
 def block(count: int, fields: Fields) -> F32:
     shared = np.array([[0 if isinstance(field, np.ndarray) else field for field in fields]], np.float32)
     pieces = shared.repeat(count, axis=0)
-    for column, field in enumerate(fields):
-        if isinstance(field, np.ndarray):
-            pieces[:, column] = field
+    varying = [(column, field) for column, field in enumerate(fields) if isinstance(field, np.ndarray)]
+    for first in range(0, count, _CACHED_ROWS):  # or else each column would bring every row in from memory again
+        rows = slice(first, first + _CACHED_ROWS)
+        for column, field in varying:
+            pieces[rows, column] = field[rows]
     return pieces
+
+
+def run(count: int, fields: Fields) -> F32:
+    """A block, which has short rows if it is long enough for a draw of its own."""
+    used = WIDTH
+    while count >= LONG_RUN and used > _LEAST:
+        last = fields[used - 1]
+        if isinstance(last, np.ndarray) or last != _USUAL[used - 1 - _LEAST]:
+            break
+        used -= 1
+    return block(count, fields[: used + -used % 4])
 
 
 def rect(box: Vector, color: Vector, radius: Value, stroke: Value, slopes: Numbers = _FLAT) -> Fields:
     """A stroke of 0 fills it."""
     x, y, width, height = box
     corners = x, y, x + width, y + height
-    return (Kind.SHAPE, 0, radius, stroke, *color, *corners, 0, 0, *UPRIGHT, *_ZERO, *slopes)
+    return (Kind.SHAPE, 0, 0, 0, *corners, *color, *WHOLE, *UPRIGHT, radius, stroke, *slopes)
 
 
 def circle(center: Vector, radius: Value, color: Vector, stroke: Value) -> Fields:
     corners = -radius, -radius, radius, radius
-    return (Kind.SHAPE, 0, radius, stroke, *color, *corners, *center, *UPRIGHT, *_ZERO, *_FLAT)
+    return (Kind.SHAPE, 0, *center, *corners, *color, *WHOLE, *UPRIGHT, radius, stroke, *_FLAT)
 
 
 def line(start: Vector, end: Vector, color: Vector, width: Value, cap: str) -> Fields:
@@ -97,15 +116,17 @@ def line(start: Vector, end: Vector, color: Vector, width: Value, cap: str) -> F
     axis = (to_x - x + dot) / (length + dot), (to_y - y) / (length + dot)
     reach = 0 if cap == "butt" else half
     corners = -reach, -half, length + reach, half
-    return (Kind.SHAPE, 0, half if cap == "round" else 0, 0, *color, *corners, x, y, *axis, *_ZERO, *_FLAT)
+    return (Kind.SHAPE, 0, x, y, *corners, *color, *WHOLE, *axis, half if cap == "round" else 0, 0, *_FLAT)
 
 
-def picture(box: Vector, axis: Vector, region: Vector, color: Vector) -> Fields:
-    """It turns about its middle. `region` is corners, as shares of the texture."""
+def picture(box: Vector, axis: Vector | None, region: Vector, color: Vector) -> Fields:
+    """With an axis, it turns about its middle. `region` is corners, as shares of the texture."""
     x, y, width, height = box
+    if axis is None:
+        return (Kind.PICTURE, 0, x, y, 0, 0, width, height, *color, *region, *UPRIGHT, 0, 0, *_FLAT)
     right, bottom = width / 2, height / 2
     corners = -right, -bottom, right, bottom
-    return (Kind.PICTURE, 0, 0, 0, *color, *corners, x + right, y + bottom, *axis, *region, *_FLAT)
+    return (Kind.PICTURE, 0, x + right, y + bottom, *corners, *color, *region, *axis, 0, 0, *_FLAT)
 
 
 def nine_patch(box: Numbers, region: Numbers, margins: Numbers, size: tuple[int, int], color: Numbers) -> F32:
@@ -127,20 +148,20 @@ def nine_patch(box: Numbers, region: Numbers, margins: Numbers, size: tuple[int,
     # Bits for the edges that meet another cell, which anti-aliasing would show as seams.
     hard = 1.0 * (left != xs[0]) + 2 * (top != ys[0]) + 4 * (right != xs[3]) + 8 * (bottom != ys[3])
     regions = corners(cuts(region, 0, 1) / size[0], cuts(region, 1, 1) / size[1])
-    return block(9, (Kind.PICTURE, 0, hard, 0, *color, *cells, 0, 0, *UPRIGHT, *regions, *_FLAT))
+    return block(9, (Kind.PICTURE, 0, 0, 0, *cells, *color, *regions, *UPRIGHT, hard, 0, *_FLAT))
 
 
 def glyphs(corners: Floats, texels: Floats, scale: float) -> F32:
     """At this scale, their texels are the size of pixels. Their colour and origin are yet to be set."""
-    return block(len(corners), (Kind.GLYPH, 0, scale, 0, *_ZERO, *corners.T, 0, 0, *UPRIGHT, *texels.T, *_FLAT))
+    return block(len(corners), (Kind.GLYPH, 0, 0, 0, *corners.T, *_ZERO, *texels.T, *UPRIGHT, scale, 0, *_FLAT))
 
 
 def triangles(points: Floats, uvs: Floats | None, colors: Floats | Numbers) -> F32:
     """The arrays lead with (triangles, 3)."""
     pieces = np.zeros((len(points), TEXELS, 4), np.float32)
     pieces[:, 0, 0] = Kind.TRIANGLE
-    pieces[:, 2:5, :2] = points
+    pieces[:, [1, 3, 4], :2] = points
     if uvs is not None:
-        pieces[:, 2:5, 2:] = uvs
-    pieces[:, [1, 5, 6]] = colors
+        pieces[:, [1, 3, 4], 2:] = uvs
+    pieces[:, [2, 5, 6]] = colors
     return pieces.reshape(-1, WIDTH)

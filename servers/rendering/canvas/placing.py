@@ -32,8 +32,11 @@ class View(NamedTuple):
 class Placed:
     def __init__(self, sheet: Sheet, view: View, eye: Viewpoints) -> None:
         self.sheet, self.view = sheet, view
-        self.follows_eye = bool(is_anchored(sheet.spans["anchor"]).any() or is_anchored(sheet.clips["anchor"]).any())
-        self.transforms, self._clip_transforms = (_in_pixels(each, view, eye) for each in (sheet.spans, sheet.clips))
+        self.transforms, self.follows_eye = _in_pixels(sheet.spans, view, eye)
+        self._slabs = None
+        if len(sheet.clips):
+            transforms, anchored = _in_pixels(sheet.clips, view, eye)
+            self._slabs, self.follows_eye = _slabs(transforms), self.follows_eye or anchored
 
     @cached_property
     def sources(self) -> tuple[list[tuple[int, bool]], Ints]:
@@ -41,8 +44,9 @@ class Placed:
         spans = self.sheet.spans
         smallest = scales_of(self.transforms).min(axis=1)
         minified = (spans["density"] > _ATLAS_MINIFICATION * smallest) & (spans["nearest"] == 0) & (smallest > 0)
-        keys, which = np.unique(np.where(minified, -spans["texture"], spans["texture"]), return_inverse=True)
-        return [(abs(key), key < 0) for key in keys.tolist()], which
+        keys = np.where(minified, -spans["texture"], spans["texture"])
+        distinct = sorted(set(keys.tolist()))
+        return [(abs(key), key < 0) for key in distinct], np.array(distinct).searchsorted(keys)
 
     def features(self, own: Bools) -> Ints:
         """What each span needs, given which have a texture of their own."""
@@ -54,7 +58,8 @@ class Placed:
         features |= Feature.NEAREST.value * (textured & (spans["nearest"] != 0)) | Feature.CLIPPED.value * clipped
         features |= pieces.BOUNDED * (textured & (features & pieces.KINDS != Feature.ATLAS.value))
         features |= pieces.COLORED * (spans["tint"] != 1).any(axis=1)
-        features[clipped] |= Feature.NESTED.value * (self.sheet.clips["clip"][spans["clip"][clipped]] != NO_CLIP)
+        if len(clips := self.sheet.clips):
+            features[clipped] |= Feature.NESTED.value * (clips["clip"][spans["clip"][clipped]] != NO_CLIP)
         return features
 
     def table(self, places: Sequence[Place | None], atlas_side: int) -> F32:
@@ -68,24 +73,25 @@ class Placed:
         of_spans[:, 0, 3] = np.where(spans["clip"] == NO_CLIP, 0, 1 + len(spans) + spans["clip"])
         of_spans[:, 1, 3], of_spans[:, 2] = spans["nearest"], spans["tint"]
         of_spans[:, 3] = np.array([(*place.corner, *place.size) if place else (0,) * 4 for place in places])[which]
-        if len(clips):
-            of_clips[:, :2] = _slabs(self._clip_transforms)
+        if self._slabs is not None:
+            of_clips[:, :2] = self._slabs
             of_clips[:, 2, 0] = np.where(clips["clip"] == NO_CLIP, 0, 1 + len(spans) + clips["clip"])
         return table.reshape(-1, 4)
 
 
-def _in_pixels(records: np.ndarray, view: View, eye: Viewpoints) -> F64:
-    """What is anchored behind the eye gets a transform of zeros, which draws nothing."""
-    transforms = records["transform"] * np.repeat(view.scale, 3)
-    origins = np.tile(np.subtract(view.offset, view.corner, dtype=float), (len(records), 1))
-    if len(anchored := np.flatnonzero(is_anchored(records["anchor"]))):
+def _in_pixels(records: np.ndarray, view: View, eye: Viewpoints) -> tuple[F64, bool]:
+    """Their transforms, and whether any is anchored. One behind the eye gets zeros, which draw nothing."""
+    transforms = records["transform"] * (view.scale[:1] * 3 + view.scale[1:] * 3)
+    origins = np.empty((len(records), 2))
+    origins[:] = view.offset[0] - view.corner[0], view.offset[1] - view.corner[1]
+    if len(anchored := is_anchored(records["anchor"]).nonzero()[0]):
         x, y, z, w = eye.clip[0, :, :3] @ (records["anchor"][anchored] - eye.positions[0]).T + eye.clip[0, :, 3:]
         seen = (z <= w) & (w > 0)
         origins[anchored] = (np.stack((x, y), axis=1) / np.where(seen, w, 1)[:, None] + 1) / 2 * view.scene[2:]
         origins[anchored] += view.scene[:2]
         transforms[anchored[~seen]] = 0
     transforms[:, 2::3] += origins
-    return transforms.clip(-1e18, 1e18)
+    return transforms.clip(-1e18, 1e18), bool(len(anchored))
 
 
 def _slabs(transforms: F64) -> F64:

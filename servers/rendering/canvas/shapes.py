@@ -44,7 +44,7 @@ class Shapes(States):
         boxes, stroke = as_rows(rects, 4, "rects"), _stroke(width)
         paints, rounding = as_each_color(colors, len(boxes)), as_each(radii, len(boxes), "radii")
         span = self._span(pieces.ROUNDED if stroke or np.any(rounding) else pieces.RECTS)
-        span.add(pieces.block(len(boxes), pieces.rect(boxes.T, paints, rounding, stroke)))
+        span.add(pieces.run(len(boxes), pieces.rect(boxes.T, paints, rounding, stroke)))
 
     def draw_gradient(
         self, rect: ArrayLike, start: ArrayLike, end: ArrayLike, *, angle: float = 90, radius: float = 0
@@ -71,7 +71,7 @@ class Shapes(States):
     ) -> None:
         count = len(points := as_rows(centers, 2, "centers"))
         circles = pieces.circle(points.T, as_each(radii, count, "radii"), as_each_color(colors, count), _stroke(width))
-        self._span(pieces.ROUNDED).add(pieces.block(count, circles))
+        self._span(pieces.ROUNDED).add(pieces.run(count, circles))
 
     def draw_line(
         self, start: ArrayLike, end: ArrayLike, color: ArrayLike = WHITE, *, width: float = 1, cap: Cap = "butt"
@@ -85,7 +85,7 @@ class Shapes(States):
     ) -> None:
         count, cap = len(first := as_rows(starts, 2, "starts")), as_choice(cap, CAPS, "cap")
         last, paints = as_rows(ends, 2, "ends", count), as_each_color(colors, count)
-        lines = pieces.block(count, pieces.line(first.T, last.T, paints, as_each(widths, count, "widths"), cap))
+        lines = pieces.run(count, pieces.line(first.T, last.T, paints, as_each(widths, count, "widths"), cap))
         self._span(pieces.ROUNDED if cap == "round" else pieces.RECTS).add(lines)
 
     def draw_polyline(

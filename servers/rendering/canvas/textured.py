@@ -29,7 +29,7 @@ class Loading(Protocol):
 
 
 TextureLike = RIDLike | Loading
-Maker = Callable[[Size], tuple[pieces.Fields | F32 | Recipe, Value]]  # pieces and their density, for a texture's size
+Maker = Callable[[Size], tuple[pieces.Fields | F32 | Recipe, float]]  # pieces and their density, for a texture's size
 
 _TURNED = int(Feature.SOFT)
 
@@ -51,7 +51,7 @@ class Textured(Shapes, ABC):
         box, paint = as_numbers(rect, 4 if sized else 2, "rect"), as_color(color)
         part = None if region is None else as_numbers(region, 4, "region")
         turn = math.radians(as_number(rotation, "rotation", COORDINATES))
-        axis = math.cos(turn), math.sin(turn)
+        axis = (math.cos(turn), math.sin(turn)) if turn else None
         self._add(texture, _features(turn != 0, paint, part), lambda size: _pictures(box, axis, part, paint, size))
 
     def draw_textures(
@@ -66,16 +66,17 @@ class Textured(Shapes, ABC):
         """Draw sprites: into (N, 4) rectangles, or at (N, 2) points."""
         array = as_array(rects, "rects")
         count = len(boxes := as_rows(array, 2 if array.shape[1:] == (2,) else 4, "rects"))
-        paints, turns = as_each_color(colors, count), np.radians(as_each(rotations, count, "rotations", COORDINATES))
+        paints, degrees = as_each_color(colors, count), as_each(rotations, count, "rotations", COORDINATES)
+        axes = (np.cos(turns := np.radians(degrees)), np.sin(turns)) if _most(abs(degrees)) else None
         parts = None if regions is None else as_array(regions, "regions")
         if parts is not None:
             parts = as_numbers(parts, 4, "regions") if parts.ndim == 1 else as_rows(parts, 4, "regions", count).T
 
-        def make(size: Size) -> tuple[F32, Value]:
-            fields, densities = _pictures(boxes.T, (np.cos(turns), np.sin(turns)), parts, paints, size)
-            return pieces.block(count, fields), np.max(densities, initial=0)
+        def make(size: Size) -> tuple[F32, float]:
+            fields, density = _pictures(boxes.T, axes, parts, paints, size)
+            return pieces.run(count, fields), density
 
-        self._add(texture, _features(bool(turns.any()), paints, parts), make)
+        self._add(texture, _features(axes is not None, paints, parts), make)
 
     def draw_nine_patch(
         self,
@@ -91,7 +92,7 @@ class Textured(Shapes, ABC):
         borders = tuple(np.broadcast_to(as_each(margins, 4, "margins"), 4).tolist())
         part = None if region is None else as_numbers(region, 4, "region")
 
-        def make(size: Size) -> tuple[F32, Value]:
+        def make(size: Size) -> tuple[F32, float]:
             source = part or (0, 0, *size)
             _corners(source, size)
             if borders[0] + borders[2] > abs(source[2]) or borders[1] + borders[3] > abs(source[3]):
@@ -203,7 +204,7 @@ class Textured(Shapes, ABC):
             rid, size = self._look_up(loaded)
             part, density = make(size)
             span = span or drawing.span(self._state, features, rid)
-            span.texture, span.shader, span.density = rid, 0, max(span.density, float(density))
+            span.texture, span.shader, span.density = rid, 0, max(span.density, density)
             span.add(part)
 
         drawing = self._drawing
@@ -223,13 +224,17 @@ def _features(turned: bool, color: Vector, region: object) -> int:
 
 
 def _pictures(
-    box: Vector, axis: Vector, region: Vector | None, color: Vector, size: Size
-) -> tuple[pieces.Fields, Value]:
+    box: Vector, axis: Vector | None, region: Vector | None, color: Vector, size: Size
+) -> tuple[pieces.Fields, float]:
     wide, high = size if region is None else region[2:]
     x, y, width, height = box if len(box) == 4 else (*box, abs(wide), abs(high))
     corners = pieces.WHOLE if region is None else _corners(region, size)
-    across, down = abs(wide) / (abs(width) + 1e-9), abs(high) / (abs(height) + 1e-9)
-    return pieces.picture((x, y, width, height), axis, corners, color), (across + down + abs(across - down)) / 2
+    density = max(_most(abs(wide) / (abs(width) + 1e-9)), _most(abs(high) / (abs(height) + 1e-9)))
+    return pieces.picture((x, y, width, height), axis, corners, color), density
+
+
+def _most(lengths: Value) -> float:
+    return float(lengths.max(initial=0)) if isinstance(lengths, np.ndarray) else lengths
 
 
 def _corners(region: Vector, size: Size) -> pieces.Fields:

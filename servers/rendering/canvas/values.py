@@ -40,6 +40,8 @@ def as_color(value: object, name: str = "color") -> Numbers:
 
 def as_each_color(value: object, count: int, name: str = "colors") -> Numbers | F32:
     """One colour for all, or the four channels of one for each."""
+    if value is WHITE:
+        return WHITE
     array = as_array(value, name)
     array = array.reshape(0, 4) if array.shape == (0,) and not count else array
     return as_color(value, name) if array.ndim < 2 else premultiplied(array, (count,), name).T
@@ -59,11 +61,13 @@ def as_rows(value: object, width: int, name: str, count: int | None = None) -> F
     """A new (N, width) array of coordinates."""
     array = as_array(value, name)
     array = array.reshape(0, width) if array.shape == (0,) else array
-    return np.array(as_floats(array, (count, width), name, COORDINATES, np.float64))
+    return as_floats(array.astype(np.float64), (count, width), name, COORDINATES, np.float64)
 
 
 def as_each(value: object, count: int, name: str, limits: Limits = LENGTHS) -> float | F64:
     """One number for all, or a new array of one for each."""
+    if type(value) is int and limits[0] <= value <= limits[1]:
+        return float(value)
     if as_array(value, name).ndim == 0:
         return as_number(value, name, limits)
     return np.array(as_floats(one_or_each(value, (count,), name), (count,), name, limits, np.float64))

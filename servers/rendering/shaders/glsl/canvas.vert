@@ -4,6 +4,10 @@
 #include "canvas_states.glsl"
 #include "canvas_pieces.glsl"
 
+#if !defined(SOFT) && !defined(GLYPHS) && !defined(TRIANGLES) && !defined(SEGMENTS)
+#define ONLY_UPRIGHT_PICTURES
+#endif
+
 const int SHAPE = 0, PICTURE = 1, GLYPH = 2, TRIANGLE = 3, SEGMENT = 4;
 const float FAR_INSIDE = 1e6;
 
@@ -27,28 +31,32 @@ vec2 thickness(mat2 m) { return abs(cross2(m[0], m[1])) / max(vec2(length(m[1]),
 // Every rasteriser holds sixteenths of a pixel exactly. With corners on that grid, all of them interpolate alike.
 vec2 on_grid(vec2 pixel) { return floor(16.0 * pixel + 0.5) / 16.0; }
 
-Corner box(int kind, vec4 header, vec4 color) {
-    vec4 ends = piece_texel(2), frame = piece_texel(3);
+Corner box(int kind, vec2 start, vec4 color) {
+    vec4 ends = piece_texel(CORNERS), form = piece_texel(FORM);
     bvec2 is_far = bvec2(VERTEX_ID & 1, VERTEX_ID & 2);
-    mat2 m = turned(frame.zw);
-    vec2 origin = basis * frame.xy + offset, unit = max(thickness(m), 1e-30);
+    mat2 m = turned(form.xy);
+    vec2 origin = basis * start + offset, unit = max(thickness(m), 1e-30);
     vec2 low = min(ends.xy, ends.zw), high = max(ends.xy, ends.zw), size = high - low;
+#ifdef ONLY_UPRIGHT_PICTURES
+    const bool upright = true;
+#else
     vec4 magnitudes = abs(vec4(m[0], m[1]));
     vec2 slants = magnitudes.xy + magnitudes.wz;
     bool upright = min(slants.x, slants.y) <= 1e-6 * max(slants.x, slants.y);
+#endif
 
     // Text that shows at the size of its glyphs starts on a whole pixel, so that it is as sharp as they are.
-    bool crisp = kind == GLYPH && upright && all(lessThan(abs(unit / header.z - 1.0), vec2(1e-3)));
+    bool crisp = kind == GLYPH && upright && all(lessThan(abs(unit / form.z - 1.0), vec2(1e-3)));
     if (crisp) origin = floor(origin + 0.504);
 
-    float stroke = kind == SHAPE ? header.w : 0.0, radius = min(header.z, 0.5 * min(size.x, size.y));
+    float stroke = kind == SHAPE ? form.w : 0.0, radius = min(form.z, 0.5 * min(size.x, size.y));
     low -= 0.5 * stroke;
     high += 0.5 * stroke;
     vec2 local = mix(low, high, is_far);
     bool snapped = kind == PICTURE && upright; // to whole pixels, so that tiles meet without seams
 #ifdef SOFT
     vec4 soft = vec4(kind == SHAPE);
-    if (kind == PICTURE && !upright) soft = vec4(equal(ivec4(header.z) & ivec4(1, 2, 4, 8), ivec4(0)));
+    if (kind == PICTURE && !upright) soft = vec4(equal(ivec4(form.z) & ivec4(1, 2, 4, 8), ivec4(0)));
     soft = mix(soft, soft.zwxy, lessThan(ends.zwzw, ends.xyxy));
     local += mix(-soft.xy, soft.zw, is_far) * 0.55 / unit;
 #endif
@@ -56,7 +64,7 @@ Corner box(int kind, vec4 header, vec4 color) {
     local += inverse(m) * (pixel - exact);
 #ifdef SOFT
     v_edges = mix(vec4(FAR_INSIDE), vec4(local - low, high - local) * unit.xyxy, notEqual(soft, vec4(0.0)));
-    if (kind == SHAPE) color += mat2x4(piece_texel(5), piece_texel(6)) * (local - 0.5 * (low + high));
+    if (kind == SHAPE) color += mat2x4(piece_texel(TAIL), piece_texel(TAIL + 1)) * (local - 0.5 * (low + high));
 #endif
 #ifdef ROUND
     if (kind == SHAPE) {
@@ -67,7 +75,7 @@ Corner box(int kind, vec4 header, vec4 color) {
 
     Corner corner = Corner(pixel, color, vec2(0.0), vec4(0.0), 0.0);
 #ifdef TEXTURED
-    corner.region = piece_texel(4) / (kind == GLYPH ? texture_size.xyxy : vec4(1.0));
+    corner.region = piece_texel(REGION) / (kind == GLYPH ? texture_size.xyxy : vec4(1.0));
     vec2 along = (corner.region.zw - corner.region.xy) / (ends.zw - ends.xy);
     corner.uv = corner.region.xy + along * (local - ends.xy);
     vec2 texels = abs(along) * texture_size / unit;
@@ -78,10 +86,10 @@ Corner box(int kind, vec4 header, vec4 color) {
 
 #ifdef TRIANGLES
 Corner triangle() {
-    vec4 own = triangle_corner();
-    Corner corner = Corner(on_grid(basis * own.xy + offset), triangle_color(), own.zw, vec4(0, 0, 1, 1), 0.0);
+    vec4 own = triangle_corner(VERTEX_ID & 3);
+    Corner corner = Corner(on_grid(basis * own.xy + offset), triangle_color(VERTEX_ID & 3), own.zw, vec4(0, 0, 1, 1), 0.0);
 #ifdef OWN_TEXTURE
-    vec4 first = piece_texel(2), b = piece_texel(3) - first, c = piece_texel(4) - first;
+    vec4 first = triangle_corner(0), b = triangle_corner(1) - first, c = triangle_corner(2) - first;
     float texels = cross2(b.zw, c.zw) * texture_size.x * texture_size.y, pixels = cross2(basis * b.xy, basis * c.xy);
     corner.minification = sqrt(abs(texels) / max(abs(pixels), 1e-20));
 #endif
@@ -90,23 +98,23 @@ Corner triangle() {
 #endif
 
 #ifdef SEGMENTS
-Corner segment(vec4 header, vec4 color) {
-    vec4 pair = piece_texel(2 + ((VERTEX_ID >> 1) & 1)), frame = piece_texel(4);
+Corner segment(vec2 start, vec4 color) {
+    vec4 pair = piece_texel(CORNERS + (VERTEX_ID & 2)), form = piece_texel(FORM);
     vec2 position = (VERTEX_ID & 1) == 0 ? pair.xy : pair.zw;
-    mat2 m = turned(frame.zw);
+    mat2 m = turned(form.xy);
     vec2 exact = basis * position + offset, pixel = on_grid(exact);
-    vec2 local = (position - frame.xy) * mat2(frame.zw, -frame.w, frame.z) + inverse(m) * (pixel - exact);
+    vec2 local = (position - start) * mat2(form.xy, -form.y, form.x) + inverse(m) * (pixel - exact);
     float area = abs(cross2(m[0], m[1])), across = thickness(m).y;
-    vec2 beyond = vec2(-local.x, local.x - header.z);
+    vec2 beyond = vec2(-local.x, local.x - form.z);
     for (int end = 0; end < 2; end++) {
-        vec4 cut = piece_texel(5 + end);
+        vec4 cut = piece_texel(TAIL + end);
         vec2 normal = vec2(end == 0 ? -cut.x : cut.x, cut.y);
         float unit = area / max(length(m * vec2(-normal.y, normal.x)), 1e-30);
         v_cuts[end] = cut.z > 1e11 ? FAR_INSIDE : (cut.z - dot(cut.xy, vec2(beyond[end], local.y))) * unit;
         v_segment[end] = cut.w * beyond[end] * across;
     }
     v_squash = vec2(area, -dot(m[0], m[1])) / max(dot(m[0], m[0]), 1e-30);
-    v_segment.zw = vec2(local.y, header.w) * across;
+    v_segment.zw = vec2(local.y, form.w) * across;
     return Corner(pixel, color, vec2(0.0), vec4(0.0), 0.0);
 }
 #endif
@@ -143,8 +151,11 @@ void sample_from(Corner corner, float source, vec2 place, float atlas_side, bool
 #endif
 
 void main() {
-    vec4 header = piece_texel(0), color = piece_texel(1), target = state_texel(0, 0);
-    int kind = int(header.x), span = 1 + int(header.y);
+    vec4 head = piece_texel(HEAD), color = piece_texel(COLOR), target = state_texel(0, 0);
+    int kind = int(head.x), span = 1 + int(head.y);
+#ifdef ONLY_UPRIGHT_PICTURES
+    kind = PICTURE;
+#endif
     vec4 across = state_texel(span, 0), down = state_texel(span, 1);
     basis = mat2(across.x, down.x, across.y, down.y);
     offset = vec2(across.z, down.z);
@@ -169,9 +180,9 @@ void main() {
     if (kind == TRIANGLE) corner = triangle(); else
 #endif
 #ifdef SEGMENTS
-    if (kind == SEGMENT) corner = segment(header, color); else
+    if (kind == SEGMENT) corner = segment(head.zw, color); else
 #endif
-    corner = box(kind, header, color);
+    corner = box(kind, head.zw, color);
 
 #ifdef COLORED
     v_color = corner.color * state_texel(span, 2);

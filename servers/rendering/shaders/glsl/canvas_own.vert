@@ -27,12 +27,12 @@ VARYING(13) flat out vec4 v_tint;
 VARYING(14) flat out int v_clip;
 
 void main() {
-    int span = 1 + int(piece_texel(0).y);
+    int span = 1 + int(piece_texel(HEAD).y);
     vec4 across = state_texel(span, 0), down = state_texel(span, 1), target = state_texel(0, 0), whole = state_texel(0, 1);
     canvas_model = transpose(mat4(across.xy, 0.0, across.z, down.xy, 0.0, down.z, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0));
     canvas_model[3].xy += whole.xy;
-    canvas_corner = triangle_corner();
-    canvas_color = triangle_color();
+    canvas_corner = triangle_corner(VERTEX_ID & 3);
+    canvas_color = triangle_color(VERTEX_ID & 3);
     v_tint = state_texel(span, 2);
     v_clip = int(across.w);
     own_vertex();

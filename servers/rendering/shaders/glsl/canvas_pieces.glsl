@@ -3,8 +3,17 @@
 
 TEXTURE(sampler2D, pieces);
 
-vec4 piece_texel(int part) { return texelFetch(pieces, table_place(7 * (VERTEX_ID >> 2) + part), 0); }
+const int HEAD = 0, CORNERS = 1, COLOR = 2, REGION = 3, FORM = 4, TAIL = 5;
+
+vec4 piece_texel(int part) {
+#if PIECE_TEXELS < 7
+    if (part >= PIECE_TEXELS) {
+        return part == COLOR ? vec4(1.0) : part == REGION ? vec4(0, 0, 1, 1) : vec4(part == FORM, 0, 0, 0);
+    }
+#endif
+    return texelFetch(pieces, table_place(PIECE_TEXELS * (VERTEX_ID >> 2) + part), 0);
+}
 
 // A triangle's last corner counts twice, so that the second half of its quad has no area.
-vec4 triangle_corner() { return piece_texel(2 + min(VERTEX_ID & 3, 2)); }
-vec4 triangle_color() { return piece_texel((VERTEX_ID & 3) == 0 ? 1 : 4 + min(VERTEX_ID & 3, 2)); }
+vec4 triangle_corner(int corner) { return piece_texel(corner == 0 ? CORNERS : COLOR + min(corner, 2)); }
+vec4 triangle_color(int corner) { return piece_texel(corner == 0 ? COLOR : FORM + min(corner, 2)); }

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 import numpy as np
 import pytest
-from vitrail.servers.rendering.canvas.batches import LONG_RUN
+from vitrail.servers.rendering.canvas.pieces import LONG_RUN
 
 from tests.support.canvas import Easel, noise
 from tests.support.stage import Stage
@@ -104,6 +104,29 @@ def test_each_break_has_its_reason(one_easel):
     one_easel.picture()
     assert one_easel.info.breaks == {"layer": 1, "texture": 1, "blend": 2, "long run": 1}
     assert one_easel.info.draws == 6
+
+
+@pytest.mark.parametrize("turned", [False, True])
+def test_long_runs_of_short_rows_draw_what_full_rows_do(easel, turned):
+    random, texture = np.random.default_rng(2), easel.texture(noise(8, 8, alpha=None))
+    rects, colors = random.uniform((0, 0, 4, 4), (60, 60, 8, 8), (LONG_RUN, 4)), random.random((LONG_RUN, 4))
+    calls = [
+        lambda p, rows: p.draw_textures(texture, rects[rows]),
+        lambda p, rows: p.draw_rects(rects[rows] / 2, colors[rows]),
+        lambda p, rows: p.draw_textures(texture, rects[rows, 2:] * 7, colors[rows], regions=(1, 2, 4, 3)),
+        lambda p, rows: p.draw_circles(rects[rows, :2], 0.6, colors[rows]),
+        lambda p, rows: p.draw_textures(texture, rects[rows] * (1, 0.2, 1, 1)),
+    ]
+
+    def draw(painter, *parts):
+        painter.push_transform(transform_2d(rotation=10 * turned))
+        painter.push_tint((1, 1 - turned / 2, 1))
+        for call in calls:
+            for rows in parts:
+                call(painter, rows)
+
+    halves = easel.paint(lambda painter: draw(painter, np.s_[:99], np.s_[99:]))
+    np.testing.assert_allclose(easel.paint(lambda painter: draw(painter, np.s_[:])), halves, atol=1)
 
 
 def test_buffers_grow_as_needed(easel):
