@@ -94,6 +94,7 @@ class Lens:
     height: float | None
     near: float
     far: float
+    aspect: float | None = None  # width over height, if the file says
 
 
 @dataclass(frozen=True, slots=True, eq=False)

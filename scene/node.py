@@ -153,13 +153,19 @@ class Node:
 
     @property
     def camera(self) -> Camera | None:
-        """The file's camera on this node, as it stands now."""
+        """The file's camera on this node, as it stands now. Its width follows the picture's shape."""
         lens = self._graph.lenses.get(self._row)
         if lens is None:
             return None
         return Camera(
             transform=self.world_transform, near=lens.near, far=lens.far, fov_y=lens.fov_y, height=lens.height
         )
+
+    @property
+    def camera_aspect(self) -> float | None:
+        """The width over height of the picture that its camera was set up for, if the file says."""
+        lens = self._graph.lenses.get(self._row)
+        return None if lens is None else lens.aspect
 
 
 class NodeArray:

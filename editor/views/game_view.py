@@ -1,5 +1,7 @@
 """The view through a scene's own camera."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ...core.camera import Camera
@@ -21,7 +23,7 @@ class GameView(View):
         self._node: Node | None = None
         self.show(document.scene)
 
-    def on_overlay(self) -> None:
+    def on_draw(self) -> None:
         document = self._document
         if self._revision != document.revision:
             self._revision = document.revision
@@ -29,13 +31,17 @@ class GameView(View):
             had, wanted = self._node, (document.selection, self._node, *nodes)
             self._node = next((node for node in wanted if node in nodes), None)
             if self._node and (camera := self._node.camera):
+                camera = replace(camera, aspect=self._node.camera_aspect)
                 if not _same(camera, self.camera):
                     self.camera = camera
             elif had:
                 self.show(document.scene)
+        super().on_draw()
+
+    def on_overlay(self) -> None:
         self.caption(name_of(self._node) if self._node else "The scene has no camera")
 
 
 def _same(one: Camera, other: Camera) -> bool:
-    lenses = [(camera.fov_y, camera.height, camera.near, camera.far) for camera in (one, other)]
+    lenses = [(camera.fov_y, camera.height, camera.aspect, camera.near, camera.far) for camera in (one, other)]
     return lenses[0] == lenses[1] and np.array_equal(one.transform, other.transform)

@@ -36,6 +36,7 @@ log = logging.getLogger("vitrail")
 class View(Panel):
     """Shows a scene, which it frames unless it is given a camera. It draws only when its picture would change.
 
+    A camera with an `aspect` gets a picture of that shape, between bars.
     A subclass draws into the world in `on_pass`, and over the picture in `on_overlay`. Call `free` when done.
     """
 
@@ -140,6 +141,8 @@ class View(Panel):
         self._measure()
         if min(self.size) < 1:
             return
+        if aspect := self.camera.aspect:
+            self._letterbox(aspect)
         if self.size != self._framed_for and not (self._given or self.controller.moved or self.controller.easing):
             self._frame()
         imgui.dummy(imgui.ImVec2(*self.size))
@@ -170,6 +173,15 @@ class View(Panel):
         for offset, ink in (1, (0, 0, 0, 0.5)), (0, color):
             at = place + imgui.ImVec2(offset, offset)
             drawn.add_text(imgui.get_font(), em(1), at, imgui.get_color_u32(ink), text, wrap_width=room)
+
+    def _letterbox(self, aspect: float) -> None:
+        """Shrink `position` and `size` to the largest picture of this shape, between black bars."""
+        (left, top), (width, height) = self.position, self.size
+        black = imgui.get_color_u32((0, 0, 0, 1))
+        imgui.get_window_draw_list().add_rect_filled((left, top), (left + width, top + height), black)
+        self.size = max(round(min(width, height * aspect)), 1), max(round(min(height, width / aspect)), 1)
+        self.position = left + (width - self.size[0]) // 2, top + (height - self.size[1]) // 2
+        imgui.set_cursor_screen_pos(self.position)
 
     def _bounds(self) -> F64:
         bounds = self.scene and self._server.scenario_get_aabb(self.scene.scenario)

@@ -6,6 +6,7 @@ import numpy as np
 
 from ....core.arrays import F32, F64, Ints
 from ... import trs
+from ....core.camera import MAX_PICTURE_SIDE
 from ...model import NONE, Lens, Light, LightKind, Mesh, Nodes, Skin, Subscene
 from .accessors import Accessors
 from .entry import Entry
@@ -125,17 +126,23 @@ def _copies(attributes: Entry, accessors: Accessors) -> F64:
 def _lens(camera: Entry) -> Lens | None:
     if camera.choice("type", {"perspective": True, "orthographic": False}):
         values = camera.child("perspective")
-        lens = Lens(math.degrees(values.number("yfov")), None, values.number("znear"), values.number("zfar", _LARGEST))
-        usable = 0 < (lens.fov_y or 0) < 180 and 0 < lens.near < min(lens.far, _LARGEST)
-        if lens.far >= _LARGEST:
-            lens = Lens(lens.fov_y, None, lens.near, math.inf)
+        fov_y, near, far = math.degrees(values.number("yfov")), values.number("znear"), values.number("zfar", _LARGEST)
+        usable = 0 < fov_y < 180 and 0 < near < min(far, _LARGEST)
+        lens = Lens(fov_y, None, near, far if far < _LARGEST else math.inf, _aspect(values.number("aspectRatio", 0), 1))
     else:
         values = camera.child("orthographic")
-        lens = Lens(None, 2 * abs(values.number("ymag")), values.number("znear"), min(values.number("zfar"), _LARGEST))
-        usable = 0 < (lens.height or 0) < _LARGEST and 0 <= lens.near < lens.far
+        width, height = 2 * abs(values.number("xmag", 0)), 2 * abs(values.number("ymag"))
+        near, far = values.number("znear"), min(values.number("zfar"), _LARGEST)
+        usable = 0 < height < _LARGEST and 0 <= near < far
+        lens = Lens(None, height, near, far, _aspect(width, height))
     if not usable:
         camera.warn("it is left out, since its size or its clip planes enclose nothing")
     return lens if usable else None
+
+
+def _aspect(width: float, height: float) -> float | None:
+    """None unless a picture could have that shape. Some exporters write a zero."""
+    return width / height if height / MAX_PICTURE_SIDE < width < height * MAX_PICTURE_SIDE else None
 
 
 def _light(entry: Entry) -> Light:

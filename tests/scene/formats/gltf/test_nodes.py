@@ -78,6 +78,7 @@ def test_cameras_come_in_degrees_and_whole_heights(read, caplog):
 
     assert (endless.fov_y, endless.near, endless.far) == (pytest.approx(60), 0.5, math.inf)
     assert (flat.fov_y, flat.height, flat.near, flat.far) == (None, 4, 0, 7)
+    assert (endless.aspect, flat.aspect) == (None, 4.5)
     assert "cameras[2]: it is left out" in caplog.text
 
 
