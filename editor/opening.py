@@ -14,20 +14,23 @@ from ..scene.assets.format import AssetFormat
 from ..scene.assets.request import LoadRequest
 from ..scene.files import as_path
 from ..scene.layers import Application
+from ..scene.panorama import Panorama
 from ..scene.scene import Scene
-from ..scene.stage import kept_panorama
+from ..servers.rendering.storage.environments import PreparedSky
 
 PANORAMAS = (".hdr", ".exr")
 
 log = logging.getLogger("vitrail")
 
 
-class _PanoramaFormat(AssetFormat[Path, Path]):
-    """The scene makes the sky, and finds the file already read."""
+class _PanoramaFormat(AssetFormat[PreparedSky, PreparedSky]):
+    """While the asset is held, a scene that is given its path finds it read and filtered."""
 
-    def read(self, request: LoadRequest) -> Path:
-        kept_panorama(request.path)
-        return request.path
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+
+    def read(self, request: LoadRequest) -> PreparedSky:
+        return Panorama.named(request.path, self._limit).prepared()
 
 
 def worth_opening(dropped: Sequence[str]) -> Sequence[str]:
@@ -48,7 +51,8 @@ class Opener:
     def open(self, path: str | os.PathLike[str]) -> None:
         try:
             file = as_path(path, "path")
-            format = _PanoramaFormat() if file.suffix.lower() in PANORAMAS else None
+            limit = self._main.rendering_server.capabilities.max_texture_size
+            format = _PanoramaFormat(limit) if file.suffix.lower() in PANORAMAS else None
             self.loading.append(self._main.assets._load_anew(file, format).on_failed(partial(log.error, "%s")))
         except VitrailError as error:
             self.fail(error)
@@ -78,8 +82,8 @@ class Opener:
 
     def _take(self, asset: Asset) -> Asset | None:
         """Returns the asset that is no longer needed."""
-        if isinstance(value := asset.value, Path):
-            self._show(value, asset.path)
+        if isinstance(value := asset.value, PreparedSky):
+            self._show(asset.path, asset.path)
             return asset
         if not (isinstance(value, Scene) or (isinstance(value, RID) and value.kind == Kind.TEXTURE)):
             self.fail(f"Cannot show '{asset.path}': it is neither a model nor an image.")

@@ -22,8 +22,9 @@ from .formats import read_model
 from .graph import Graph
 from .model import NONE, Light, LightKind, Material, Mesh, Model
 from .node import MAX_ID, Node, NodeArray, row_of
+from .panorama import forget_panoramas
 from .placed_model import PlacedModel
-from .stage import Stage, forget_panoramas, picture_size
+from .stage import Stage, picture_size
 from .tangents import add_tangents
 from .user_mesh import as_material, as_surface
 

@@ -9,12 +9,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from vitrail.scene.images import radiance
+from vitrail.servers.rendering.storage import environments
 
 import vitrail
 from tests.support.calls import python_calls
 from tests.support.car import write_car
 from tests.support.editor import middle, panel, picture, where
+from tests.support.gltf import Gltf
 from tests.support.processes import run, run_vitrail
 from vitrail import FilesDropped, UsageError
 
@@ -152,6 +153,18 @@ def test_the_timeline_scrubs_plays_and_restores_the_pose(editor, hands):
     assert car.position[2] == 0
 
 
+@pytest.mark.parametrize("aspect", [4, 0.25])
+def test_the_game_view_keeps_the_shape_of_its_cameras_picture(editor, hands, tmp_path, aspect):
+    room, centre = np.array(editor.game_view.size), middle(editor.game_view)
+    file = Gltf(nodes=[{"camera": 0}])
+    file.add("cameras", type="perspective", perspective={"yfov": 1, "znear": 0.1, "aspectRatio": aspect})
+    editor.main.show_scene(hands.load(file.save(tmp_path / "shot.glb")))
+    hands.frames(1)
+    height = min(room[0] / aspect, room[1])
+    np.testing.assert_allclose(picture(editor.game_view).shape[:2], (height, height * aspect), atol=0.5)
+    np.testing.assert_allclose(middle(editor.game_view), centre, atol=0.5)
+
+
 def test_the_game_view_follows_the_scenes_camera_and_variants_switch(editor, hands, shared):
     editor.main.show_scene(scene := hands.load(shared / "corpus/models/Cameras/glTF/Cameras.gltf"))
     first, second = scene.camera_nodes
@@ -229,13 +242,14 @@ def test_opening_a_file_again_reads_it_anew(editor, hands, car):
         assert bool(editor.scene.animations) == animated and editor.scene["Body"].visible
 
 
-def test_a_dropped_panorama_is_read_once_in_the_background_and_lights_the_next_model(editor, hands, monkeypatch):
-    threads, decode, server = [], radiance.decode, editor.main.rendering_server
-    monkeypatch.setattr(radiance, "decode", lambda *given: threads.append(threading.current_thread()) or decode(*given))
-    Path("dusk.hdr").write_bytes(b"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 2 +X 4\n" + bytes([128, 64, 32, 129] * 8))
-    hands.send(FilesDropped(paths=("dusk.hdr",)))
+def test_dropped_panoramas_are_filtered_once_in_the_background_and_light_the_next_model(editor, hands, monkeypatch):
+    threads, work, server = [], environments.filter_sky, editor.main.rendering_server
+    monkeypatch.setattr(environments, "filter_sky", lambda sky: threads.append(threading.current_thread()) or work(sky))
+    for name in ("dawn.hdr", "dusk.hdr"):
+        Path(name).write_bytes(b"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 2 +X 4\n" + bytes([128, 64, 32, 129] * 8))
+    hands.send(FilesDropped(paths=("dawn.hdr", "dusk.hdr")))
     hands.until(lambda: server.get_label(editor.scene.environment_settings["environment"]) == "dusk.hdr")
-    assert len(threads) == 1 and threads[0] is not threading.current_thread()
+    assert len(threads) == 2 and threading.current_thread() not in threads
 
     before, look = editor.scene, editor.scene.environment_settings
     hands.send(FilesDropped(paths=("car.bin", "car.glb", "paint.png")))

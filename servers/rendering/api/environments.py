@@ -3,13 +3,10 @@
 import math
 from typing import get_args
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from ....core.checks import POSITIVE, UNIT, as_array, as_bool, as_choice, as_colors, as_floats, as_number
-from ....core.errors import UsageError
+from ....core.checks import POSITIVE, UNIT, as_bool, as_choice, as_colors, as_floats, as_number
 from ....core.rid import RID, RIDLike
-from ..lighting.sky_filter import filter_sky
 from ..storage.environments import (
     RGB,
     RGBA,
@@ -18,24 +15,20 @@ from ..storage.environments import (
     Fog,
     Glow,
     NamedBackground,
+    PreparedSky,
     Sky,
     ToneMapper,
 )
-from ..storage.textures import HALF_MAX, as_rgba
 from .base import Calls, name_of, reference
-
-_BRIGHTEST = 1e12  # a thousand times the sun, in nits; sums of it stay far inside float32
 
 
 class EnvironmentCalls(Calls):
-    def sky_create(self, panorama: ArrayLike, *, label: str = "") -> RID:
+    def sky_create(self, panorama: ArrayLike | PreparedSky, *, label: str = "") -> RID:
         """Make a sky from (H, W, 3 or 4) linear floats in equirectangular form, with +X at the centre."""
-        queue, pixels = self._storage.queue, as_array(panorama, "panorama")
-        if pixels.dtype.kind != "f" or pixels.ndim != 3 or pixels.shape[2] < 3:
-            raise UsageError(f"panorama is {pixels.shape} of {pixels.dtype}. Pass (H, W, 3 or 4) linear floats.")
-        rgba = np.asarray(as_rgba(pixels[..., :3], queue.capabilities.max_texture_size), np.float32)
-        filtered = filter_sky(rgba.clip(0, _BRIGHTEST, out=rgba))  # a sun sheds all its light, even past half floats
-        return self._storage.skies.add(Sky(queue, name_of(label, "sky"), rgba.clip(0, HALF_MAX, out=rgba), filtered))
+        queue = self._storage.queue
+        if not isinstance(panorama, PreparedSky):
+            panorama = PreparedSky(panorama, queue.capabilities.max_texture_size)
+        return self._storage.skies.add(Sky(queue, name_of(label, "sky"), panorama))
 
     def environment_create(self) -> RID:
         """Make an environment: at first the clear colour, linear tone mapping and no light."""

@@ -4,23 +4,39 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ....core.arrays import F32
+from ....core.checks import as_array
+from ....core.errors import UsageError
 from ..device.commands import WriteTexture
 from ..device.queue import CommandQueue
 from ..device.resources import Format, Texture
-from ..lighting.sky_filter import FilteredSky
-from .textures import Image
+from ..lighting.sky_filter import filter_sky
+from .textures import HALF_MAX, Image, as_rgba
 
 ToneMapper = Literal["linear", "reinhard", "aces", "agx", "neutral"]
 NamedBackground = Literal["clear_color", "transparent", "environment"]
 RGB = tuple[float, float, float]
 RGBA = tuple[float, float, float, float]
 
+_BRIGHTEST = 1e12  # a thousand times the sun, in nits; sums of it stay far inside float32
+
+
+class PreparedSky:
+    """The slow half of making a sky, which any thread may do. `limit` is the device's on a texture's side."""
+
+    def __init__(self, panorama: ArrayLike, limit: int) -> None:
+        pixels = as_array(panorama, "panorama")
+        if pixels.dtype.kind != "f" or pixels.ndim != 3 or pixels.shape[2] < 3:
+            raise UsageError(f"panorama is {pixels.shape} of {pixels.dtype}. Pass (H, W, 3 or 4) linear floats.")
+        rgba = np.asarray(as_rgba(pixels[..., :3], limit), np.float32)
+        self.filtered = filter_sky(rgba.clip(0, _BRIGHTEST, out=rgba))  # a sun sheds all its light, even past HALF_MAX
+        self.pixels = rgba.clip(0, HALF_MAX, out=rgba)
+
 
 class Sky:
-    def __init__(self, queue: CommandQueue, label: str, panorama: F32, filtered: FilteredSky) -> None:
-        self.panorama = Image(label, panorama)
+    def __init__(self, queue: CommandQueue, label: str, prepared: PreparedSky) -> None:
+        self.panorama, filtered = Image(label, prepared.pixels), prepared.filtered
         self.main_direction, self.main_irradiance = filtered.main_direction, filtered.main_irradiance
         size = filtered.levels[0].shape[1]
         self.radiance = queue.create(
