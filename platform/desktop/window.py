@@ -32,7 +32,11 @@ _CURSOR_MODES = {
 
 
 class DesktopWindow(DisplayWindow):
-    """Size, position and mode are what the desktop reports, which may be later than, or other than, what was asked."""
+    """Size, position and mode are what the desktop reports, which may be later than, or other than, what was asked.
+
+    They are taken from what the callbacks are given. GLFW calls those only for a change from what it last heard, so
+    nothing would correct a fresher or older value from a query: Openbox, for one, announces a size before it is so.
+    """
 
     def __init__(
         self,
@@ -49,6 +53,7 @@ class DesktopWindow(DisplayWindow):
         self._input = WindowInput(glfw, handle, window_id, push_event)
         self._pointer = MouseMode.VISIBLE, CursorShape.ARROW
         self._windowed_rect: Rect = (0, 0, 1, 1)  # where to return from full screen, in the desktop's units
+        self._minimized = self._maximized = False
         self.scale = glfw.get_window_content_scale(handle)[0]
         self.size = self._measure()
         if self.size != request.size:
@@ -59,8 +64,8 @@ class DesktopWindow(DisplayWindow):
         glfw.set_framebuffer_size_callback(handle, self._on_resize)
         glfw.set_window_pos_callback(handle, self._on_move)
         glfw.set_window_content_scale_callback(handle, self._on_rescale)
-        glfw.set_window_iconify_callback(handle, self._on_mode_change)
-        glfw.set_window_maximize_callback(handle, self._on_mode_change)
+        glfw.set_window_iconify_callback(handle, self._on_minimize)
+        glfw.set_window_maximize_callback(handle, self._on_maximize)
         glfw.set_window_focus_callback(handle, self._on_focus)
         glfw.set_cursor_enter_callback(handle, self._on_hover)
         glfw.set_window_close_callback(handle, lambda _: self._notify(WindowEvent.CLOSE_REQUEST))
@@ -88,8 +93,10 @@ class DesktopWindow(DisplayWindow):
         if self._is_fullscreen():  # GLFW would change the video mode
             self._windowed_rect = (*self._windowed_rect[:2], *self._in_units(size))
         else:
+            before = self._measure()
             self._glfw.set_window_size(self.handle, *self._in_units(size))
-            self.size = self._measure()
+            if (after := self._measure()) != before:  # granted at once, so the next picture can have that size
+                self.size = after
 
     def set_position(self, position: tuple[int, int]) -> None:
         if self._is_fullscreen():
@@ -121,7 +128,7 @@ class DesktopWindow(DisplayWindow):
                 if self._is_fullscreen():
                     glfw.set_window_monitor(handle, None, *self._windowed_rect, glfw.DONT_CARE)
                 (glfw.maximize_window if mode is WindowMode.MAXIMIZED else glfw.restore_window)(handle)
-        self._on_mode_change()
+        self._update_mode()
 
     def set_flags(self, flags: WindowFlags) -> None:
         super().set_flags(flags)
@@ -169,11 +176,14 @@ class DesktopWindow(DisplayWindow):
             glfw.set_window_monitor(self.handle, monitor, 0, 0, *video.size, video.refresh_rate)
 
     def _measure(self) -> Size:
-        """The size in pixels. It also notes how many of those make one of the desktop's units."""
-        width, height = self._glfw.get_framebuffer_size(self.handle)
-        units = self._glfw.get_window_size(self.handle)[0]
-        if width and units and self._library.system in ("wayland", "cocoa"):
-            self._input.pixels_per_unit = width / units
+        return self._take_size(*self._glfw.get_framebuffer_size(self.handle))
+
+    def _take_size(self, width: int, height: int) -> Size:
+        """Bring a size in pixels within the limit, and note how many of those make one of the desktop's units."""
+        if self._library.system in ("wayland", "cocoa"):
+            units = self._glfw.get_window_size(self.handle)[0]
+            if width and units:
+                self._input.pixels_per_unit = width / units
         return min(width, MAX_WINDOW_SIDE), min(height, MAX_WINDOW_SIDE)
 
     def _in_units(self, size: Size) -> Size:
@@ -183,8 +193,8 @@ class DesktopWindow(DisplayWindow):
     def _notify(self, what: WindowEvent) -> None:
         self.push_event(WindowNotification(window_id=self.id, what=what))
 
-    def _on_resize(self, *_: Any) -> None:
-        self.push_event(WindowResized(window_id=self.id, size=self._measure()))
+    def _on_resize(self, _handle: Any, width: int, height: int) -> None:
+        self.push_event(WindowResized(window_id=self.id, size=self._take_size(width, height)))
 
     def _on_move(self, _handle: Any, x: int, y: int) -> None:
         self.push_event(WindowMoved(window_id=self.id, position=(x, y)))
@@ -200,12 +210,19 @@ class DesktopWindow(DisplayWindow):
             self._input.forget_position()
         self._notify(WindowEvent.MOUSE_ENTER if entered else WindowEvent.MOUSE_EXIT)
 
-    def _on_mode_change(self, *_: Any) -> None:
-        glfw, handle = self._glfw, self.handle
-        if glfw.get_window_attrib(handle, glfw.ICONIFIED):
+    def _on_minimize(self, _handle: Any, minimized: int) -> None:
+        self._minimized = bool(minimized)
+        self._update_mode()
+
+    def _on_maximize(self, _handle: Any, maximized: int) -> None:
+        self._maximized = bool(maximized)
+        self._update_mode()
+
+    def _update_mode(self) -> None:
+        if self._minimized:
             self.mode = WindowMode.MINIMIZED
         elif self._is_fullscreen():
-            exclusive = glfw.get_window_attrib(handle, glfw.AUTO_ICONIFY)
+            exclusive = self._glfw.get_window_attrib(self.handle, self._glfw.AUTO_ICONIFY)
             self.mode = WindowMode.EXCLUSIVE_FULLSCREEN if exclusive else WindowMode.FULLSCREEN
         else:
-            self.mode = WindowMode.MAXIMIZED if glfw.get_window_attrib(handle, glfw.MAXIMIZED) else WindowMode.WINDOWED
+            self.mode = WindowMode.MAXIMIZED if self._maximized else WindowMode.WINDOWED

@@ -34,18 +34,18 @@ class WaylandWindow(DesktopWindow):
         if self.mode is WindowMode.MINIMIZED:  # there is no request to come back: the window has to be mapped anew
             self._glfw.hide_window(self.handle)
             self._glfw.show_window(self.handle)
-        if self._is_maximized() != (mode is WindowMode.MAXIMIZED):
+        if self._maximized != (mode is WindowMode.MAXIMIZED):
             self._request_mode(WindowMode.WINDOWED)
         self._request_mode(mode)
 
     def set_size(self, size: Size) -> None:
-        if self._is_maximized():
+        if self._maximized:
             self._unmaximized_size = size
         else:
             super().set_size(size)
 
     def set_flags(self, flags: WindowFlags) -> None:
-        if self._is_maximized() and WindowFlags.BORDERLESS in flags ^ self.flags:
+        if self._maximized and WindowFlags.BORDERLESS in flags ^ self.flags:
             self._request_mode(WindowMode.WINDOWED)
             super().set_flags(flags)
             self._request_mode(WindowMode.MAXIMIZED)
@@ -54,35 +54,32 @@ class WaylandWindow(DesktopWindow):
 
     def restore_size(self) -> None:
         """Not for a callback: GLFW reports the end of being maximised first, and then applies the old size again."""
-        if self._unmaximized_size and not self._is_maximized():
+        if self._unmaximized_size and not self._maximized:
             size, self._unmaximized_size = self._unmaximized_size, None
             self.set_size(size)
 
     def _request_mode(self, mode: WindowMode) -> None:
-        if mode is WindowMode.MAXIMIZED and not self._is_maximized():
+        if mode is WindowMode.MAXIMIZED and not self._maximized:
             self._wait_until_shown()  # a border that has just been made counts towards the size only after that
         super().set_mode(mode)
         for _ in range(2):  # the compositor answers when it is next idle, which may be after the first
             roundtrip(self.get_native_handle(HandleType.DISPLAY_HANDLE))
-        self._on_mode_change()
+        self._update_mode()
         self.restore_size()
         self.size = self._measure()
 
     def _wait_until_shown(self) -> None:
         wait_until_shown(*map(self.get_native_handle, (HandleType.DISPLAY_HANDLE, HandleType.WINDOW_HANDLE)))
 
-    def _is_maximized(self) -> bool:
-        return bool(self._glfw.get_window_attrib(self.handle, self._glfw.MAXIMIZED))
-
-    def _on_mode_change(self, *_: Any) -> None:
-        super()._on_mode_change()
-        if self._is_maximized():
+    def _update_mode(self) -> None:
+        super()._update_mode()
+        if self._maximized:
             self._unmaximized_size = self._unmaximized_size or self.size
 
     def _on_focus(self, _handle: Any, focused: int) -> None:
         super()._on_focus(_handle, focused)
         if focused:
-            self._on_mode_change()
+            self._update_mode()
 
 
 class WaylandDisplayServer(DesktopDisplayServer):

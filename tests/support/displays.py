@@ -5,6 +5,7 @@ Import a fixture by name to use it. Each has `.env`, to lay over a child's envir
 
 import contextlib
 import os
+import signal
 import subprocess
 import tempfile
 import time
@@ -47,6 +48,7 @@ def find_picture(screen, picture):
 class Desktop:
     display_driver: str
     env: dict  # None removes a variable
+    process: subprocess.Popen | None = None
 
     def run(self, *command, **options):
         return run(*command, env=self.env, **options).stdout.strip()
@@ -64,6 +66,16 @@ class Desktop:
 
 
 class XServer(Desktop):
+    window_manager = None  # its process
+
+    @contextlib.contextmanager
+    def window_manager_paused(self):
+        self.window_manager.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self.window_manager.send_signal(signal.SIGCONT)
+
     def xdotool(self, *arguments):
         return self.run("xdotool", *arguments)
 
@@ -79,7 +91,7 @@ class XServer(Desktop):
 
 @dataclass
 class Compositor(Desktop):
-    host: XServer | None  # shows the compositor's output at (0, 0), and gives it input through `xdotool`
+    host: XServer | None = None  # shows the compositor's output at (0, 0), and gives it input through `xdotool`
 
     def grab(self):
         return self.host.grab()
@@ -106,15 +118,17 @@ def start_xvfb(*, window_manager=False):
         # Xvfb picks a free number and prints it once it listens. Without -noreset it restarts after each client.
         screen = "{}x{}x24".format(*SCREEN_SIZE)
         command = ("Xvfb", "-displayfd", 1, "-screen", 0, screen, "-nolisten", "tcp", "-noreset", "-nocursor")
-        number = stack.enter_context(background(*command, stdout=subprocess.PIPE)).stdout.readline()
+        process = stack.enter_context(background(*command, stdout=subprocess.PIPE))
+        number = process.stdout.readline()
         assert number, "Xvfb did not start."
-        server = XServer("x11", {"DISPLAY": f":{int(number)}", "WAYLAND_DISPLAY": None, "XDG_RUNTIME_DIR": None})
+        env = {"DISPLAY": f":{int(number)}", "WAYLAND_DISPLAY": None, "XDG_RUNTIME_DIR": None}
+        server = XServer("x11", env, process)
         if window_manager:
             home = stack.enter_context(tempfile.TemporaryDirectory())
             ready = Path(home, "ready")
             folders = dict.fromkeys(("HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"), home)
             command = ("openbox", "--sm-disable", "--startup", f"touch {ready}")
-            stack.enter_context(background(*command, env={**server.env, **folders}))
+            server.window_manager = stack.enter_context(background(*command, env={**env, **folders}))
             wait_for(ready.exists, "openbox")
         yield server
 
@@ -145,7 +159,8 @@ def start_weston(*, seat=True, scale=1):
             # It is left in a corner, since Weston draws the cursor into its picture.
             for corner in (SCREEN_SIZE, (0, 0), SCREEN_SIZE):
                 host.xdotool("mousemove", *corner)
-        yield Compositor("wayland", {"DISPLAY": None, "WAYLAND_DISPLAY": "weston", "XDG_RUNTIME_DIR": folder}, host)
+        env = {"DISPLAY": None, "WAYLAND_DISPLAY": "weston", "XDG_RUNTIME_DIR": folder}
+        yield Compositor("wayland", env, process, host)
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,7 @@
 """Windows on real desktops, as other programs see them."""
 
+import ctypes
+import struct
 import threading
 
 import pytest
@@ -7,7 +9,7 @@ from vitrail.servers.display.registry import REGISTRY
 
 import vitrail
 from tests.support.display_servers import hear
-from tests.support.displays import SCREEN_SIZE, find_picture, start_weston
+from tests.support.displays import SCREEN_SIZE, find_picture, start_weston, wait_for
 from vitrail import DisplayError, DisplayRequest, WindowEvent, WindowMode
 
 
@@ -54,8 +56,7 @@ def test_a_storm_of_resizes_by_the_user_ends_in_the_right_picture(start, xvfb, d
 
 
 @pytest.mark.parametrize("driver", ["vulkan", "opengl3"])
-# Under Openbox, on a busy machine, the way back from full screen fails now and then. The cause is not known.
-@pytest.mark.parametrize("desktop", [pytest.param("openbox", marks=pytest.mark.full), "weston"])
+@pytest.mark.parametrize("desktop", ["openbox", "weston"])
 def test_every_mode_is_entered_and_left(request, start, desktop, driver):
     desktop = request.getfixturevalue(desktop)
     getattr(desktop, "host", desktop).xdotool("mousemove", 799, 599)
@@ -77,6 +78,41 @@ def test_every_mode_is_entered_and_left(request, start, desktop, driver):
             f"the way back from {mode.name}",
         )
     display.wait_until(lambda: find_picture(desktop.grab(), display.draw(seed=1)), "the picture")
+
+
+def announce_size(server, width, height):
+    """Send the synthetic ConfigureNotify with which Openbox comes ahead of making a window smaller."""
+    xlib, structure_notify_mask = ctypes.CDLL("libX11.so.6"), ctypes.c_long(1 << 17)
+    display, window = map(server.window_get_native_handle, ("display_handle", "window_handle"))
+    event = struct.pack("iLiPLLiiii", 22, 0, True, display, window, window, 100, 80, width, height).ljust(192, b"\0")
+    xlib.XSendEvent(ctypes.c_void_p(display), ctypes.c_ulong(window), False, structure_notify_mask, event)
+    xlib.XSync(ctypes.c_void_p(display), False)
+
+
+@pytest.mark.parametrize("driver", ["vulkan", "opengl3"])
+def test_a_size_that_is_announced_before_it_is_so_is_not_missed(start, xvfb, driver):
+    display = start(xvfb, rendering_driver=driver)
+    server = display.server
+    announce_size(server, 90, 50)
+    server.process_events()
+    display.draw()
+    xvfb.xdotool("windowsize", "--sync", server.window_get_native_handle("window_handle"), 90, 50)
+    server.process_events()
+    assert server.window_get_size() == (90, 50)
+    display.wait_until(lambda: find_picture(xvfb.grab(), display.draw(seed=1)) == (100, 80), "the picture")
+
+
+def test_a_mode_that_comes_and_goes_between_two_frames_does_not_stick(start, openbox):
+    display = start(openbox)
+    server = display.server
+    settle(display, server.window_is_focused, "the focus")
+    state = ("xprop", "-id", server.window_get_native_handle("window_handle"), "_NET_WM_STATE")
+    for mode in ("maximized", "windowed"):
+        with openbox.window_manager_paused():
+            server.window_set_mode(mode)
+        wait_for(lambda: ("MAXIMIZED" in openbox.run(*state)) == (mode == "maximized"), mode)  # noqa: B023
+    server.process_events()
+    assert server.window_get_mode() is WindowMode.WINDOWED
 
 
 @pytest.mark.parametrize("driver", ["vulkan", "opengl3"])
