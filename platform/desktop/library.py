@@ -4,6 +4,7 @@ import ctypes
 import functools
 import importlib.util
 import os
+import select
 import sys
 from pathlib import Path
 from typing import Any, ClassVar
@@ -33,6 +34,7 @@ class Library:
     def __init__(self, system: str, remedy: str) -> None:
         self.system = system
         self.glfw = glfw = _load(system)
+        self.socket: int | None = None  # of the connection, on a system where that can be lost
         self._users = 0
         self._process_id = os.getpid()
         self._cursors: dict[CursorShape | None, Any] = {CursorShape.ARROW: None}
@@ -50,6 +52,7 @@ class Library:
                 "Cannot open a window: this process was forked from one that has windows open. "
                 "Use --headless, or multiprocessing's 'spawn' start method."
             )
+        library.require_connection()
         if library.system != system:
             raise DisplayError(
                 f"Cannot open a window on {system}: this process has windows open on {library.system}. "
@@ -60,15 +63,28 @@ class Library:
 
     def release(self) -> None:
         self._users -= 1
-        if not self._users:
+        if not self._users and self._can_clean_up():
             self.glfw.terminate()
             Library._active = None
+
+    def destroy_window(self, handle: Any) -> None:
+        if self._can_clean_up():
+            self.glfw.destroy_window(handle)
+
+    def require_connection(self) -> None:
+        """GLFW does not report a lost connection, and a call on one may end the process or never return."""
+        if self._is_lost():
+            raise DisplayError(
+                f"The connection to the {self.system} desktop is lost, and the windows with it. "
+                "Start the program again in a running session, or use --headless."
+            )
 
     def last_error(self) -> str:
         return (self.glfw.get_error()[1] or b"no cause was given").decode(errors="replace")
 
     def screens(self) -> list[Screen]:
         """In the order of `glfw.get_monitors`."""
+        self.require_connection()
         return [self._describe(monitor) for monitor in self.glfw.get_monitors()]
 
     def cursor(self, shape: CursorShape | None) -> Any:
@@ -81,6 +97,16 @@ class Library:
                 else glfw.create_standard_cursor(getattr(glfw, _CURSORS[shape]))
             )
         return self._cursors[shape]
+
+    def _is_lost(self) -> bool:
+        if self.socket is None:
+            return False
+        poll = select.poll()  # a new one each time, since the render thread asks too
+        poll.register(self.socket, getattr(select, "POLLRDHUP", select.POLLHUP))  # TCP, as in `ssh -X`, needs the first
+        return bool(poll.poll(0))
+
+    def _can_clean_up(self) -> bool:
+        return self.system != "x11" or not self._is_lost()  # Xlib exits at its first call on a lost connection
 
     def _describe(self, monitor: Any) -> Screen:
         glfw = self.glfw

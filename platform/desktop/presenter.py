@@ -31,6 +31,7 @@ class VulkanPresenter:
         raise DeviceError(f"No Vulkan driver is installed that can present to {self._library.system}. {self._remedy}")
 
     def vulkan_create_surface(self, instance: int, window_id: int) -> int:
+        self._library.require_connection()  # the driver also comes here for a surface in place of a lost one
         surface = ctypes.c_uint64()
         if self._library.glfw.create_window_surface(instance, self._handle_of(window_id), None, ctypes.byref(surface)):
             raise DeviceError(f"Window {window_id} has no Vulkan surface: {self._library.last_error()}. {self._remedy}")
@@ -104,6 +105,7 @@ class OpenGLPresenter:
         return True
 
     def gl_swap_buffers(self, window_id: int) -> None:
+        self._library.require_connection()
         self._glfw.swap_buffers(self._handle_of(window_id))
 
     def _is_current(self, handle: Any) -> bool:

@@ -41,6 +41,7 @@ class DesktopDisplayServer(DisplayServer):
         self._glfw = library.glfw
         with ExitStack() as undo:
             undo.callback(library.release)
+            library.socket = self.find_socket()
             self._presenter = (
                 VulkanPresenter(library, self._handle_of, self.vulkan_remedy)
                 if request.rendering_driver == "vulkan"
@@ -52,6 +53,9 @@ class DesktopDisplayServer(DisplayServer):
 
     def check_desktop(self) -> None:
         """Raise `DisplayError` for what is known to be wrong before GLFW is loaded."""
+
+    def find_socket(self) -> int | None:
+        """The file descriptor of GLFW's connection to the desktop, if it has one."""
 
     def create_rendering_context(self) -> RenderingContext:
         return load_rendering_driver(self.request, self._presenter)
@@ -71,6 +75,7 @@ class DesktopDisplayServer(DisplayServer):
         return window
 
     def poll_events(self) -> None:
+        self._library.require_connection()
         try:
             self._glfw.poll_events()
         except UnicodeDecodeError as error:  # the binding decodes dropped paths strictly
@@ -80,6 +85,7 @@ class DesktopDisplayServer(DisplayServer):
         return self._library.screens() or super().list_screens()
 
     def read_clipboard(self) -> str:
+        self._library.require_connection()
         return (self._glfw.get_clipboard_string(None) or b"").decode(errors="replace")
 
     def write_clipboard(self, text: str) -> None:

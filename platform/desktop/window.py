@@ -80,7 +80,7 @@ class DesktopWindow(DisplayWindow):
             self.set_mode(wanted)
 
     def destroy(self) -> None:
-        self._glfw.destroy_window(self.handle)
+        self._library.destroy_window(self.handle)
 
     def can_draw(self) -> bool:
         return not self.visible or super().can_draw()  # its first picture is what shows it, whatever its mode

@@ -8,7 +8,7 @@ from ...servers.display.enums import Feature, HandleType, WindowFlags, WindowMod
 from ...servers.rendering.device.resources import Size
 from ..desktop.server import DesktopDisplayServer
 from ..desktop.window import DesktopWindow
-from .wayland_client import list_globals, roundtrip, wait_until_shown
+from .wayland_client import list_globals, roundtrip, socket_of, wait_until_shown
 
 
 class WaylandWindow(DesktopWindow):
@@ -92,8 +92,12 @@ class WaylandDisplayServer(DesktopDisplayServer):
 
     def poll_events(self) -> None:
         super().poll_events()
+        self._library.require_connection()  # if it was lost just now, GLFW has asked every window to close
         for window in self.windows.values():
             cast(WaylandWindow, window).restore_size()
+
+    def find_socket(self) -> int:
+        return socket_of(self._glfw.get_wayland_display())
 
     def check_desktop(self) -> None:
         if "WAYLAND_SOCKET" in os.environ:  # an inherited connection, which a look at it would use up

@@ -53,6 +53,10 @@ def list_globals() -> set[str]:
     return names
 
 
+def socket_of(display: int) -> int:
+    return _library().wl_display_get_fd(c_void_p(display))
+
+
 def roundtrip(display: int) -> None:
     """Wait until the compositor has seen every request on this `wl_display`, and run the listeners of its answers."""
     _library().wl_display_roundtrip(c_void_p(display))

@@ -1,5 +1,6 @@
 """Windows on an X server."""
 
+import ctypes
 import os
 
 from ...core.errors import DisplayError
@@ -18,3 +19,6 @@ class X11DisplayServer(DesktopDisplayServer):
                 "There is no X server: DISPLAY is not set. Run it in a desktop session or over `ssh -X`, "
                 "or use --headless."
             )
+
+    def find_socket(self) -> int:
+        return ctypes.CDLL("libX11.so.6").XConnectionNumber(ctypes.c_void_p(self._glfw.get_x11_display()))

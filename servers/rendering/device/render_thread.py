@@ -13,7 +13,7 @@ from concurrent.futures import Future, wait
 from queue import SimpleQueue
 from typing import TypeVar
 
-from ....core.errors import DeviceError
+from ....core.errors import DeviceError, VitrailError
 from .commands import Command, Dispatch, ReadTexture, RenderPass
 from .interface import RenderingDevice, Resource, VSyncMode
 from .recovery import SHORTAGES, lasting, salvage, without
@@ -162,7 +162,7 @@ class _Backlog:
         return failure
 
     def _fail(self, action: str, cause: Exception) -> DeviceError:
-        reason = cause if isinstance(cause, DeviceError) else f"Unexpected {cause!r}. Please report this."
+        reason = cause if isinstance(cause, VitrailError) else f"Unexpected {cause!r}. Please report this."
         error = DeviceError(f"The render thread could not {action}. {reason}")
         error.__cause__ = cause
         self.failure = self.failure or error

@@ -1,5 +1,6 @@
 """Whole applications in real windows."""
 
+import subprocess
 import sys
 
 import numpy as np
@@ -8,7 +9,7 @@ from PIL import Image
 
 import vitrail
 from tests.support.car import write_car
-from tests.support.displays import background, find_picture, wait_for
+from tests.support.displays import background, find_picture, start_weston, start_xvfb, wait_for
 from tests.support.mains import PAIRS, pair_flags, pair_name
 from tests.support.processes import run_vitrail
 
@@ -82,3 +83,36 @@ def test_the_command_shows_its_screenshot_until_the_window_is_closed(openbox, ca
         wait_for(lambda: not find_picture(openbox.grab(), expected), "the camera to turn")
         openbox.xdotool("key", "alt+F4")
         assert process.wait(30) == 0
+
+
+PAUSE = """
+import vitrail
+
+class Pause(vitrail.Layer):
+    def on_update(self, delta):
+        if self.main.frame_count == 1:
+            input("paused\\n")
+
+    def on_detach(self):
+        print("detached")
+
+def setup(main):
+    main.push_layer(Pause())
+"""
+
+
+@pytest.mark.parametrize("driver", ["vulkan", "opengl3"])
+@pytest.mark.parametrize("start_desktop", [start_xvfb, start_weston])
+def test_a_desktop_that_goes_away_ends_the_command_in_order_with_an_error(start_desktop, driver, tmp_path):
+    (tmp_path / "pause.py").write_text(PAUSE)
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with start_desktop() as desktop:
+        flags = ["--display-driver", desktop.display_driver, "--rendering-driver", driver, "--no-fallback", "--quiet"]
+        command = sys.executable, "-m", "vitrail", "--script", "pause.py", *SIZE, *flags
+        with background(*command, env=desktop.env, cwd=tmp_path, text=True, **pipes) as process:
+            assert process.stdout.readline() == "paused\n"
+            desktop.process.terminate()
+            desktop.process.wait()
+            output, errors = process.communicate("\n", timeout=180)
+    assert (process.returncode, output) == (1, "detached\n")
+    assert f"ERROR: The connection to the {desktop.display_driver} desktop is lost" in errors
