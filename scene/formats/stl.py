@@ -2,12 +2,15 @@
 
 import io
 import re
+from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 from trimesh.exchange.stl import load_stl_ascii, load_stl_binary
 
 from ...core.arrays import F32, Floats, Ints
 from ..model import Mesh, Model
+from .polygons.blocks import BLOCK_ROWS
 from .polygons.geometry import Geometry, are_sound, linear_colors
 from .polygons.text import NUMBER, REMEDY, as_text, check_lines, printable, tidy
 from .source import Source
@@ -57,13 +60,19 @@ def _read_text(source: Source, data: bytes) -> list[Mesh]:
     meshes = []
     for title, body in zip(solids[::2], solids[1::2], strict=True):
         name, lines = printable(title.strip()) or source.path.stem, body.lower()
-        corners = re.findall(r"\nvertex .*", lines)
-        if len(corners) != 3 * lines.count("\nfacet") or not re.search(r"\nend ?solid", lines):
+        corners = lines.count("\nvertex ")
+        if corners != 3 * lines.count("\nfacet") or not re.search(r"\nend ?solid", lines):
             raise source.error(f"solid {name!r}", f"it lacks its end, or a facet has not three vertices. {REMEDY}")
-        if corners:  # trimesh gets nothing else: it takes words in names for keywords, and trips over NaN normals
-            loaded = load_stl_ascii(io.StringIO(f"solid{''.join(corners)}\nendsolid"))
-            meshes.append(_mesh(source, name, loaded["vertices"], None))
+        if corners:
+            meshes.append(_mesh(source, name, np.concatenate([*_corners(lines)]), None))
     return meshes
+
+
+def _corners(lines: str) -> Iterator[Floats]:
+    """trimesh gets nothing but vertices: it takes words in names for keywords, and trips over NaN normals."""
+    found = (match[0] for match in re.finditer(r"\nvertex .*", lines))
+    while some := "".join(islice(found, 3 * BLOCK_ROWS)):
+        yield load_stl_ascii(io.BytesIO(f"solid{some}\nendsolid".encode()))["vertices"]
 
 
 def _mesh(source: Source, name: str, corners: Floats, face_colors: F32 | None) -> Mesh:

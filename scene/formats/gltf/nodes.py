@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from ....core.arrays import F32, F64, Ints
-from ... import trs
 from ....core.camera import MAX_PICTURE_SIDE
+from ... import trs
 from ...model import NONE, Lens, Light, LightKind, Mesh, Nodes, Skin, Subscene
 from .accessors import Accessors
 from .entry import Entry

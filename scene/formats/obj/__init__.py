@@ -9,7 +9,7 @@ from trimesh.exchange.obj import load_obj
 from ....core.arrays import Ints
 from ...model import Mesh, Model, Surface
 from ..polygons.geometry import Geometry, are_sound, linear_colors
-from ..polygons.text import REMEDY, as_text, printable
+from ..polygons.text import REMEDY, printable
 from ..polygons.triangulation import MAX_CORNERS, triangulate
 from ..source import Source
 from .library import Library
@@ -17,32 +17,30 @@ from .repairs import Repaired, check_indices, repair
 
 
 def read(source: Source) -> Model:
-    text = as_text(source.read(growth=4))
-    repaired = repair(source, text)
-    pieces = _decode(source, repaired)
+    repaired = repair(source)
+    pieces, runs, references = _decode(source, repaired), repaired.runs, repaired.libraries
+    del repaired  # it holds the file twice
     if not pieces:
         raise source.error("", f"it holds nothing to draw in ASCII or UTF-8. {REMEDY}")
 
-    library = Library(source, text)
-    library.require_room(run.material for run in repaired.runs)
+    library = Library(source, references)
+    library.require_room(run.material for run in runs)
     parts: dict[tuple[str, str], int] = {}
-    labels = np.array([parts.setdefault((run.object or run.group, run.material), len(parts)) for run in repaired.runs])
-    groups, names = np.array([run.smoothing for run in repaired.runs]), list(parts)
+    labels = np.array([parts.setdefault((run.object or run.group, run.material), len(parts)) for run in runs])
+    groups, names = np.array([run.smoothing for run in runs], np.int32), list(parts)
 
     surfaces: dict[str, list[Surface]] = defaultdict(list)
-    for of_one_kind in pieces.values():
-        geometries, numbers = zip(*of_one_kind, strict=True)
-        runs = np.concatenate(numbers)
-        for label, part in Geometry.join(geometries).shaded(groups[runs]).split(labels[runs]):
+    for geometry, its_runs in pieces:
+        for label, part in geometry.shaded(groups[its_runs]).split(labels[its_runs]):
             name, material = names[label]
             surfaces[name or source.path.stem].append(part.surface(library.material(material)))
     return Model.of_meshes(source.path.stem, [Mesh(printable(name), own) for name, own in surfaces.items()])
 
 
-def _decode(source: Source, repaired: Repaired) -> dict[int, list[tuple[Geometry, Ints]]]:
-    """Points, lines and triangles, by their number of corners, each piece with the run of every element."""
+def _decode(source: Source, repaired: Repaired) -> list[tuple[Geometry, Ints]]:
+    """Those that the file has of points, lines and triangles, with the run of every element."""
     try:
-        loaded = load_obj(io.StringIO(repaired.text), skip_materials=True, split_objects=True)
+        loaded = load_obj(io.BytesIO(repaired.text), skip_materials=True, split_objects=True)
     except IndexError:
         check_indices(source, repaired)
         raise source.error("", f"its faces do not fit its vertices. {REMEDY}") from None
@@ -55,9 +53,9 @@ def _decode(source: Source, repaired: Repaired) -> dict[int, list[tuple[Geometry
         pairs = [(arrays, repaired.batches[int(name)]) for name, arrays in loaded["geometry"].items()]
         if not pairs or any(_attribute_count(arrays) < batch.indices_per_corner for arrays, batch in pairs):
             check_indices(source, repaired)  # trimesh drops all the UVs or normals if one is not there
-        batches = [(arrays, np.array(batch.runs)) for arrays, batch in pairs]
+        batches = [(arrays, batch.runs) for arrays, batch in pairs]
 
-    pieces = defaultdict(list)
+    geometries, numbers = defaultdict(list), defaultdict(list)  # by the corners of an element
     for arrays, runs in reversed(batches):  # into the file's order
         positions, elements, colors = arrays["vertices"], arrays["faces"], arrays.get("vertex_colors")
         if not (sound := are_sound(positions)).all():
@@ -70,9 +68,10 @@ def _decode(source: Source, repaired: Repaired) -> dict[int, list[tuple[Geometry
         if len(elements):
             uvs = getattr(arrays.get("visual"), "uv", None)
             colors = None if colors is None else linear_colors(colors)
-            geometry = Geometry(positions, elements, arrays.get("vertex_normals"), uvs, colors)
-            pieces[elements.shape[1]].append((geometry, runs))
-    return pieces
+            geometry = Geometry(positions, elements.astype(np.int32), arrays.get("vertex_normals"), uvs, colors)
+            geometries[elements.shape[1]].append(geometry)
+            numbers[elements.shape[1]].append(runs)
+    return [(Geometry.join(geometries[corners]), np.concatenate(numbers[corners])) for corners in geometries]
 
 
 def _attribute_count(arrays: dict[str, object]) -> int:

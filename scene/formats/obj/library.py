@@ -22,9 +22,9 @@ _UNSET_NAMES = ("", "none", "(null)", "default")  # what exporters call the lack
 
 
 class Library:
-    def __init__(self, source: Source, obj: str) -> None:
+    def __init__(self, source: Source, references: Iterable[str]) -> None:
         self._source = source
-        self._references = dict.fromkeys(re.findall(r"^[ \t]*+mtllib[ \t]++(.*\S)", obj, re.MULTILINE))
+        self._references = dict.fromkeys(references)
         self._textures = Textures(source)
         self._definitions: dict[str, Definition] = {}
         self._materials: dict[str, Material | None] = {}

@@ -5,12 +5,18 @@ their sizes are mixed, and drops lines and smoothing groups.
 """
 
 import re
-from collections import Counter, defaultdict
-from itertools import pairwise
+from array import array
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain, pairwise
 from typing import NamedTuple
 
+import numpy as np
+
+from ....core.arrays import Ints
+from ..polygons.blocks import blocks_of_lines
 from ..polygons.smoothing import BY_ANGLE, FLAT
-from ..polygons.text import NOT_FINITE, NUMBER, REMEDY, check_lines, line_error, tidy
+from ..polygons.text import NOT_FINITE, NUMBER, REMEDY, as_text, check_lines, line_error, tidy
 from ..source import Source
 
 _KINDS = ("v", "vt", "vn")  # in the order of a corner's indices
@@ -25,6 +31,7 @@ _ALLOWED = "|".join(
     ]
 )
 _NAMES = {"o": "object", "g": "group", "usemtl": "material"}
+_STATEMENT = re.compile(r"^([flpogs]|usemtl)(?: (.*))?$", re.MULTILINE)
 _ELEMENT = re.compile(r"^([flp]) (.*)", re.MULTILINE)
 
 
@@ -40,41 +47,34 @@ class Run(NamedTuple):
 class Batch(NamedTuple):
     """Faces of one size and form. Lines and points count as faces."""
 
-    faces: list[str]
-    runs: list[int]  # of each face
-
-    @property
-    def indices_per_corner(self) -> int:
-        return len(re.findall("[0-9]+", self.faces[0].partition(" ")[0]))
+    indices_per_corner: int
+    runs: Ints  # of each face
 
 
 class Repaired(NamedTuple):
-    text: str  # all the vertices, then each batch of like faces as an object named by its number
+    text: bytes  # all the vertices, then each batch of like faces as an object named by its number
     batches: list[Batch]
     runs: list[Run]
+    libraries: list[str]
     lines: str  # still in the file's order, for messages
 
 
-def repair(source: Source, text: str) -> Repaired:
+def repair(source: Source) -> Repaired:
+    text = as_text(source.read(growth=4))
+    libraries = re.findall(r"^[ \t]*+mtllib[ \t]++(.*\S)", text, re.MULTILINE)  # a file's name may have any spaces
     text = tidy(text)
     if (hole := text.find("\0" * 64)) >= 0:  # the vertices in it would shift all that follow
         line = text.count("\n", 0, hole) + 1
         raise source.error(f"line {line}", f"a part of the file is blank, as after a broken download. {REMEDY}")
     if "\\\n" in text:  # a name may end in one too, as many do in Shift JIS
         text = re.sub(r"^(?=(?:v[tn]?|[flp]) )(?:.*\\\n)++.*", _continued, text, flags=re.MULTILINE)
-    text = re.sub(rf"\n(v[tn])(?: {NUMBER})*? {NOT_FINITE}.*", r"\n\1 0 0 0", text)  # written for faces without area
-    text = re.sub(r"^((?:v[tn]?|[flps]) [^#\n]*?) ?#.*", r"\1", text, flags=re.MULTILINE)  # names may contain a #
-    text = re.sub(r"\nvt \S++(?=\n)", r"\g<0> 0", text)
+    text = "\n".join(map(_mended, blocks_of_lines(text)))
     if re.search(r"\n[flp] [^-\n]*+-", text):
         text = _counted_from_start(text)
     check_lines(source, text, _ALLOWED, "a vertex like 'v 0.5 0 -1', or a polygon of existing ones like 'f 1 2 3'")
 
-    vertices = "\n" + "\n".join(re.findall(r"^v[tn]? .*", text, re.MULTILINE)) + "\n"
-    if re.search(r"\nv(?: \S++){6}", vertices):  # trimesh drops all colours if one is missing
-        vertices = re.sub(r"(\nv(?: \S++){3})(?: \S++){0,2}(?=\n)", r"\1 nan nan nan", vertices)
-    runs, batches = _sort_faces(text)
-    objects = [f"o {number}\nf " + "\nf ".join(batch.faces) for number, batch in enumerate(batches)]
-    return Repaired(vertices + "\n".join(objects), batches, runs, text)
+    runs, batches, objects = _sort_faces(text)
+    return Repaired(b"".join([*_vertices(text), *objects]), batches, runs, libraries, text)
 
 
 def check_indices(source: Source, repaired: Repaired) -> None:
@@ -82,7 +82,7 @@ def check_indices(source: Source, repaired: Repaired) -> None:
 
     Many files name UVs or normals and have none at all. Those are drawn without.
     """
-    counts = [repaired.text.count(f"\n{kind} ") for kind in _KINDS]
+    counts = [repaired.text.count(f"\n{kind} ".encode()) for kind in _KINDS]
     for line in _ELEMENT.finditer(repaired.lines):
         for corner in line[2].split():
             for kind, count, index in zip(_KINDS, counts, corner.split("/"), strict=False):
@@ -92,6 +92,23 @@ def check_indices(source: Source, repaired: Repaired) -> None:
 
 def _continued(lines: re.Match[str]) -> str:
     return tidy(lines[0].replace("\\\n", " ")) + "\n" * lines[0].count("\n")
+
+
+def _mended(lines: str) -> str:
+    lines = re.sub(rf"\n(v[tn])(?: {NUMBER})*? {NOT_FINITE}.*", r"\n\1 0 0 0", f"\n{lines}\n")  # of faces without area
+    lines = (
+        re.sub(r"(\n(?:v[tn]?|[flps]) [^#\n]*?) ?#.*", r"\1", lines) if "#" in lines else lines
+    )  # names may have a #
+    return re.sub(r"\nvt \S++(?=\n)", r"\g<0> 0", lines)[1:-1]
+
+
+def _vertices(text: str) -> Iterator[bytes]:
+    has_colors = re.search(r"^v(?: \S++){6}", text, re.MULTILINE)
+    for lines in blocks_of_lines(text):
+        vertices = "".join(re.findall(r"\nv[tn]? .*", f"\n{lines}"))
+        if has_colors:  # trimesh drops them all if one is missing
+            vertices = re.sub(r"(?m)(\nv(?: \S++){3})(?: \S++){0,2}$", r"\1 nan nan nan", vertices)
+        yield vertices.encode()
 
 
 def _counted_from_start(text: str) -> str:
@@ -107,13 +124,14 @@ def _counted_from_start(text: str) -> str:
             return line[0]
         return " ".join([keyword, *("/".join(map(absolute, _KINDS, corner.split("/"))) for corner in corners)])
 
-    return re.sub(r"^(?:v[tn]?|[flp]) .*", rewrite, text, flags=re.MULTILINE)
+    return "\n".join(re.sub(r"(?m)^(?:v[tn]?|[flp]) .*", rewrite, lines) for lines in blocks_of_lines(text))
 
 
-def _sort_faces(text: str) -> tuple[list[Run], list[Batch]]:
+def _sort_faces(text: str) -> tuple[list[Run], list[Batch], list[bytearray]]:
+    """With the text of each batch."""
     runs, groups = [Run()], {}
-    batches: dict[tuple[int, int, int], Batch] = defaultdict(lambda: Batch([], []))
-    for keyword, rest in re.findall(r"^([flpogs]|usemtl)(?: (.*))?$", text, re.MULTILINE):
+    forms: dict[tuple[int, int, int], tuple[int, bytearray, array[int]]] = {}
+    for keyword, rest in chain.from_iterable(map(_STATEMENT.findall, blocks_of_lines(text))):
         if keyword in _NAMES:
             runs.append(runs[-1]._replace(**{_NAMES[keyword]: rest}))
         elif keyword == "s":
@@ -121,10 +139,14 @@ def _sort_faces(text: str) -> tuple[list[Run], list[Batch]]:
             runs.append(runs[-1]._replace(smoothing=FLAT if rest in ("", "0", "off") else group))
         else:
             for face in (rest,) if keyword == "f" else _ends(keyword, rest):
-                faces, numbers = batches[face.count(" "), face.count("/"), face.count("//")]
-                faces.append(face)
+                if (form := (face.count(" "), face.count("/"), face.count("//"))) not in forms:
+                    indices = len(re.findall("[0-9]+", face.partition(" ")[0]))
+                    forms[form] = indices, bytearray(b"\no %d" % len(forms)), array("i")
+                _, lines, numbers = forms[form]
+                lines += f"\nf {face}".encode()
                 numbers.append(len(runs) - 1)
-    return runs, list(batches.values())
+    batches = [Batch(indices, np.asarray(numbers)) for indices, _, numbers in forms.values()]
+    return runs, batches, [lines for _, lines, _ in forms.values()]
 
 
 def _ends(keyword: str, corners: str) -> list[str]:

@@ -18,17 +18,18 @@ _UV_NAMES = (("s", "t"), ("u", "v"), ("texture_u", "texture_v"), ("texture_s", "
 
 
 def read(source: Source) -> Model:
-    elements, textures = read_tables(source, source.read(growth=4))
+    elements, textures = read_tables(source)  # each is popped when it is used, which lets go of its bytes
     if "tristrips" in elements:
         raise source.error("element tristrips", "triangle strips are not supported. Export it with faces.")
-    vertices = _vertices(source, elements.get("vertex", []))
+    vertices = _vertices(source, elements.pop("vertex", []))
     if "face" in elements:
-        surfaces = _faces(source, elements["face"], vertices, textures)
+        faces = _triangles(source, elements.pop("face"), vertices)
+        surfaces = _surfaces(source, faces, vertices, textures) if len(faces.get("corners", ())) else []
     elif "edge" in elements and (ends := _columns(elements["edge"], ("vertex1", "vertex2"))) is not None:
-        surfaces = [_subset(vertices, _indices(source, "edge", ends, vertices)).shaded().surface()]
+        surfaces = [vertices.subset(_indices(source, "edge", ends, vertices)).shaded().surface()]
     else:
         seen = np.flatnonzero(are_sound(vertices.positions))  # depth cameras write NaN where they saw nothing
-        surfaces = [_subset(vertices, seen[:, None]).shaded().surface()] if len(seen) else []
+        surfaces = [vertices.subset(seen[:, None]).shaded().surface()] if len(seen) else []
     if not surfaces:
         raise source.error("", f"it holds nothing to draw. {REMEDY}")
     return Model.of_meshes(source.path.stem, [Mesh(source.path.stem, surfaces)])
@@ -44,7 +45,8 @@ def _vertices(source: Source, tables: list[Table]) -> Geometry:
     return Geometry(positions.astype(np.float64), np.empty((0, 1), int), normals, uvs, _colors(tables))
 
 
-def _faces(source: Source, tables: list[Table], vertices: Geometry, textures: list[str]) -> list[Surface]:
+def _triangles(source: Source, tables: list[Table], vertices: Geometry) -> Table:
+    """The plain properties of each triangle's face, with its "corners" and, if faces have them, its "uvs"."""
     triangles: list[Table] = []
     for table in tables:
         lists = table.get("vertex_indices", table.get("vertex_index"))
@@ -56,13 +58,14 @@ def _faces(source: Source, tables: list[Table], vertices: Geometry, textures: li
             uvs = table.get("texcoord", np.empty(0))
             uvs = uvs.reshape(-1, 2) if uvs.size == 2 * lists.size else np.broadcast_to(0.0, (lists.size, 2))
             own = {"corners": polygons.ravel()[corners]} | ({"uvs": uvs[corners]} if "texcoord" in table else {})
-            triangles.append({name: column[rows] for name, column in table.items() if column.ndim == 1} | own)
-    if not sum(len(table["corners"]) for table in triangles):
-        return []
+            plain = {name: column[rows] for name, column in table.items() if column.ndim == 1 and name != "uvs"}
+            triangles.append(plain | own)
+    return {name: np.concatenate([table[name] for table in triangles]) for name in triangles[0]} if triangles else {}
 
-    faces = {name: np.concatenate([table[name] for table in triangles]) for name in triangles[0]}
-    geometry = _subset(vertices, np.asarray(faces["corners"], np.intp)).shaded()
-    if "texcoord" in tables[0]:
+
+def _surfaces(source: Source, faces: Table, vertices: Geometry, textures: list[str]) -> list[Surface]:
+    geometry = vertices.subset(np.asarray(faces["corners"], np.int32)).shaded()
+    if "uvs" in faces:
         geometry = replace(geometry.unshared(), uvs=faces["uvs"].reshape(-1, 2))
     if textures and geometry.uvs is not None:
         labels = faces.get("texnumber", np.zeros(len(geometry.elements))).astype(int)
@@ -86,7 +89,7 @@ def _textured(source: Source, names: list[str], geometry: Geometry, labels: Ints
 
 
 def _indices(source: Source, name: str, values: Array, vertices: Geometry) -> Ints:
-    indices = values.astype(np.int64)
+    indices = values.astype(np.int32)
     count = len(vertices.positions)
     wrong = (indices != values) | (indices < 0) | (indices >= count)
     if wrong.any():
@@ -95,12 +98,6 @@ def _indices(source: Source, name: str, values: Array, vertices: Geometry) -> In
     if not (sound := are_sound(vertices.positions)[indices]).all():
         raise source.error(f"vertex {indices[~sound][0]}", f"a coordinate is too large or no number. {REMEDY}")
     return indices
-
-
-def _subset(vertices: Geometry, elements: Ints) -> Geometry:
-    used = np.zeros(len(vertices.positions), bool)
-    used[elements] = True
-    return vertices.take(np.flatnonzero(used), (used.cumsum() - 1)[elements])
 
 
 def _columns(tables: list[Table], *spellings: tuple[str, ...]) -> Array | None:

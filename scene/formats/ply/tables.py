@@ -7,13 +7,15 @@ on trust. So rows are counted here, and sorted by their size into elements that 
 import io
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
 from trimesh.exchange.ply import load_ply
 
 from ....core.arrays import Array
+from ..polygons.blocks import BLOCK_ROWS, blocks_of_lines
 from ..polygons.text import NOT_FINITE, NUMBER, REMEDY, as_text, check_lines, tidy
 from ..source import Source
 
@@ -36,12 +38,21 @@ class _Property(NamedTuple):
     name: str
 
 
+class _Block(NamedTuple):
+    """Rows of one size, which is in words or in bytes."""
+
+    size: int
+    rows: int
+    data: bytes | memoryview
+
+
 class Contents(NamedTuple):
     elements: dict[str, list[Table]]  # a table for each size of row
     textures: list[str]
 
 
-def read_tables(source: Source, data: bytes) -> Contents:
+def read_tables(source: Source) -> Contents:
+    data = source.read(growth=4)
     end = re.compile(rb"[\r\n][ \t]*+end_header[ \t]*+(?:\r\n|[\r\n]|\Z)").search(data, 0, _MAX_HEADER_BYTES)
     written = as_text(data[: end.start()]) if end else ""
     header = tidy(written).lower()
@@ -49,15 +60,16 @@ def read_tables(source: Source, data: bytes) -> Contents:
         raise source.error("header", f"it lacks the line 'format' or 'end_header', in ASCII or UTF-8. {REMEDY}")
     check_lines(source, header, _ALLOWED, "a line of a PLY header")
 
-    body = data[end.end() :]
-    rows = _TextRows(source, body, written) if encoding[1] == "ascii" else _BinaryRows(body, encoding[1])
+    data = data[end.end() :]
+    del end  # a match holds on to the whole file
+    rows = _TextRows(source, data, written) if encoding[1] == "ascii" else _BinaryRows(data, encoding[1])
     elements: dict[str, list[Table]] = {}
     for declaration in header.split("\nelement ")[1:]:
         name, count = declaration.split(maxsplit=2)[:2]
         properties = [_Property(*row) for row in re.findall(r"\nproperty (?:list (\S+) )?(\S+) (\S+)", declaration)]
         if int(count) and properties:
             try:
-                elements[name] = [_decode(encoding[1], properties, *like) for like in rows.take(int(count), properties)]
+                elements[name] = _tables(encoding[1], properties, rows.take(int(count), properties))
             except EOFError:
                 cause = f"the header counts {int(count):,}, but the file ends before that"
                 raise source.error(f"element {name}", f"{cause}. {REMEDY}") from None
@@ -74,14 +86,18 @@ class _TextRows:
         if "#" in text or "(" in text:
             text = re.sub(NOT_FINITE, "nan", text)
         check_lines(source, text, rf"[ \t]*+(?:(?:{NUMBER}|{NOT_FINITE})(?:[ \t]++|$))*+", "numbers like -1.5")
-        self._lines = filter(str.strip, text.split("\n"))
+        self._lines = filter(str.strip, chain.from_iterable(some.split("\n") for some in blocks_of_lines(text)))
 
     def any_left(self) -> bool:
         return any(self._lines)
 
-    def take(self, count: int, properties: list[_Property]) -> Iterator[tuple[int, bytes]]:
+    def take(self, count: int, properties: list[_Property]) -> Iterator[_Block]:
+        for start in range(0, count, BLOCK_ROWS):
+            yield from self._take_block(min(BLOCK_ROWS, count - start), properties)
+
+    def _take_block(self, count: int, properties: list[_Property]) -> Iterator[_Block]:
         sizes = defaultdict(list)
-        for _, line in zip(range(count), self._lines, strict=False):
+        for line in islice(self._lines, count):
             sizes[len(line.split())].append(line)
         if sum(map(len, sizes.values())) < count:
             raise EOFError
@@ -91,7 +107,7 @@ class _TextRows:
                 at += 1 + (int(words[at]) if entry.length_type else 0)
             if at != size:
                 raise ValueError(lines[0])
-            yield len(lines), "\n".join(lines).encode()
+            yield _Block(size, len(lines), "\n".join(lines).encode())
 
 
 class _BinaryRows:
@@ -101,12 +117,12 @@ class _BinaryRows:
     def any_left(self) -> bool:
         return bool(self._body[self._at :].strip(b"\0\r\n\x1a"))
 
-    def take(self, count: int, properties: list[_Property]) -> list[tuple[int, bytes]]:
+    def take(self, count: int, properties: list[_Property]) -> list[_Block]:
         body, start = self._body, self._at
         layout = [(_BYTES.get(entry.length_type, 0), _BYTES[entry.type]) for entry in properties]
         if count * sum(length or item for length, item in layout) > len(body) - start:
             raise EOFError
-        sizes = defaultdict(list)
+        sizes = defaultdict(bytearray)
         for row in range(count):
             at, length_bytes = self._at, []
             for length, item in layout:
@@ -120,15 +136,24 @@ class _BinaryRows:
                 lengths = np.frombuffer(body, np.uint8, end - start, start).reshape(count, -1)[:, length_bytes]
                 if (lengths == lengths[0]).all():
                     self._at = end
-                    return [(count, body[start:end])]
-            sizes[at - self._at].append(body[self._at : at])
+                    return [_Block(at - start, count, memoryview(body)[start:end])]
+            sizes[at - self._at] += body[self._at : at]
             self._at = at
-        return [(len(rows), b"".join(rows)) for rows in sizes.values()]
+        return [_Block(size, len(rows) // size, memoryview(rows)) for size, rows in sizes.items()]
 
 
-def _decode(encoding: str, properties: list[_Property], count: int, rows: bytes) -> Table:
-    """Decode rows of one size as a file of their own, under names to which trimesh gives no meaning."""
-    is_text = encoding == "ascii"
+def _tables(encoding: str, properties: list[_Property], blocks: Iterable[_Block]) -> list[Table]:
+    sizes: dict[int, list[Table]] = defaultdict(list)
+    for block in blocks:
+        sizes[block.size].append(_decode(encoding, properties, block))
+    return [
+        {name: np.concatenate([part.pop(name) for part in parts]) for name in [*parts[0]]} for parts in sizes.values()
+    ]
+
+
+def _decode(encoding: str, properties: list[_Property], block: _Block) -> Table:
+    """Decode a block as a file of its own, under names to which trimesh gives no meaning."""
+    is_text, (_, count, rows) = encoding == "ascii", block
     header = ["ply", f"format {encoding} 1.0", f"element rows {count}"]
     for column, (length_type, kind, _) in enumerate(properties):
         if is_text:  # it often has more digits than its type would keep, and a narrow type would hide a wrong index

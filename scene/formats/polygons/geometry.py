@@ -8,7 +8,9 @@ import numpy as np
 from ....core.arrays import F32, F64, Array, Bools, Floats, Ints
 from ....core.color import srgb_to_linear
 from ...model import Material, Primitive, Surface
-from .smoothing import BY_ANGLE, FLAT, smooth, unit
+from ...trs import unit
+from .blocks import map_rows
+from .smoothing import BY_ANGLE, FLAT, smooth
 
 MAX_COORDINATE = 1e30
 
@@ -26,6 +28,8 @@ class Geometry:
     @staticmethod
     def join(pieces: Sequence["Geometry"]) -> "Geometry":
         """All the pieces, whose elements are of one kind, in order."""
+        if len(pieces) == 1:
+            return pieces[0]
 
         def stack(name: str, blank: tuple[float, ...]) -> F32 | None:
             arrays = [getattr(piece, name) for piece in pieces]
@@ -50,13 +54,25 @@ class Geometry:
         normals, uvs, colors = (None if a is None else a[vertices] for a in (self.normals, self.uvs, self.colors))
         return Geometry(self.positions[vertices], elements, normals, uvs, colors)
 
+    def subset(self, elements: Ints) -> "Geometry":
+        """These elements, with only the vertices that they use."""
+        if elements.size < len(self.positions):  # so that many small parts cost no more than one large one
+            vertices, numbers = np.unique(elements, return_inverse=True)
+            return self.take(vertices, numbers.reshape(elements.shape))
+        used = np.zeros(len(self.positions), bool)
+        used[elements] = True
+        if used.all():
+            return replace(self, elements=elements)
+        return self.take(np.flatnonzero(used), (used.cumsum(dtype=np.int32) - 1)[elements])
+
     def unshared(self) -> "Geometry":
         """With a vertex for each corner of each element, in order, to take what belongs to corners or to faces."""
         return self.take(self.elements.ravel(), np.arange(self.elements.size).reshape(self.elements.shape))
 
     def shaded(self, groups: Ints | int = BY_ANGLE) -> "Geometry":
         """With unit normals where they are wanted. Those that triangles lack follow their smoothing `groups`."""
-        given = np.zeros(self.positions.shape) if self.normals is None else unit(self.normals)
+        none = np.broadcast_to(np.float32(0), self.positions.shape)
+        given = none if self.normals is None else map_rows(_directions, self.normals, (3,))
         lacking = np.asarray(~given.any(axis=1))
         if self.elements.shape[1] < 3:  # a scan's colours have their light in them, so those are drawn unlit
             return replace(self, normals=None if lacking.any() or self.colors is not None else given)
@@ -66,9 +82,13 @@ class Geometry:
             return replace(self, normals=None)
 
         fans, computed = smooth(self.positions, self.elements, np.broadcast_to(groups, len(self.elements)))
-        corners = self.elements.ravel().astype(np.int64)
-        keys, elements = np.unique(corners * len(computed) + fans * lacking[corners], return_inverse=True)
-        vertices, fans = np.divmod(keys, len(computed))
+        corners = self.elements.ravel()
+        keys = corners.astype(np.int64) * len(computed) + fans * lacking[corners]
+        distinct = np.unique(keys, return_counts=True)[0]  # an inverse from here would take five copies of the keys
+        elements, (vertices, fans) = (
+            np.searchsorted(distinct, keys).astype(np.int32),
+            np.divmod(distinct, len(computed)),
+        )
         normals = np.where(lacking[vertices, None], computed[fans], given[vertices])
         return replace(self.take(vertices, elements.reshape(-1, 3)), normals=normals)
 
@@ -77,8 +97,7 @@ class Geometry:
         order = np.argsort(labels, kind="stable")
         values, starts = np.unique(labels[order], return_index=True)
         for label, chosen in zip(values.tolist(), np.split(order, starts[1:]), strict=False):
-            vertices, elements = np.unique(self.elements[chosen], return_inverse=True)
-            yield label, self.take(vertices, elements.reshape(len(chosen), -1))
+            yield label, self.subset(self.elements[chosen])
 
     def surface(self, material: Material | None = None) -> Surface:
         """The surface of `shaded` geometry. Without a material it is a plain one, which shows any vertex colours."""
@@ -95,10 +114,17 @@ class Geometry:
             self.elements.ravel(),
             _PRIMITIVES[self.elements.shape[1]],
             material,
-            normals=None if self.normals is None else self.normals.astype(np.float32),
+            normals=None if self.normals is None else self.normals.astype(np.float32, copy=False),
             colors=colors,
             uvs=uvs,
         )
+
+
+def _directions(normals: Array) -> F64:
+    """Unit vectors, or zeros for what has no direction."""
+    with np.errstate(all="ignore"):
+        directions = unit(normals.astype(np.float64))
+    return np.where(np.isfinite(directions).all(axis=1, keepdims=True), directions, 0)
 
 
 # Nothing in these formats says which side is outside, and many files are wound carelessly.
@@ -121,17 +147,20 @@ def roughness_of(exponent: float) -> float:
 
 def are_sound(positions: Floats) -> Bools:
     """Which positions are numbers that a device can compute with."""
-    return np.asarray((np.abs(positions) <= MAX_COORDINATE).all(axis=-1))
+    return np.asarray(((positions >= -MAX_COORDINATE) & (positions <= MAX_COORDINATE)).all(axis=-1))
 
 
 def linear_colors(srgb: Array, white: float | None = None) -> F32:
     """(N, 4) linear RGBA from (N, 3 or 4) sRGB. Unless `white` is given, it is 1 or 255 as the values suggest."""
-    levels = srgb.astype(np.float64)
-    if white is None:
-        white = 255 if (levels[:, :3] >= 2).any() else 1
-    values = np.nan_to_num(levels / white, nan=1.0).clip(0, 1)
-    colors = np.ones((len(values), 4), np.float32)
-    colors[:, :3] = srgb_to_linear(values[:, :3])
-    if values[:, 3:].any():  # some scanners leave the alpha at zero throughout
-        colors[:, 3] = values[:, 3]
+    scale = white or (255 if (srgb[:, :3].astype(np.float32) >= 2).any() else 1)
+
+    def convert(levels: Array) -> F64:
+        colors = np.ones((len(levels), 4))
+        colors[:, : levels.shape[1]] = np.nan_to_num(levels.astype(np.float64) / scale, nan=1.0).clip(0, 1)
+        colors[:, :3] = srgb_to_linear(colors[:, :3])
+        return colors
+
+    colors = map_rows(convert, srgb, (4,))
+    if not colors[:, 3].any():  # some scanners leave the alpha at zero throughout
+        colors[:, 3] = 1
     return colors

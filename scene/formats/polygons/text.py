@@ -5,6 +5,7 @@ import re
 
 from ....core.errors import AssetError
 from ..source import Source
+from .blocks import blocks_of_lines
 
 NUMBER = r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
 NOT_FINITE = r"[-+]?+(?i:nan(?:\(\w++\))?|inf(?:inity)?|1\.#\S++)"  # with Microsoft's, like -nan(ind) and 1.#QNAN
@@ -27,7 +28,7 @@ def printable(name: str) -> str:
 
 def tidy(text: str) -> str:
     """With single spaces between words, and none around them. Every line keeps its number."""
-    return "\n".join([" ".join(line.split()) for line in text.split("\n")])
+    return "\n".join("\n".join([" ".join(line.split()) for line in some.split("\n")]) for some in blocks_of_lines(text))
 
 
 def check_lines(source: Source, text: str, allowed: str, expected: str) -> None:

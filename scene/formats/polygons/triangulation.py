@@ -3,6 +3,7 @@
 import numpy as np
 
 from ....core.arrays import F64, Ints
+from .blocks import BLOCK_ROWS
 
 MAX_CORNERS = 1 << 16  # of one polygon; at worst, clipping ears takes time in the square of this
 
@@ -12,10 +13,17 @@ def triangulate(positions: F64, polygons: Ints) -> tuple[Ints, Ints]:
 
     Triangles are made of corners, that is of indices into `polygons.ravel()`, since UVs may belong to corners.
     """
+    step = max(BLOCK_ROWS // (size := polygons.shape[1]), 1)
+    blocks = [_cut(positions, polygons[start : start + step]) + start * size for start in range(0, len(polygons), step)]
+    triangles = np.concatenate(blocks)
+    return triangles, triangles[:, 0] // size
+
+
+def _cut(positions: F64, polygons: Ints) -> Ints:
     count, size = polygons.shape
-    corners = np.arange(count * size).reshape(count, size)
+    corners = np.arange(count * size, dtype=np.int32).reshape(count, size)
     if size == 3:
-        return corners, np.arange(count)
+        return corners
 
     outlines = positions[polygons] - positions[polygons[:, :1]]
     # Twice the vector area of each triangle in the fan around the first corner. They sum to the polygon's.
@@ -29,8 +37,7 @@ def triangulate(positions: F64, polygons: Ints) -> tuple[Ints, Ints]:
     fan = np.stack([np.zeros(size - 2, int), np.arange(1, size - 1), np.arange(2, size)], axis=1)
     pieces = [corners[~folded][:, fan].reshape(-1, 3)]
     pieces += [corners[n][_clip_ears(outlines[n], normals[n])] for n in np.flatnonzero(folded)]
-    triangles = np.concatenate(pieces)
-    return triangles, triangles[:, 0] // size
+    return np.concatenate(pieces)
 
 
 def _clip_ears(outline: F64, normal: F64) -> Ints:
