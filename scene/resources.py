@@ -1,13 +1,14 @@
 """Turning a model's parts into a server's textures, materials, meshes and lights, and owning those."""
 
 import logging
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..core.arrays import F64, Array, Floats
+from ..core.arrays import F64, Array
 from ..core.rid import RID, RIDArray
 from ..servers.rendering.materials.parameters import MAPS, TextureMap
 from ..servers.rendering.server import RenderingServer
@@ -17,6 +18,7 @@ from .images import shrink
 from .model import Image, ImageMap, Light, Material, Mesh, Parameter, Surface
 
 _DISTANT = 256  # a mesh this many of its own sizes from its origin has lost 8 of a float's 24 bits
+_ZERO = np.zeros(3)
 
 Owned = list[RID | RIDArray]
 
@@ -83,10 +85,11 @@ class Upload:
 
     def geometry(self, mesh: Mesh) -> Geometry:
         rid = self._own(self._server.mesh_create(label=mesh.name or self._name))
-        geometry = Geometry(rid, _origin(mesh.surfaces), [], [])
+        origin = _origin(mesh.surfaces)
+        geometry = Geometry(rid, _ZERO if origin is None else origin, [], [])
         for surface in mesh.surfaces:
-            if geometry.origin.any():
-                surface = replace(surface, positions=surface.positions - geometry.origin)
+            if origin is not None:
+                surface = replace(surface, positions=surface.positions - origin)
             materials: dict[str | None, RID] = {None: self._material(surface.material)}
             materials |= {self._variants[index]: self._material(each) for index, each in surface.variants.items()}
             self._add_surface(rid, surface, materials[None])
@@ -155,12 +158,11 @@ def fitted(pixels: Array, limit: int, what: str) -> Array:
     return shrink(pixels, limit)
 
 
-def _origin(surfaces: list[Surface]) -> F64:
+def _origin(surfaces: list[Surface]) -> F64 | None:
     """A point of the mesh, if it lies far from zero, as in a survey's coordinates. A skin needs it as it is."""
-    if surfaces[0].joints is None:
-        sample: Floats = np.concatenate(
-            [s.positions[:: len(s.positions) // 64 + 1] for s in surfaces], dtype=np.float64
-        )
-        if abs(sample[0]).max() > _DISTANT * abs(sample - sample[0]).max():
-            return sample[0].astype(np.float64)
-    return np.zeros(3)
+    if surfaces[0].joints is not None:
+        return None
+    first = surfaces[0].positions[0].tolist()
+    reach = math.hypot(*first) / _DISTANT
+    sample = (point for s in surfaces for point in s.positions[:: len(s.positions) // 64 + 1])
+    return None if any(math.dist(point.tolist(), first) >= reach for point in sample) else np.array(first, np.float64)

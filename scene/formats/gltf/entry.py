@@ -57,6 +57,8 @@ class Entry:
         return extensions.child(name)
 
     def children(self, key: str) -> list["Entry"]:
+        if key not in self:
+            return []
         place, entries = self._place_of(key), []
         for index, members in enumerate(self._typed(key, list, "a list", [])):
             if type(members) is not dict:
@@ -104,7 +106,7 @@ class Entry:
     def choice(self, key: str, options: Mapping[Key, T], default: Key | None = None) -> T:
         value = self.members.get(key)
         value = default if value is None else value
-        if isinstance(value, dict | list) or value not in options:
+        if type(value) in (dict, list) or value not in options:
             raise self._wrong(key, value, f"one of {', '.join(map(str, options))}")
         return options[value]  # pyright: ignore[reportArgumentType] - just found there
 
@@ -116,6 +118,8 @@ class Entry:
         return [self._index(key, value, count) for value in self._typed(key, list, "a list", [])]
 
     def _index(self, key: str, value: object, count: int) -> int:
+        if type(value) is int and 0 <= value < count:
+            return value
         index = self._whole(key, value)
         if index >= count:
             raise self.error(f"{key!r} refers to number {index}, but the file has {count} of them")

@@ -1,6 +1,5 @@
 """Meshes and their primitives."""
 
-from dataclasses import replace
 from itertools import count, takewhile
 
 import numpy as np
@@ -94,8 +93,9 @@ class Meshes:
             used, indices = np.unique(indices, return_inverse=True)
         vertices = _Vertices(self._accessors, len(positions), used)
         surface = vertices.surface(attributes, primitive.children("targets"))
-        material, variants = self._materials.of(primitive), self._variants(primitive)
-        return replace(surface, indices=indices, primitive=mode, material=material, variants=variants)
+        surface.indices, surface.primitive = indices, mode
+        surface.material, surface.variants = self._materials.of(primitive), self._variants(primitive)
+        return surface
 
     def _variants(self, primitive: Entry) -> dict[int, Material]:
         variants = primitive.extension("KHR_materials_variants")
