@@ -102,9 +102,11 @@ class Pipelines:
 
 def _prelude(features: Features) -> str:
     if features.es:
-        version = "#version 300 es\n" + "".join(f"precision highp {name};\n" for name in _ES_TYPES)
+        version = "#version 300 es\n#define VARYING_2D(n)\n" + "".join(
+            f"precision highp {name};\n" for name in _ES_TYPES
+        )
     else:
-        version = "#version 330 core\n"
+        version = "#version 330 core\n#define VARYING_2D(n) noperspective\n"
     return version + _MACROS + (_EMIT_UNCHANGED if features.clip_control else _EMIT_CONVERTED) + "#line 1\n"
 
 

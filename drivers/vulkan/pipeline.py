@@ -16,6 +16,7 @@ _PRELUDE = """\
 #define TEXTURE(type, name) layout(PLACE_OF_##name) uniform type name
 #define IMAGE(format, type, name) layout(format, PLACE_OF_##name) uniform writeonly type name
 #define VARYING(n) layout(location = n)
+#define VARYING_2D(n) layout(location = n) noperspective
 #define VERTEX_ID gl_VertexIndex
 #define POINT_COORD gl_PointCoord
 #define EMIT_POSITION(clip) gl_Position = (clip)

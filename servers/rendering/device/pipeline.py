@@ -6,6 +6,8 @@ Shaders are GLSL ES 3.00 with no `#version` or default precision. The driver pre
     TEXTURE(sampler2D, name);          a sampled texture, likewise
     IMAGE(r32ui, uimage2D, name);      a write-only storage image, likewise; compute shaders are GLSL 4.50
     VARYING(n)                         before `in` or `out` between the stages; n is below 15
+    VARYING_2D(n)                      the same, but cheaper, where w is 1 and no vertex lies outside the viewport:
+                                       Mesa's software clipper garbles `noperspective` values
     VERTEX_ID                          the vertex's index in its buffer binding
     POINT_COORD                        `gl_PointCoord`, from the picture's top left
     EMIT_POSITION(clip)                writes `gl_Position`, from the interface's clip space

@@ -4,10 +4,6 @@
 #include "canvas_states.glsl"
 #include "canvas_pieces.glsl"
 
-#if !defined(SOFT) && !defined(GLYPHS) && !defined(TRIANGLES) && !defined(SEGMENTS)
-#define ONLY_UPRIGHT_PICTURES
-#endif
-
 const int SHAPE = 0, PICTURE = 1, GLYPH = 2, TRIANGLE = 3, SEGMENT = 4;
 const float FAR_INSIDE = 1e6;
 
@@ -20,7 +16,7 @@ struct Corner {
 };
 
 mat2 basis; // of the span, to pixels
-vec2 offset, texture_size;
+vec2 offset, texture_size, target_size;
 
 float cross2(vec2 a, vec2 b) { return a.x * b.y - a.y * b.x; }
 mat2 turned(vec2 axis) { return basis * mat2(axis, -axis.y, axis.x); }
@@ -60,7 +56,7 @@ Corner box(int kind, vec2 start, vec4 color) {
     soft = mix(soft, soft.zwxy, lessThan(ends.zwzw, ends.xyxy));
     local += mix(-soft.xy, soft.zw, is_far) * 0.55 / unit;
 #endif
-    vec2 exact = m * local + origin, pixel = snapped ? ceil(exact - 0.504) : on_grid(exact);
+    vec2 exact = m * local + origin, pixel = snapped ? clamp(ceil(exact - 0.504), vec2(0.0), target_size) : on_grid(exact);
     local += inverse(m) * (pixel - exact);
 #ifdef SOFT
     v_edges = mix(vec4(FAR_INSIDE), vec4(local - low, high - local) * unit.xyxy, notEqual(soft, vec4(0.0)));
@@ -159,6 +155,7 @@ void main() {
     vec4 across = state_texel(span, 0), down = state_texel(span, 1);
     basis = mat2(across.x, down.x, across.y, down.y);
     offset = vec2(across.z, down.z);
+    target_size = target.xy;
 #ifdef TEXTURED
     vec4 place = kind == GLYPH ? vec4(0.0, 0.0, target.zz) : state_texel(span, 3);
     texture_size = max(place.zw, 1.0);
@@ -198,5 +195,9 @@ void main() {
 #ifdef NESTED
     v_outer_clip = clip == 0 ? 0 : outer_clip(clip);
 #endif
-    EMIT_POSITION(vec4(corner.pixel / target.xy * 2.0 - 1.0, 0.0, 1.0));
+    vec2 position = corner.pixel / target_size * 2.0 - 1.0;
+#ifdef ONLY_UPRIGHT_PICTURES
+    position = min(position, 1.0); // they were cut to the target, and rounding must not bring the clipper back
+#endif
+    EMIT_POSITION(vec4(position, 0.0, 1.0));
 }

@@ -9,14 +9,20 @@
 #if defined(MIXED_SOURCES) || defined(OWN_TEXTURE) || defined(NEAREST)
 #define SAMPLING
 #endif
+#if !defined(SOFT) && !defined(GLYPHS) && !defined(TRIANGLES) && !defined(SEGMENTS)
+#define ONLY_UPRIGHT_PICTURES
+#define SMOOTH(n) VARYING_2D(n)
+#else
+#define SMOOTH(n) VARYING(n)
+#endif
 
 const float FROM_NOWHERE = 0.0, FROM_ATLAS = 1.0, FROM_OWN = 2.0;
 
 #ifdef COLORED
-VARYING(0) PASSED vec4 v_color;
+SMOOTH(0) PASSED vec4 v_color;
 #endif
 #ifdef TEXTURED
-VARYING(1) PASSED vec2 v_uv;
+SMOOTH(1) PASSED vec2 v_uv;
 #endif
 #if defined(TEXTURED) && defined(BOUNDED)
 VARYING(2) flat PASSED vec4 v_bounds; // of uv, within which filtering reads no texel outside the region
@@ -36,7 +42,7 @@ VARYING(7) PASSED vec2 v_cuts; // distances inside the lines that cut its ends
 VARYING(8) flat PASSED vec2 v_squash; // the gradient of the distance along it, in the frame of that across it
 #endif
 #ifdef CLIPPED
-VARYING(9) PASSED vec4 v_clip; // as `v_edges`, for the innermost clip
+SMOOTH(9) PASSED vec4 v_clip; // as `v_edges`, for the innermost clip
 #endif
 #ifdef NESTED
 VARYING(10) flat PASSED int v_outer_clip;

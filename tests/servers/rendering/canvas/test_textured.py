@@ -192,3 +192,12 @@ def test_a_region_outside_its_texture_is_refused(one_easel):
         with pytest.raises(UsageError, match=r"margins .* overlap"):
             painter.draw_nine_patch(texture, (0, 0, 30, 30), 5)
     assert not one_easel.picture()[..., :3].any()
+
+
+def test_a_sprite_that_hangs_over_the_corners_of_the_picture_shows_its_right_part(easel):
+    pixels = noise(100, 100)
+    texture = easel.texture(pixels)
+    easel.resize(41, 23)
+    for x, y in np.random.default_rng(0).integers(0, 59, (8, 2)).tolist():
+        picture = easel.paint(lambda painter, x=x, y=y: painter.draw_texture(texture, (-x, -y)))
+        np.testing.assert_array_equal(picture, pixels[y : y + 23, x : x + 41])
