@@ -153,17 +153,18 @@ class Node:
 
     @property
     def camera(self) -> Camera | None:
-        """The file's camera on this node, as it stands now. Its width follows the picture's shape."""
-        lens = self._graph.lenses.get(self._row)
+        """The file's camera on this node, as it stands now. One that is scaled to nothing looks nowhere, and is None."""
+        lens, pose = self._graph.lenses.get(self._row), self.world_transform
         if lens is None:
             return None
-        return Camera(
-            transform=self.world_transform, near=lens.near, far=lens.far, fov_y=lens.fov_y, height=lens.height
-        )
+        try:
+            return Camera(transform=pose, near=lens.near, far=lens.far, fov_y=lens.fov_y, height=lens.height)
+        except UsageError:
+            return None
 
     @property
     def camera_aspect(self) -> float | None:
-        """The width over height of the picture that its camera was set up for, if the file says."""
+        """The width over height of the picture that the file meant its camera for. `camera` itself fits any picture."""
         lens = self._graph.lenses.get(self._row)
         return None if lens is None else lens.aspect
 

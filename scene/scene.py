@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Literal, NamedTuple, Self, get_args
 
 import numpy as np
@@ -207,19 +207,10 @@ class Scene:
         """The visible nodes that have a camera."""
         return self._shown(self._graph.lenses)
 
-    def _shown(self, rows: Iterable[int]) -> NodeArray:
-        some = np.fromiter(rows, np.intp)
-        return NodeArray(self._graph, some[self._graph.alive().tree.shown[some]])
-
     @property
     def cameras(self) -> list[Camera]:
         """The cameras of the visible nodes, as they stand now."""
-        cameras = []
-        for row in self._graph.alive().lenses:
-            with suppress(UsageError):  # one that is scaled to nothing looks nowhere
-                if self._graph.tree.shown[row]:
-                    cameras.append(Node(self._graph, row).camera)
-        return cameras
+        return [camera for node in self.camera_nodes if (camera := node.camera)]
 
     # What a file offers
 
@@ -424,6 +415,10 @@ class Scene:
         finally:
             if self._look is not None:
                 self._apply(self._look)
+
+    def _shown(self, rows: Iterable[int]) -> NodeArray:
+        some = np.fromiter(rows, np.intp)
+        return NodeArray(self._graph, some[self._graph.alive().tree.shown[some]])
 
     def _sky(self, environment: PathLike | RID | None) -> RID | None:
         self._graph.alive()

@@ -4,8 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-import numpy as np
-
+from ...core.camera import Camera
 from ...core.checks import UNIT
 from ...core.errors import UsageError
 from ...core.rid import RID
@@ -77,12 +76,10 @@ class Inspector(Panel):
         light = node.light
         if light and section(f"{icons.ICON_FA_LIGHTBULB}  {title_of(server.light_get_type(light))} light", id="light"):
             light_form(form, server, light, distance)
-        if np.linalg.det(node.world_transform) and node.camera and section(f"{icons.ICON_FA_VIDEO}  Camera"):
-            self._camera(node)
+        if (camera := node.camera) and section(f"{icons.ICON_FA_VIDEO}  Camera"):
+            self._camera(node, camera)
 
-    def _camera(self, node: Node) -> None:
-        camera = node.camera
-        assert camera is not None
+    def _camera(self, node: Node, camera: Camera) -> None:
         fact("lens", f"{camera.fov_y:.4g}\N{DEGREE SIGN} high" if camera.fov_y else f"{camera.height:.4g} m high")
         fact("range", f"{camera.near:.4g} to {camera.far:.4g} m")
         if imgui.button("Look through it", (-imgui.FLT_MIN, 0)):
@@ -97,6 +94,4 @@ class Inspector(Panel):
 
 
 def _set_weight(node: Node, index: int, weight: float) -> None:
-    weights = node.blend_shape_weights.copy()
-    weights[index] = weight
-    node.blend_shape_weights = weights
+    node.blend_shape_weights[index] = weight

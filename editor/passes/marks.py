@@ -76,9 +76,9 @@ def _reach(scene: Scene, node: Node) -> F64:
     server, bounds, light = scene.server, scene.bounds, node.light
     span = 1.0 if bounds is None else float(np.linalg.norm(bounds[1] - bounds[0])) / 2
     if light is None:
-        if not np.linalg.det(node.world_transform) or (camera := node.camera) is None:
+        if (camera := node.camera) is None:
             return np.zeros((0, 2, 3))
-        depth, half = min(camera.far, span), camera.window(16 / 9)[1]
+        depth, half = min(camera.far, span), camera.window(node.camera_aspect or 16 / 9)[1]
         if camera.height is not None:
             return box((-half[0], -half[1], -depth), (*half, 0))
         return np.concatenate((spokes(_FRAME), loop(_FRAME))) * (*half, 1) * depth

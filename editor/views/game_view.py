@@ -27,7 +27,7 @@ class GameView(View):
         document = self._document
         if self._revision != document.revision:
             self._revision = document.revision
-            nodes = [node for node in document.scene.camera_nodes if np.linalg.det(node.world_transform)]
+            nodes = [node for node in document.scene.camera_nodes if node.camera]
             had, wanted = self._node, (document.selection, self._node, *nodes)
             self._node = next((node for node in wanted if node in nodes), None)
             if self._node and (camera := self._node.camera):

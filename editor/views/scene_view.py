@@ -97,8 +97,9 @@ class SceneView(View):
     def _draw_compass(self) -> None:
         drawn, basis = imgui.get_window_draw_list(), self.camera.transform[:3, :3]
         centre = imgui.ImVec2(self.position[0] + self.size[0] - em(3), self.position[1] + em(3))
+        down = 1 if self.camera.flip_y else -1
         for axis in np.argsort(basis[:, 2]).tolist():  # the furthest first
-            tip = centre + imgui.ImVec2(basis[axis, 0], -basis[axis, 1]) * em(1.9)
+            tip = centre + imgui.ImVec2(basis[axis, 0], down * basis[axis, 1]) * em(1.9)
             color, letter = imgui.get_color_u32((*AXIS_COLORS[axis], 1)), "XYZ"[axis]
             drawn.add_line(centre, tip, color, em(0.12))
             drawn.add_circle_filled(tip, em(0.55), color)

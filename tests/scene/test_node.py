@@ -157,9 +157,11 @@ def test_depth_costs_no_recursion(load):
 def test_a_files_camera_stands_at_its_node_without_its_scale(load):
     file = Gltf(nodes=[{"camera": 0, "translation": [0, 0, 1]}, {"children": [0], "scale": [3, 3, 3]}])
     file.add("cameras", type="perspective", perspective={"yfov": np.pi / 2, "znear": 1, "zfar": 9})
-    (camera,) = load(file).cameras
+    (camera,) = (scene := load(file)).cameras
     np.testing.assert_allclose(camera.transform, at(0, 0, 3))
     assert (camera.fov_y, camera.near, camera.far) == (90, 1, 9)
+    scene.nodes[1].transform[:3, :3] = 0
+    assert (scene.nodes[0].camera, scene.cameras) == (None, [])
 
 
 def three_squares():
