@@ -153,7 +153,7 @@ class Node:
 
     @property
     def camera(self) -> Camera | None:
-        """The file's camera on this node, as it stands now. One that is scaled to nothing looks nowhere, and is None."""
+        """The file's camera on this node, as it stands now. None if the node is scaled to nothing."""
         lens, pose = self._graph.lenses.get(self._row), self.world_transform
         if lens is None:
             return None
