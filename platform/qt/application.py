@@ -1,7 +1,10 @@
 """The process's one QApplication."""
 
+import ctypes
+import functools
 import os
 import sys
+from typing import Any
 
 from PySide6.QtCore import QCoreApplication
 from PySide6.QtWidgets import QApplication
@@ -18,6 +21,23 @@ def require_application() -> None:
         _start()
     elif not isinstance(existing, QApplication):
         raise DisplayError(f"The Qt display needs widgets, which a {type(existing).__name__} lacks. Use QApplication.")
+
+
+def require_connection() -> None:
+    """When its X server goes, Qt only ends its own event loop. When a compositor does, it ends the process."""
+    application: Any = QCoreApplication.instance()
+    if application is None or application.platformName() != "xcb":
+        return
+    if _xcb().xcb_connection_has_error(ctypes.c_void_p(application.nativeInterface().connection())):
+        raise DisplayError(
+            "The connection to the x11 desktop is lost, and the windows with it. "
+            "Start the program again in a running session, or use --headless."
+        )
+
+
+@functools.cache
+def _xcb() -> ctypes.CDLL:
+    return ctypes.CDLL("libxcb.so.1")
 
 
 def _start() -> None:

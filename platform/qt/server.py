@@ -14,7 +14,7 @@ from ...servers.display.enums import MAIN_WINDOW_ID, Feature, VSyncMode
 from ...servers.display.request import DisplayRequest
 from ...servers.display.window import DisplayWindow, Screen
 from ..offscreen.bitmap import BitmapDisplayServer
-from .application import require_application
+from .application import require_application, require_connection
 from .widget import PictureWidget
 from .window import EmbeddedWindow, TopLevelWindow
 
@@ -60,6 +60,7 @@ class QtDisplayServer(BitmapDisplayServer):
         if QThread.currentThread().loopLevel() == 0:  # else Qt's own loop is running this frame
             QCoreApplication.processEvents()
             QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+            require_connection()
         for window_id in self.get_window_list():
             if window_id != MAIN_WINDOW_ID and self._qt_window(window_id).widget is None:
                 self.delete_sub_window(window_id)
