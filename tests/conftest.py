@@ -4,6 +4,7 @@ import os
 import tempfile
 
 import pytest
+from hypothesis.internal.conjecture import providers
 
 from tests.support import complaints
 from tests.support.mains import PAIRS, MainPool, pair_name
@@ -29,6 +30,9 @@ def pytest_configure(config):
     os.environ.update(ENVIRONMENT)
     for desktop in ("DISPLAY", "WAYLAND_DISPLAY"):  # window tests start displays of their own
         os.environ.pop(desktop, None)
+
+    # Hypothesis draws on the constants of whatever modules earlier tests have imported, even when it is seeded.
+    providers.is_local_module_file = lambda _: False
 
     handle, path = tempfile.mkstemp(prefix="vitrail-complaints-")
     os.close(handle)

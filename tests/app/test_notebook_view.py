@@ -8,14 +8,16 @@ import pytest
 from jupyter_client import BlockingKernelClient, write_connection_file
 
 import vitrail
-from tests.support.displays import background, wait_for
+from tests.support.displays import background
 from tests.support.streams import Client, decode
+from tests.support.waiting import wait_for
 
 
 @pytest.fixture
 def cell(tmp_path):
     """Run a cell in a real kernel, and return its outputs by their types."""
-    file, _ = write_connection_file(str(tmp_path / "kernel.json"), ip="127.0.0.1", key=b"test")
+    # Sockets in the current folder: ports that are free now might be taken by the time that the kernel starts.
+    file, _ = write_connection_file(str(tmp_path / "kernel.json"), transport="ipc", ip="kernel", key=b"test")
     client = BlockingKernelClient(connection_file=file)
     client.load_connection_file()
 

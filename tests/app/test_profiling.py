@@ -9,8 +9,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import vitrail
-from tests.support.displays import find_picture, wait_for, weston, xvfb  # noqa: F401
+from tests.support.displays import find_picture, weston, xvfb  # noqa: F401
 from tests.support.mains import PAIRS, pair_flags, pair_name
+from tests.support.waiting import wait_for
 
 THREAD_MODEL = "rendering/driver/threads/thread_model"
 

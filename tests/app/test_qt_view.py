@@ -9,15 +9,16 @@ import weakref
 import numpy as np
 import pytest
 import shiboken6
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QCoreApplication, QPoint
 from PySide6.QtOpenGLWidgets import QOpenGLWidget
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QWidget
+from vitrail.app.qt_view import _FrameTimer
 
 import vitrail
 from tests.support.displays import find_picture
 from tests.support.processes import ROOT
-from tests.support.qt import painted, run_events, run_until, start_qt
+from tests.support.qt import painted, run_until, start_qt
 
 ABOVE = vitrail.Camera.look_at((3, 6, 5), (0, 0, 0))
 
@@ -61,15 +62,16 @@ def picture_of(view):
     return server.viewport_get_frame(server.viewport_find_from_screen_attachment(view.window_id)).color
 
 
+def next_frame_in(main):
+    """The milliseconds that the next frame was put off by, or None if none is due."""
+    QCoreApplication.sendPostedEvents()
+    frames = _FrameTimer._by_main.get(main)
+    return frames._timer.interval() if frames and frames._timer.isActive() else None
+
+
 def settle(main):
-    """Wait until no more frames come, and return their number."""
-
-    def is_still():
-        before = main.frame_count
-        run_events(0.1)
-        return main.frame_count == before
-
-    run_until(is_still, "the frames to stop")
+    """Wait until no frame is due, and return the number of frames."""
+    run_until(lambda: next_frame_in(main) is None, "the frames to stop")
     return main.frame_count
 
 
@@ -178,8 +180,7 @@ class TestOffscreen:
         with vitrail.Main.setup(["--display-driver", "qt", "--max-fps", "1"], clock=clock) as main:
             row(vitrail.QtView(main=main, continuous=True))
             run_until(lambda: main.frame_count)
-            run_events(0.2)
-            assert (main.frame_count, clock.slept) == (1, 0)
+            assert next_frame_in(main) >= 1000 and clock.slept == 0
 
     def test_a_transparent_background_shows_the_parent(self, start, row, car):
         view = vitrail.QtView(main=start())
@@ -203,7 +204,7 @@ class TestOffscreen:
             for view in views.values():
                 view.redraw()
             window.resize(window.width() + 9, 99)
-            run_events(0.03)
+            settle(main)
         forgotten = weakref.ref(main)
         del main, scene, view
         gc.collect()

@@ -6,8 +6,9 @@ from PIL import Image
 
 import vitrail
 from tests.support.car import write_car
-from tests.support.displays import background, find_picture, openbox, wait_for  # noqa: F401
+from tests.support.displays import background, find_picture, openbox  # noqa: F401
 from tests.support.processes import run_vitrail
+from tests.support.waiting import wait_for
 from vitrail import Camera, InputEventMouseMotion, InputEventMouseWheel, MouseButton, UsageError
 
 CENTRE = np.array((0, 0.55, 0))  # of the car's box

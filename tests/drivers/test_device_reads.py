@@ -7,7 +7,7 @@ from vitrail.servers.rendering.device.commands import Attachment, Draw, ReadText
 from vitrail.servers.rendering.device.resources import Format
 
 from tests.support.devices import color_pass, noise, read_of
-from tests.support.displays import wait_for
+from tests.support.waiting import wait_for
 
 
 def finish(bench, reads, *commands):

@@ -4,6 +4,7 @@ import pytest
 
 import vitrail
 from tests.support.car import write_car
+from tests.support.clock import FakeClock
 from tests.support.editor import Hands, noting_widgets
 
 
@@ -12,6 +13,13 @@ def layout_file(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     monkeypatch.chdir(tmp_path)
     return tmp_path / "config" / "vitrail" / "editor-layout.json"
+
+
+@pytest.fixture(autouse=True)
+def gui_clock(monkeypatch):
+    """Dear ImGui tells double clicks, held keys and lingering by the time, which a busy machine would stretch."""
+    monkeypatch.setattr("vitrail.editor.gui.layer.time", clock := FakeClock())
+    return clock
 
 
 @pytest.fixture
@@ -28,12 +36,12 @@ def window():
 
 
 @pytest.fixture
-def hands(window, monkeypatch):
+def hands(window, gui_clock, monkeypatch):
     monkeypatch.setattr(window.rendering_server, "force_draw", lambda: None)
     monkeypatch.setattr(window, "capture", lambda: window.rendering_server.viewport_render(window.viewport))
     before = window.rendering_server.get_rid_counts()
     with noting_widgets() as places, contextlib.ExitStack() as stack:
-        hands = Hands(window, places)
+        hands = Hands(window, places, gui_clock)
         hands.load = lambda path: stack.enter_context(window.load_scene(path))
         yield hands
         window.layers.clear()

@@ -1,5 +1,4 @@
 import json
-import time
 
 import numpy as np
 import pytest
@@ -21,12 +20,11 @@ def rearranged(editor, hands, layout_file):
     view = editor.scene_view
     width, edge = view.size[0], np.array((view.position[0] - 1, 200))
     hands.move(edge)
-    time.sleep(0.1)  # a splitter waits for the pointer to linger
+    hands.pause(0.1)  # a splitter waits for the pointer to linger
     hands.drag(edge, edge + np.array((60, 0)))
     hands.click("Window", "Game")
     view.grid.color = 1.0, 0.0, 0.0, 1.0
-    time.sleep(0.3)
-    hands.frames(3)
+    hands.pause(0.3)
     assert view.size[0] == width - 60 and layout_file.exists()
     return width
 
@@ -50,8 +48,7 @@ def test_panels_keep_their_width_in_text_when_the_screens_scale_changes(editor, 
         hands.send(vitrail.WindowRescaled(scale=1.5))
         assert inspector_width(editor) == pytest.approx(1.5 * width, abs=2)
         hands.click("Window", "Console")
-        time.sleep(0.3)
-        hands.frames(3)
+        hands.pause(0.3)
         editor = reopened(editor, hands)
         assert inspector_width(editor) == pytest.approx(1.5 * width, abs=2) and not panel(editor, "Console").open
     finally:
@@ -73,6 +70,5 @@ def test_a_newer_layout_is_left_alone(editor, hands, layout_file):
     layout_file.write_text(newer := json.dumps({"version": 2}))
     editor = reopened(editor, hands)
     hands.click("Window", "Game")
-    time.sleep(0.3)
-    hands.frames(3)
+    hands.pause(0.3)
     assert layout_file.read_text() == newer and not editor.game_view.open

@@ -3,7 +3,6 @@
 import logging
 import sys
 import threading
-import time
 from pathlib import Path
 
 import numpy as np
@@ -347,7 +346,7 @@ def test_every_section_draws_for_every_kind_of_node(editor, hands):
     hands.frames(1)
 
 
-def test_an_idle_editor_draws_nothing_until_something_changes(car):
+def test_an_idle_editor_draws_nothing_until_something_changes(car, gui_clock):
     presented = []
 
     class Counter(vitrail.BitmapDisplayServer):
@@ -362,11 +361,12 @@ def test_an_idle_editor_draws_nothing_until_something_changes(car):
             def drawn_in(frames):
                 before = editor.scene_view.pictures_drawn, len(presented)
                 for _ in range(frames):
+                    gui_clock.sleep(0.05)
                     main.iteration()
                 return editor.scene_view.pictures_drawn - before[0], len(presented) - before[1]
 
             drawn_in(6)
-            time.sleep(0.7)
+            gui_clock.sleep(0.7)
             assert drawn_in(20) == (0, 0)
             main.display_server.push_event(vitrail.WindowExposed())
             assert drawn_in(3) == (0, 1)

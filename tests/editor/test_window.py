@@ -1,29 +1,29 @@
 """A real window, driven through the X server. It has no window manager, which would keep Alt and a drag for itself."""
 
 import sys
-import time
 
 import numpy as np
 import pytest
 
 import vitrail
-from tests.support.displays import find_picture, wait_for, weston, xvfb  # noqa: F401
+from tests.support.displays import find_picture, weston, xvfb  # noqa: F401
 from tests.support.editor import Hands, middle, noting_widgets, picture, where
 from tests.support.processes import run
+from tests.support.waiting import wait_for
 
 CENTRE = (0, 0.55, 0)
 
 
 @pytest.mark.parametrize("driver", ["vulkan", "opengl3"])
-def test_pan_orbit_pick_focus_resize_and_type(xvfb, car, driver):  # noqa: F811
+def test_pan_orbit_pick_focus_resize_and_type(xvfb, car, gui_clock, driver):  # noqa: F811
     flags = ["--editor", car, "--resolution", "640x400", "--position", "40,40", "--rendering-driver", driver]
     with xvfb.entered(), vitrail.Main.setup([*flags, "--no-fallback"]) as main, noting_widgets() as places:
-        editor, hands = vitrail.Editor.of(main), Hands(main, places)
+        editor, hands = vitrail.Editor.of(main), Hands(main, places, gui_clock)
         view, scene = editor.scene_view, editor.scene
         view.msaa = editor.game_view.msaa = 1
 
         def until(condition, what):
-            return wait_for(lambda: main.iteration() and condition(), what, 20)
+            return wait_for(lambda: gui_clock.sleep(1 / 60) or (main.iteration() and condition()), what)
 
         def point_at(place):
             xvfb.xdotool("mousemove", "--window", window, *map(int, place))
@@ -58,8 +58,7 @@ def test_pan_orbit_pick_focus_resize_and_type(xvfb, car, driver):  # noqa: F811
 
         width = view.size[0]
         point_at((view.position[0] + width + 1, 150))
-        time.sleep(0.1)
-        hands.frames()
+        hands.pause(0.1)
         drag(1, -50, 0)
         until(lambda: view.size[0] == width - 50, "the narrower view")
         assert picture(view).shape[1] == width - 50

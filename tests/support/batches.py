@@ -1,7 +1,6 @@
 """Models for batches, and ways to see what a batch did."""
 
 import subprocess
-import time
 
 import numpy as np
 import pytest
@@ -27,13 +26,6 @@ def write_textured(folder, color=(255, 0, 0)):
 
 def contents(folder, pattern="*"):
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob(pattern) if path.is_file()}
-
-
-def wait_for(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "It never happened."
-        time.sleep(0.02)
 
 
 def isolated(*kinds):

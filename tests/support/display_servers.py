@@ -6,7 +6,7 @@ from unittest.mock import Mock
 from vitrail.servers.display.registry import PORTABLE_DRIVERS
 
 import vitrail
-from tests.support.displays import wait_for
+from tests.support.waiting import wait_for
 
 
 class Blank(vitrail.DisplayServer):
@@ -46,5 +46,5 @@ def hear(server, kind, count=1, *, pump=None):
         heard.extend(event for event in server.process_events() if isinstance(event, kind))
         return len(heard) >= count
 
-    wait_for(enough, f"{count} of {kind}", timeout=30)
+    wait_for(enough, f"{count} of {kind}")
     return heard

@@ -8,7 +8,6 @@ import os
 import signal
 import subprocess
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,17 +16,9 @@ import pytest
 from PIL import ImageGrab
 
 from tests.support.processes import run
+from tests.support.waiting import wait_for
 
 SCREEN_SIZE = (800, 600)
-
-
-def wait_for(condition, what="a condition", timeout=60):
-    """Poll until `condition()` is true, and return its value."""
-    deadline = time.monotonic() + timeout
-    while not (value := condition()):
-        assert time.monotonic() < deadline, f"Gave up waiting for {what}."
-        time.sleep(0.01)
-    return value
 
 
 def find_picture(screen, picture):
@@ -118,6 +109,7 @@ def start_xvfb(*, window_manager=False):
         # Xvfb picks a free number and prints it once it listens. Without -noreset it restarts after each client.
         screen = "{}x{}x24".format(*SCREEN_SIZE)
         command = ("Xvfb", "-displayfd", 1, "-screen", 0, screen, "-nolisten", "tcp", "-noreset", "-nocursor")
+        command += ("-r",)  # a key must not repeat because a busy machine is late to release it
         process = stack.enter_context(background(*command, stdout=subprocess.PIPE))
         number = process.stdout.readline()
         assert number, "Xvfb did not start."
@@ -139,7 +131,8 @@ def start_weston(*, seat=True, scale=1):
     with contextlib.ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory())  # short enough for a socket's path
         config = Path(folder, "weston.ini")
-        config.write_text("[shell]\npanel-position=none\nstartup-animation=none\nclose-animation=none\nlocking=false\n")
+        shell = "[shell]\npanel-position=none\nstartup-animation=none\nclose-animation=none\nlocking=false\n"
+        config.write_text(f"{shell}[keyboard]\nrepeat-rate=0\n")
         host = stack.enter_context(start_xvfb()) if seat else None
         width, height = (side // scale for side in SCREEN_SIZE)
         process = stack.enter_context(

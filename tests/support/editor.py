@@ -7,7 +7,7 @@ import numpy as np
 from vitrail.editor.gui.library import imgui
 
 import vitrail
-from tests.support.displays import wait_for
+from tests.support.waiting import wait_for
 from vitrail import (
     InputEventKey,
     InputEventMouseButton,
@@ -41,17 +41,22 @@ def noting_widgets():
 
 
 class Hands:
-    def __init__(self, main, places):
-        self.main, self.places = main, places
+    def __init__(self, main, places, clock):
+        self.main, self.places, self._clock = main, places, clock
         self._at, self._modifiers = (0, 0), Modifiers.NONE
 
     def frames(self, count=2):
         for _ in range(count):
+            self._clock.sleep(1 / 60)
             vitrail.ImGuiLayer.of(self.main).wake()
             self.main.iteration()
 
+    def pause(self, seconds):
+        self._clock.sleep(seconds)
+        self.frames(3)
+
     def until(self, condition, what="the editor"):
-        return wait_for(lambda: self.frames(1) or condition(), what, 30)
+        return wait_for(lambda: self.frames(1) or condition(), what)
 
     def send(self, *events):
         for event in events:

@@ -9,7 +9,8 @@ from PySide6.QtCore import QEvent, QEventLoop, QTimer
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
-from tests.support.displays import Desktop, start_weston, start_xvfb, wait_for
+from tests.support.displays import Desktop, start_weston, start_xvfb
+from tests.support.waiting import wait_for
 
 DESKTOPS = {
     "xcb": lambda: start_xvfb(window_manager=True),
@@ -33,16 +34,16 @@ def start_qt(platform, scale=1):
             application.shutdown()
 
 
-def run_events(seconds=0.01):
-    """Run Qt's own event loop for a while."""
+def _run_events():
     loop = QEventLoop()
-    QTimer.singleShot(round(1e3 * seconds), loop.quit)
+    QTimer.singleShot(0, loop.quit)
     loop.exec()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
 
 def run_until(condition, what="a condition"):
-    return wait_for(lambda: run_events() or condition(), what, 30)
+    """Run Qt's own event loop until the condition holds."""
+    return wait_for(lambda: _run_events() or condition(), what)
 
 
 def painted(widget):

@@ -12,15 +12,17 @@ import os
 import re
 import sys
 import tempfile
+import threading
 import time
 from collections import Counter, deque
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
 
 import vitrail
 from tests.support.car import write_car
+from tests.support.waiting import wait_for
 
 DRIVERS = "vulkan", "opengl3", "opengl3_es"
 FLAGS = "--no-fallback", "--fixed-fps=60", "--disable-vsync"
@@ -72,14 +74,26 @@ def heap_size():
     return mapped + in_use
 
 
+def native_threads():
+    """The (name, state) of each thread but this one."""
+    for task in os.listdir("/proc/self/task"):
+        with suppress(OSError):  # it has just ended
+            name, _, rest = Path(f"/proc/self/task/{task}/stat").read_text().partition("(")[2].rpartition(") ")
+            if int(task) != threading.get_native_id():
+                yield name, rest[0]
+
+
 def levels():
     gc.collect()
+    # A thread that is still at work may hold a file and memory, or be about to end.
+    wait_for(lambda: all(state not in "RD" for _, state in native_threads()), "the other threads to sleep")
     return {
         "heap KiB": heap_size() // 1024,
         "Python objects": sys.getallocatedblocks(),
         # SwiftShader leaves one of its own open each time that its library is loaded.
         "files": sum("swiftshader_jit" not in os.path.realpath(file) for file in os.scandir("/proc/self/fd")),
-        "threads": len(os.listdir("/proc/self/task")),
+        # Mesa adds writers to its shader cache, up to four, whenever one lags.
+        "threads": sum("disk$" not in name for name, _ in native_threads()),
         "device objects": device_objects.total(),
     }
 

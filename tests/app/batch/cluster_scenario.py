@@ -13,7 +13,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.support.batches import wait_for
+from tests.support.waiting import wait_for
 
 SET_INTERFACE_FLAGS, UP = 0x8914, 1
 

@@ -8,8 +8,9 @@ import pytest
 from PIL import Image
 from vitrail.app import cli
 
-from tests.support.batches import contents, isolated, wait_for, write_models
+from tests.support.batches import contents, isolated, write_models
 from tests.support.processes import run, run_vitrail
+from tests.support.waiting import wait_for
 
 BATCH = ["batch", "in", "--out", "out", "--views", "2", "--resolution", "32x24", "--workers", "1"]
 

@@ -1,6 +1,7 @@
 import html.parser
 import json
 import os
+import threading
 from urllib.parse import unquote
 
 import numpy as np
@@ -22,8 +23,8 @@ def names(paths):
 
 @pytest.mark.usefixtures("fine_raster")
 def test_the_cameras_and_the_arrays_agree(tmp_path, main):
-    pair = main.startup.rendering_driver, main.startup.rendering_method
     """Unprojected as a NeRF tool would, the depths of the pixels with the body's id lie on the body's box."""
+    pair = main.startup.rendering_driver, main.startup.rendering_method
     drivers = {"rendering_driver": pair[0], "rendering_method": pair[1]}
     options = SMALL | drivers | {"views": 3, "layout": "random", "size": (64, 48)}
     render_batch(write_car(tmp_path / "car.glb"), tmp_path, outputs=("depth", "normal", "id"), **options)
@@ -96,16 +97,29 @@ def test_a_panorama_and_a_file_of_cameras_are_inputs_too(tmp_path):
         assert_allclose(picture[0, 0, :3], color, atol=2)
 
 
-def test_a_bad_model_costs_that_model_alone(tmp_path, hung_worker):
+def test_a_bad_model_costs_that_model_alone(tmp_path, hung_worker, monkeypatch):
+    class OnceHung(threading.Timer):
+        """Time passes only for the model that hangs, however slowly the others are drawn."""
+
+        def __init__(self, *arguments):
+            super().__init__(*arguments)
+            self.is_after_the_hang = hung_worker.exists()
+
+        def run(self):
+            while not self.is_after_the_hang and not self.finished.wait(0.01):
+                if hung_worker.exists():
+                    return super().run()
+
+    monkeypatch.setattr(threading, "Timer", OnceHung)
     models = write_models(tmp_path / "in", "a.obj", "crash.obj", "fine.obj", "hang.obj", "z.obj")
     write_models(models, "damaged.obj", text="f 1 2 3")
     write_models(models, "lacking.obj", text="mtllib ../other.mtl\nv 0 0 0\n")
     (models / "link.obj").symlink_to("nowhere")
-    report = render_batch(models, tmp_path / "out", strict=True, root=models, timeout=6, **SMALL)
+    report = render_batch(models, tmp_path / "out", strict=True, root=models, timeout=0.1, **SMALL)
 
     assert names(report.rendered) == ["a.obj", "fine.obj", "z.obj"]
     assert names((tmp_path / "out/in").iterdir()) == ["a_obj", "fine_obj", "z_obj"]
-    causes = {"crash": "died (Killed)", "hang": "time limit of 6 s", "damaged": "line 1", "lacking": "outside the root"}
+    causes = {"crash": "died (Killed)", "hang": "limit of 0.1 s", "damaged": "line 1", "lacking": "outside the root"}
     for name, cause in (causes | {"link": "No such file"}).items():
         assert cause in report.failed[models / f"{name}.obj"]
 

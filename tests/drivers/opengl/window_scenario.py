@@ -12,8 +12,9 @@ from vitrail.drivers.opengl.context import OpenGLContext
 from vitrail.servers.rendering.device.commands import Present, WriteTexture
 from vitrail.servers.rendering.device.interface import VSyncMode
 
-from tests.support.displays import XServer, wait_for
+from tests.support.displays import XServer
 from tests.support.opengl import assert_draws, target
+from tests.support.waiting import wait_for
 
 PLACES = {0: (0, 0), 1: (200, 0)}
 
@@ -58,7 +59,7 @@ def present(window_id, size, texture_size=None):
     device.submit([WriteTexture(texture, picture), Present(texture, window_id)])
     device.free(texture)
     (left, top), (width, height) = PLACES[window_id], size
-    wait_for(lambda: (screen.grab()[top : top + height, left : left + width] == picture[..., :3]).all(), timeout=10)
+    wait_for(lambda: (screen.grab()[top : top + height, left : left + width] == picture[..., :3]).all())
 
 
 es = sys.argv[1] == "es"

@@ -13,7 +13,8 @@ from vitrail.servers.rendering.device.commands import Present
 from vitrail.servers.rendering.device.interface import VSyncMode
 
 from tests.support.devices import Bench, noise
-from tests.support.displays import wait_for, xvfb  # noqa: F401
+from tests.support.displays import xvfb  # noqa: F401
+from tests.support.waiting import wait_for
 from vitrail import DeviceError
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs an X server")
@@ -84,7 +85,7 @@ def show(bench, windows):
         bench.submit(Present(texture, window_id))
         bench.free(texture)
         area = np.s_[: size[1], window_id * SPACING : window_id * SPACING + size[0]]
-        wait_for(lambda: (windows.server.grab()[area] == picture[..., :3]).all(), "the picture", timeout=10)
+        wait_for(lambda: (windows.server.grab()[area] == picture[..., :3]).all(), "the picture")
         return mode
 
     return present

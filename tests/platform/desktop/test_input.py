@@ -6,13 +6,14 @@ import pytest
 
 import vitrail
 from tests.support.display_servers import hear
-from tests.support.displays import background, find_picture, start_weston, start_xvfb, wait_for
+from tests.support.displays import background, find_picture, start_weston, start_xvfb
+from tests.support.waiting import wait_for
 from vitrail import InputEventKey, InputEventMouseButton, InputEventMouseMotion, Key, Modifiers, MouseButton
 
 
 def point_at(display, desktop, x, y):
     """Move the pointer into the window, wherever the desktop has put it. Return the window's corner."""
-    corner = wait_for(lambda: (display.server.process_events(), locate(display, desktop))[1], "the window", 20)
+    corner = wait_for(lambda: (display.server.process_events(), locate(display, desktop))[1], "the window")
     mouse = getattr(desktop, "host", desktop)
     mouse.xdotool("mousemove", corner[0] + x, corner[1] + y)
     return mouse, corner
@@ -48,8 +49,10 @@ def test_keys_carry_their_modifiers_and_type_text(pointed):
 
 def test_a_drag_and_the_wheel_are_reported_in_pixels_and_notches(pointed):
     server, desktop = pointed
-    desktop.xdotool("mousedown", 3, "mousemove_relative", 12, 5, "sleep", 0.05, "mouseup", 3, "click", 4)
-    down, move, up, wheel = hear(server, vitrail.InputEventMouse, 4)
+    desktop.xdotool("mousedown", 3, "mousemove_relative", 12, 5)
+    down, move = hear(server, vitrail.InputEventMouse, 2)
+    desktop.xdotool("mouseup", 3, "click", 4)
+    up, wheel = hear(server, vitrail.InputEventMouse, 2)
     assert (down.button_index, down.position, down.button_mask) == (MouseButton.RIGHT, (30, 20), MouseButton.RIGHT)
     assert (move.relative, move.position, move.button_mask) == ((12, 5), (42, 25), MouseButton.RIGHT)
     assert (up.pressed, up.button_mask) == (False, MouseButton.NONE)

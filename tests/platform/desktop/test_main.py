@@ -1,5 +1,6 @@
 """Whole applications in real windows."""
 
+import itertools
 import subprocess
 import sys
 
@@ -9,9 +10,10 @@ from PIL import Image
 
 import vitrail
 from tests.support.car import write_car
-from tests.support.displays import background, find_picture, start_weston, start_xvfb, wait_for
+from tests.support.displays import background, find_picture, start_weston, start_xvfb
 from tests.support.mains import PAIRS, pair_flags, pair_name
 from tests.support.processes import run_vitrail
+from tests.support.waiting import PATIENCE, wait_for
 
 SIZE = ["--resolution", "161x91"]
 
@@ -29,7 +31,7 @@ def show(main, car, **options):
 
 def wait_to_see(main, desktop, picture):
     assert len(np.unique(picture.reshape(-1, 4), axis=0)) > 5, "The picture is blank."
-    return wait_for(lambda: main.iteration() and find_picture(desktop.grab(), picture), "the picture", 30)
+    return wait_for(lambda: main.iteration() and find_picture(desktop.grab(), picture), "the picture")
 
 
 @pytest.mark.parametrize("pair", PAIRS, ids=pair_name)
@@ -82,7 +84,7 @@ def test_the_command_shows_its_screenshot_until_the_window_is_closed(openbox, ca
         )
         wait_for(lambda: not find_picture(openbox.grab(), expected), "the camera to turn")
         openbox.xdotool("key", "alt+F4")
-        assert process.wait(30) == 0
+        assert process.wait(PATIENCE) == 0
 
 
 PAUSE = """
@@ -101,18 +103,19 @@ def setup(main):
 """
 
 
-@pytest.mark.parametrize("driver", ["vulkan", "opengl3"])
-@pytest.mark.parametrize("start_desktop", [start_xvfb, start_weston])
-def test_a_desktop_that_goes_away_ends_the_command_in_order_with_an_error(start_desktop, driver, tmp_path):
+@pytest.mark.parametrize(
+    ("display", "driver"), [*itertools.product(("x11", "wayland"), ("vulkan", "opengl3")), ("qt", "opengl3")]
+)
+def test_a_desktop_that_goes_away_ends_the_command_in_order_with_an_error(display, driver, tmp_path):
     (tmp_path / "pause.py").write_text(PAUSE)
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with start_desktop() as desktop:
-        flags = ["--display-driver", desktop.display_driver, "--rendering-driver", driver, "--no-fallback", "--quiet"]
+    with (start_weston if display == "wayland" else start_xvfb)() as desktop:
+        flags = ["--display-driver", display, "--rendering-driver", driver, "--no-fallback", "--quiet"]
         command = sys.executable, "-m", "vitrail", "--script", "pause.py", *SIZE, *flags
         with background(*command, env=desktop.env, cwd=tmp_path, text=True, **pipes) as process:
             assert process.stdout.readline() == "paused\n"
             desktop.process.terminate()
             desktop.process.wait()
-            output, errors = process.communicate("\n", timeout=180)
+            output, errors = process.communicate("\n", timeout=PATIENCE)
     assert (process.returncode, output) == (1, "detached\n")
     assert f"ERROR: The connection to the {desktop.display_driver} desktop is lost" in errors

@@ -9,7 +9,8 @@ from vitrail.servers.display.registry import REGISTRY
 
 import vitrail
 from tests.support.display_servers import hear
-from tests.support.displays import SCREEN_SIZE, find_picture, start_weston, wait_for
+from tests.support.displays import SCREEN_SIZE, find_picture, start_weston
+from tests.support.waiting import wait_for
 from vitrail import DisplayError, DisplayRequest, WindowEvent, WindowMode
 
 

@@ -38,8 +38,10 @@ def display(desktop):
 
 def test_the_mouse_is_reported_in_pixels_and_notches(display, desktop):
     server = display.server
-    desktop.xdotool("mousedown", 3, "mousemove_relative", 12, 6, "sleep", 0.05, "mouseup", 3, "click", 4)
-    down, move, up, wheel = hear(server, vitrail.InputEventMouse, 4)
+    desktop.xdotool("mousedown", 3, "mousemove_relative", 12, 6)
+    down, move = hear(server, vitrail.InputEventMouse, 2)
+    desktop.xdotool("mouseup", 3, "click", 4)
+    up, wheel = hear(server, vitrail.InputEventMouse, 2)
     assert (down.button_index, down.position, down.button_mask) == (MouseButton.RIGHT, (30, 21), MouseButton.RIGHT)
     assert (move.relative, move.position, move.button_mask) == ((12, 6), (42, 27), MouseButton.RIGHT)
     assert (up.pressed, up.button_mask, wheel.delta) == (False, MouseButton.NONE, (0, 1))

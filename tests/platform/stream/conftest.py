@@ -1,16 +1,24 @@
 import contextlib
 
 import pytest
+from vitrail.platform.stream import site
 from vitrail.platform.stream.server import StreamDisplayServer
 
 from tests.support.display_servers import Blank
-from tests.support.displays import wait_for
 from tests.support.streams import Client
+from tests.support.waiting import PATIENCE, wait_for
 from vitrail import DisplayRequest, ProjectSettings
 
 
 class Driverless(StreamDisplayServer):
     create_rendering_context = Blank.create_rendering_context
+
+
+@pytest.fixture(autouse=True)
+def _no_deadlines(monkeypatch):
+    """A slow machine must not count as a dead viewer, or as a thread that will not end."""
+    monkeypatch.setattr(site, "_HEARTBEAT", None)
+    monkeypatch.setattr(site, "_CLOSING_TIME", PATIENCE)
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ import pytest
 import vitrail
 from tests.support.car import write_car
 from tests.support.display_servers import hear
-from tests.support.displays import wait_for
 from tests.support.streams import chromium, decode  # noqa: F401
+from tests.support.waiting import wait_for
 from vitrail import InputEventKey, Key, Modifiers, MouseButton
 
 

@@ -15,8 +15,8 @@ from vitrail.platform.stream import site
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 import vitrail
-from tests.support.displays import wait_for
 from tests.support.streams import Client
+from tests.support.waiting import wait_for
 
 
 def get(url, target=None, **headers):
@@ -72,7 +72,8 @@ def test_a_viewer_past_the_limit_is_told_so_and_gets_the_next_free_place(server,
         late.listen(30)
     viewers[0].close()
     wait_for(lambda: server.get_viewer_count() == 15)
-    assert join().listen(0.2).states
+    last = join()
+    wait_for(lambda: last.listen().states)
 
 
 def test_closing_says_goodbye_and_frees_the_port_and_the_threads(start):

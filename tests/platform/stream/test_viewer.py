@@ -13,8 +13,8 @@ from websockets.exceptions import ConnectionClosed
 
 import vitrail
 from tests.support.display_servers import hear
-from tests.support.displays import wait_for
 from tests.support.streams import decode
+from tests.support.waiting import wait_for
 
 KEY = {"code": "KeyW", "key": "w", "modifiers": 0}
 
@@ -84,7 +84,7 @@ def test_a_viewer_that_stops_reading_keeps_no_frames_and_cannot_hold_up_the_end(
         client.send("shown")  # which is not true
         server.present(noise(seed, 1024), 0)
         pictures.add(server._channel.picture)
-    assert len(pictures) <= 3
+    wait_for(lambda: len(pictures) <= 3, "the encoders to let go")
     server.close()
     assert "vitrail stream" not in [thread.name for thread in threading.enumerate()]
 
@@ -169,4 +169,4 @@ def test_copied_text_goes_only_to_the_viewer_at_work(server, join):
     assert server.clipboard_get() == "naïve"
     server.clipboard_set("窓")
     wait_for(lambda: {"clipboard": "窓"} in typist.listen().states)
-    assert onlooker.listen().states == [{"title": "Vitrail"}]
+    assert wait_for(lambda: onlooker.listen().states) == [{"title": "Vitrail"}]

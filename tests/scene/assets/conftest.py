@@ -1,11 +1,9 @@
 import threading
-import time
 
 import pytest
 
+from tests.support.waiting import PATIENCE, wait_for
 from vitrail import AssetFormat, AssetLoader
-
-PATIENCE = 20  # seconds; only a failing test waits so long
 
 
 class Recipes(AssetFormat):
@@ -81,12 +79,4 @@ def assets(recipes, threads):
 @pytest.fixture
 def until():
     """Call `step` until the condition holds."""
-
-    def wait(condition, step):
-        deadline = time.monotonic() + PATIENCE
-        while not condition():
-            assert time.monotonic() < deadline
-            step()
-            time.sleep(0.002)
-
-    return wait
+    return lambda condition, step: wait_for(lambda: condition() or (step(), False)[1])

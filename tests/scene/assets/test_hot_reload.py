@@ -1,6 +1,5 @@
 import os
 import shutil
-import time
 from pathlib import Path
 
 import pytest
@@ -43,8 +42,8 @@ def test_each_save_is_seen_however_it_is_made(assets, watched, tmp_path, until, 
     path.write_text("")
     asset, _ = watched(path)
     asset.wait_for_loaded()
-    for name in "bcb":
-        save(path, f"../{name}")
+    for count, name in enumerate("bcb"):
+        save(path, f"../{name}" + " " * count)  # two saves may fall within one tick of the file system's clock
         until(lambda name=name: asset.value == ["a", [name]], assets.poll)
 
 
@@ -53,8 +52,8 @@ def test_a_save_through_a_link_is_seen(assets, recipes, watched, tmp_path, until
     (tmp_path / "links" / "a.recipe").symlink_to(recipes.write(real=""))
     asset, _ = watched(tmp_path / "links" / "a.recipe")
     asset.wait_for_loaded()
-    for name in "bc":
-        recipes.write(real=f"../{name}")
+    for count, name in enumerate("bc"):
+        recipes.write(real=f"../{name}" + " " * count)
         until(lambda name=name: asset.value == ["a", [name]], assets.poll)
 
 
@@ -110,7 +109,6 @@ def test_nothing_reloads_while_it_is_off_and_then_only_what_changed(assets, reci
     asset.wait_for_loaded()
     assets.hot_reload = False
     recipes.write(a="d b")
-    time.sleep(0.3)
     assets.poll()
     assert recipes.reads == ["a", "d"]
 

@@ -12,8 +12,8 @@ from vitrail.servers.rendering.device.render_thread import MAX_SUBMISSIONS, Rend
 from vitrail.servers.rendering.device.resources import Format, Texture
 
 from tests.support.devices import Bench, color_pass, floats, noise, open_context
-from tests.support.displays import wait_for
 from tests.support.processes import run_python
+from tests.support.waiting import wait_for
 from vitrail import DeviceError, ShaderError, UsageError
 
 OUT_OF_MEMORY = DeviceError("It is out of memory.")
@@ -111,7 +111,8 @@ def test_a_failed_submission_is_told_once_with_its_passes_and_its_uploads_are_no
 
 
 def test_a_failure_that_nobody_waits_for_comes_out_of_a_later_submission(bench, intercept):
-    intercept("submit", failing(ZeroDivisionError()))
+    once = iter([True])  # a second failure might be left over for `close`
+    intercept("submit", failing(ZeroDivisionError(), lambda _: next(once, False)))
     with pytest.raises(DeviceError, match="Unexpected ZeroDivisionError") as raised:
         for _ in range(MAX_SUBMISSIONS + 1):
             bench.submit()
@@ -163,14 +164,14 @@ def test_a_thread_that_hangs_is_an_error_and_does_not_hold_up_closing(bench, gat
 
 
 def test_no_thread_outlives_a_closed_device_or_one_that_did_not_start(context):
-    threads = threading.active_count()
+    threads = set(threading.enumerate())
     with pytest.raises(UsageError, match="index 99"):
         RenderThread(lambda: context.create_device(99))
     device = RenderThread(context.create_device)
     for _ in range(2):
         device.close()
 
-    assert threading.active_count() == threads
+    assert set(threading.enumerate()) <= threads
     with pytest.raises(DeviceError, match="closed"):
         device.submit([])
 
