@@ -99,6 +99,12 @@ def parse_flags(arguments: Arguments) -> Flags:
     return flags
 
 
+def driver_flags(rendering_driver: str | None, rendering_method: str | None) -> tuple[str, ...]:
+    """For the functions that take these two as keywords."""
+    chosen = {"--rendering-driver": rendering_driver, "--rendering-method": rendering_method}
+    return tuple(f"{flag}={name}" for flag, name in chosen.items() if name is not None)
+
+
 def _add_implied(flags: Flags) -> None:
     if flags.write_movie is not None:
         flags.fixed_fps = flags.fixed_fps or (_GIF_FPS if flags.write_movie.suffix.lower() == ".gif" else _MOVIE_FPS)
@@ -170,15 +176,23 @@ def _path(text: str) -> Path:
     return Path(os.path.expanduser(text))  # a shell leaves the tilde in `--path=~/game` alone
 
 
-class _Parser(argparse.ArgumentParser):
+class FlagParser(argparse.ArgumentParser):
+    """It raises `FlagError` instead of exiting, and sets only the flags that are given."""
+
+    def __init__(self, *, prog: str, usage: str, description: str, epilog: str | None = None) -> None:
+        super().__init__(prog, usage, description, epilog, allow_abbrev=False, argument_default=argparse.SUPPRESS)
+
+    def error(self, message: str) -> NoReturn:
+        raise FlagError(f"{message.removeprefix('argument ')}. See `{self.prog} --help`.")
+
+
+class _Parser(FlagParser):
     def __init__(self) -> None:
         super().__init__(
             prog="vitrail",
             usage="%(prog)s [SCENE] [flags] [-- arguments for your script]",
             description="Show a model, run a script, or show the demo. Flags beat project.cfg.",
             epilog="To draw many models into files, see `vitrail batch --help`.",
-            allow_abbrev=False,
-            argument_default=argparse.SUPPRESS,
         )
         self._names = ["--help"]
 
@@ -246,9 +260,6 @@ class _Parser(argparse.ArgumentParser):
 
     def _value(self, name: str, metavar: str, read: Callable[[str], object], help: str) -> None:
         self._flag(name, metavar=metavar, type=read, help=help)
-
-    def error(self, message: str) -> NoReturn:
-        raise FlagError(f"{message.removeprefix('argument ')}. See `vitrail --help`.")
 
     def refuse(self, unknown: list[str]) -> NoReturn:
         import difflib

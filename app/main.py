@@ -24,6 +24,7 @@ from ..servers.display.display_server import DisplayServer
 from ..servers.display.enums import MAIN_WINDOW_ID
 from .config import Config, configure, first_scene, load_settings
 from .console import console
+from .flag_layers import editor_for, overlays_for
 from .flags import Arguments, Flags, parse_flags
 from .interrupts import deferred_interrupt
 from .script import imported_script
@@ -89,7 +90,7 @@ class Main:
             from ..core.image_files import check_image_path
 
             check_image_path(flags.screenshot)
-        overlays, editor = _overlays_for(flags), _editor() if flags.editor else None
+        overlays, editor = overlays_for(flags), editor_for(flags)
         scene = first_scene(flags, settings)
         print_header = not flags.no_header and settings.value(declared.PRINT_HEADER)
 
@@ -385,27 +386,3 @@ class Main:
             from ..scene.scene import free_scenes
 
             free_scenes(self.rendering_server)
-
-
-def _editor() -> Layer:
-    from ..editor.editor import Editor
-
-    return Editor()
-
-
-def _overlays_for(flags: Flags) -> list[Layer]:
-    """They are made before start-up, so that a movie which cannot be written is refused at once."""
-    overlays: list[Layer] = []
-    if flags.gpu_profile or flags.trace is not None:
-        from .profiling import ProfileReport
-
-        overlays.append(ProfileReport(table=flags.gpu_profile, trace=flags.trace, warm_up=flags.quit_after != 1))
-    if flags.turntable:
-        from .viewer import Turntable
-
-        overlays.append(Turntable(flags.turntable_seconds))
-    if flags.write_movie is not None and flags.fixed_fps is not None:
-        from .movies.recorder import MovieRecorder
-
-        overlays.append(MovieRecorder(flags.write_movie, flags.fixed_fps))
-    return overlays

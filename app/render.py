@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ..core.camera import Camera
+from .flags import driver_flags
 from .main import Main
 
 if TYPE_CHECKING:
@@ -26,6 +27,5 @@ def render(
     `strict` and `root` are those of `Main.load_scene`. Each call starts a renderer and closes it again:
     for many pictures, keep a `Main` open instead.
     """
-    chosen = {"--rendering-driver": rendering_driver, "--rendering-method": rendering_method}
-    with Main.setup(["--headless", *(f"{flag}={name}" for flag, name in chosen.items() if name is not None)]) as main:
+    with Main.setup(["--headless", *driver_flags(rendering_driver, rendering_method)]) as main:
         return main.load_scene(path, strict, root=root).render(camera, **options)  # pyright: ignore[reportArgumentType]

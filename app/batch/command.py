@@ -4,12 +4,12 @@ import argparse
 import logging
 import os
 from collections.abc import Sequence
-from typing import NoReturn, get_args
+from typing import get_args
 
 from ...core.errors import UsageError
 from ...scene.scene import Tonemap
 from ..console import console
-from ..flags import FlagError, Flags
+from ..flags import FlagError, FlagParser, Flags
 from .job import render_batch
 from .views import Layout
 
@@ -38,18 +38,11 @@ def run(arguments: Sequence[str]) -> int:
     return 1 if report.failed else 0
 
 
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise FlagError(f"{message.removeprefix('argument ')}. See `vitrail batch --help`.")
-
-
-def _parser() -> _Parser:
-    parser = _Parser(
+def _parser() -> FlagParser:
+    parser = FlagParser(
         prog="vitrail batch",
         usage="%(prog)s INPUT... --out DIR [flags]",
         description="Draw many models. Run it again, and it draws only what is missing or has changed.",
-        allow_abbrev=False,
-        argument_default=argparse.SUPPRESS,
     )
     path = os.path.expanduser
 

@@ -16,6 +16,7 @@ from ...core.errors import UsageError
 from ...core.frame import OUTPUTS, as_picture_size
 from ...scene.files import PathLike, as_path, read_file
 from ...scene.scene import Background, Tonemap
+from ..flags import driver_flags
 from . import cluster
 from .contact_page import write_contact_page
 from .inputs import Item, find_models
@@ -110,14 +111,13 @@ def render_batch(
         "msaa": as_integer(msaa, "msaa", 1, 64),
         "shadows": as_bool(shadows, "shadows"),
     }
-    chosen = {"--rendering-driver": rendering_driver, "--rendering-method": rendering_method}
     recipe = Recipe(
         views=placement,
         size=size or _SIZE,
         outputs=tuple(sorted({"color", *(as_choice(name, OUTPUTS, "An output") for name in _several(outputs))})),
         look=look,
         strict=as_bool(strict, "strict"),
-        flags=tuple(f"{flag}={name}" for flag, name in chosen.items() if name is not None),
+        flags=driver_flags(rendering_driver, rendering_method),
     )
     ray = None if ray is None else cluster.as_address(ray)
     workers = None if workers is None else as_integer(workers, "workers", 1, MAX_WORKERS)

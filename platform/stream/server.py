@@ -75,7 +75,7 @@ class StreamDisplayServer(BitmapDisplayServer):
         return settled and not channel.inbox and channel.page_size == self._page_size
 
     def on_started(self) -> None:
-        if not self._site.is_loopback:
+        if not self._site.address.is_loopback:
             log.warning(
                 "The stream listens on %s, beyond this machine, without encryption: whoever can read that network "
                 "can see and control the application. Prefer the default, 127.0.0.1, and SSH forwarding.",

@@ -41,7 +41,6 @@ class Site:
         listener = _listen(host, port)
         host, port = listener.getsockname()[:2]
         self.address = ipaddress.ip_address(host)
-        self.is_loopback = self.address.is_loopback
         self.url = f"http://{_url_host(self.address)}:{port}/?token={self._token}"
 
         self._loop = asyncio.new_event_loop()
