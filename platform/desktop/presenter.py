@@ -1,6 +1,7 @@
 """Makes GLFW windows that a rendering driver can present to, and is the driver's way to reach them."""
 
 import ctypes
+import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -55,6 +56,8 @@ class OpenGLPresenter:
             self._apis = [glfw.EGL_CONTEXT_API, glfw.NATIVE_CONTEXT_API]
         else:
             self._apis = [glfw.NATIVE_CONTEXT_API]
+        # Only a context that asks is told of a GPU's reset, and contexts that share objects must ask alike.
+        self._on_reset = [glfw.LOSE_CONTEXT_ON_RESET, glfw.NO_ROBUSTNESS]
         self._get_egl_context: Callable[[], int | None] | None = None
 
     def create_window(self, window_id: int, size: Size) -> Any:
@@ -71,10 +74,11 @@ class OpenGLPresenter:
         }.items():
             glfw.window_hint(hint, value)
         share = None if window_id == MAIN_WINDOW_ID else self._handle_of(MAIN_WINDOW_ID)
-        for api in self._apis:
+        for api, on_reset in itertools.product(self._apis, self._on_reset):
             glfw.window_hint(glfw.CONTEXT_CREATION_API, api)
+            glfw.window_hint(glfw.CONTEXT_ROBUSTNESS, on_reset)
             if handle := glfw.create_window(*size, "", None, share):
-                self._apis = [api]
+                self._apis, self._on_reset = [api], [on_reset]
                 return handle
         version = "OpenGL ES 3.0" if es else "OpenGL 3.3"
         raise DeviceError(f"Cannot open a window with {version}: {self._library.last_error()}. {self._remedy}")

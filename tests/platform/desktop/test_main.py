@@ -7,6 +7,7 @@ import sys
 import numpy as np
 import pytest
 from PIL import Image
+from vitrail.drivers.opengl.api import integer
 
 import vitrail
 from tests.support.car import write_car
@@ -45,6 +46,17 @@ def test_a_window_shows_the_headless_picture(xvfb, weston, car, pair):
         with desktop.entered(), vitrail.Main.setup(flags) as main:
             show(main, car)
             wait_to_see(main, desktop, expected)
+
+
+@pytest.mark.usefixtures("mesa")
+def test_an_opengl_window_asks_to_be_told_of_a_lost_device(xvfb):
+    reset_notification_strategy, lose_context_on_reset = 0x8256, 0x8252
+    with (
+        xvfb.entered(),
+        vitrail.Main.setup([*SIZE, *pair_flags(*PAIRS[2])]) as main,
+        main.rendering_server._storage.queue.device._native as gl,
+    ):
+        assert integer(gl.GetIntegerv, reset_notification_strategy) == lose_context_on_reset
 
 
 @pytest.mark.parametrize("driver", ["vulkan", "opengl3"])
