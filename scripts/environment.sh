@@ -53,7 +53,7 @@ environment_state() {
     printf '%s\n' "$root" "$(<"$root/pyproject.toml")" "$venv"/lib/*/site-packages/*.dist-info
 }
 
-# Usage: need_python_packages run|test
+# Usage: need_python_packages run|editor|test
 need_python_packages() {
     local stamp=$venv/ready-to-$1 requirements=(--editable "$root") line
     [[ -x $python && -f $stamp && $(<"$stamp") == "$(environment_state)" ]] && return 0
@@ -63,7 +63,9 @@ need_python_packages() {
         say "Making the virtual environment $venv"
         python3 -m venv --clear "$venv" >&2
     fi
-    if [[ $1 == test ]]; then
+    if [[ $1 == editor ]]; then
+        requirements=(--editable "${root}[editor]")
+    elif [[ $1 == test ]]; then
         requirements=(--editable "${root}[all]")
         while read -r line; do requirements+=("$line"); done < <("$python" -c '
 import sys, tomllib
@@ -74,4 +76,5 @@ print(*tomllib.load(sys.stdin.buffer)["dependency-groups"]["dev"], sep="\n")' <"
     # pip compiles what it installs, but not an editable checkout, which PYTHONDONTWRITEBYTECODE would leave slow.
     "$python" -m compileall -qq "$root"/{vitrail,app,core,drivers,editor,platform,scene,servers} || true
     environment_state | tee "$venv/ready-to-run" >"$stamp"
+    [[ $1 != test ]] || cp "$stamp" "$venv/ready-to-editor"
 }
