@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 from numpy.testing import assert_array_equal
-from vitrail.servers.rendering.device import render_thread
+from vitrail.servers.rendering.device import worker
 from vitrail.servers.rendering.device.commands import Draw, WriteBuffer, WriteTexture
 from vitrail.servers.rendering.device.render_thread import MAX_SUBMISSIONS, RenderThread
 from vitrail.servers.rendering.device.resources import Format, Texture
@@ -78,7 +78,7 @@ def test_threads_take_quick_turns_only_while_it_has_work(bench, gate):
     usual = sys.getswitchinterval()
 
     bench.submit()
-    assert sys.getswitchinterval() <= render_thread.SWITCH_INTERVAL
+    assert sys.getswitchinterval() <= worker.SWITCH_INTERVAL
 
     gate.set()
     wait_for(lambda: sys.getswitchinterval() == usual)
@@ -153,7 +153,7 @@ def test_a_bad_shader_is_raised_by_its_own_call(bench):
 
 
 def test_a_thread_that_hangs_is_an_error_and_does_not_hold_up_closing(bench, gate, monkeypatch):
-    monkeypatch.setattr(render_thread, "WAIT_LIMIT", 0.01)
+    monkeypatch.setattr(worker, "WAIT_LIMIT", 0.01)
     bench.submit()
     with pytest.raises(DeviceError, match="has not answered"):
         bench.device.wait_idle()
