@@ -9,7 +9,7 @@ TOLERANCES = {"color": 1, "depth": 1e-4, "id": 0}
 
 
 @pytest.mark.parametrize(
-    ("seed", "steps"), [(0, 16), *(pytest.param(seed, 60, marks=pytest.mark.full) for seed in range(1, 4))]
+    ("seed", "steps"), [(0, 16), *(pytest.param(seed, 60, marks=pytest.mark.full) for seed in range(1, 6))]
 )
 def test_history_leaves_no_trace_in_the_picture(main, seed, steps):
     """The whole history comes first: building another scene on the server would empty the caches under test."""
