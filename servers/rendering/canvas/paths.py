@@ -1,11 +1,11 @@
-"""Strokes, polygons and curves as pieces. They are cut for a scale, in pixels to the unit along x and y."""
+"""Strokes and curves as pieces. They are cut for a scale, in pixels to the unit along x and y."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from ....core.arrays import F32, F64, Floats, Ints
+from ....core.arrays import F32, F64, Bools
 from . import pieces
 from .pieces import Kind
 from .values import Numbers
@@ -16,8 +16,6 @@ MITER_LIMIT = 4.0  # as in SVG: a join whose tip is longer than this many widths
 
 _FLATNESS = 0.05  # pixels between a curve and its chords
 _MOST_CHORDS = 1024  # of one curve
-_MOST_RECUT = 2048  # points of a polygon: moved, they may cross, and earcut is then far slower
-_MOST_PASSED = 16  # points, by one corner of a polygon that shrinks
 _UNCUT = 1e12
 
 
@@ -32,16 +30,15 @@ def stroke(points: F64, closed: bool, pen: Pen, scale: Numbers) -> F32:
     """One quad for each segment. Neighbours meet along the bisector of their corner, so no pixel is blended twice.
 
     Where a corner is too sharp for the length of its segments, they overlap instead. A segment ends in a half disc,
-    or is cut by a line: (normal, distance) about that end, with x pointing outwards.
+    or is cut by a line: (normal, distance) about that end, with x pointing outwards. A point of NaNs is a gap.
     """
-    points = points[_distinct(points, closed)]
-    if len(points) < 2:
-        points, closed = np.concatenate((points, points)), False
-    starts, ends = (points, np.roll(points, -1, axis=0)) if closed else (points[:-1], points[1:])
+    points, stops = _strands(points, closed)
+    starts, ends, caps = points[:-1], points[1:], stops | np.roll(stops, 1)
     lengths = np.hypot(*(ends - starts).T)
     axes = np.where(lengths[:, None] > 0, (ends - starts) / np.maximum(lengths, 1e-300)[:, None], (1, 0))
     normals, count = axes[:, ::-1] * (-1, 1), len(axes)
-    if not count or (pen.cap == "butt" and not lengths.any()):
+    drawn = ~stops[:-1] & ((lengths > 0) | (pen.cap != "butt"))
+    if not drawn.any():
         return np.empty((0, pieces.WIDTH), np.float32)
     radius, margin = pen.width / 2, 0.75 / min(scale)
     outer = radius + margin
@@ -52,9 +49,7 @@ def stroke(points: F64, closed: bool, pen: Pen, scale: Numbers) -> F32:
     side = np.where(sin < 0, 1.0, -1.0)  # the corner's outer one
     half_cos, half_sin = np.sqrt(np.clip((1 + cos) / 2, 0, 1)), np.sqrt(np.clip((1 - cos) / 2, 0, 1))
     half_tan = half_sin / np.maximum(half_cos, 1e-9)
-    room = lengths / 2
-    if not closed:
-        room[[0, -1]] *= 2
+    room = np.where(caps[:-1] | caps[1:], lengths, lengths / 2)
     snug = outer * half_tan <= np.minimum(room[before], room[after])
     mitered = (pen.join == "miter") & (half_cos * MITER_LIMIT >= 1)
     reach = np.where(mitered, outer * half_tan, outer if pen.join == "round" else outer * np.minimum(2 * half_sin, 1))
@@ -69,10 +64,9 @@ def stroke(points: F64, closed: bool, pen: Pen, scale: Numbers) -> F32:
     )
     if pen.join == "round":
         cuts[:] = 1, 0, _UNCUT, 1
-    if not closed:
-        beyond = 0 if pen.cap == "butt" else radius
-        snug[[0, -1]], reach[[0, -1]] = False, beyond + margin
-        cuts[[0, -1]] = (1, 0, _UNCUT, 1) if pen.cap == "round" else (1, 0, beyond, 0)
+    beyond = 0 if pen.cap == "butt" else radius
+    snug[caps], reach[caps] = False, beyond + margin
+    cuts[caps] = (1, 0, _UNCUT, 1) if pen.cap == "round" else (1, 0, beyond, 0)
 
     # Both segments at a snug joint get the very same corners, so the rasteriser leaves no crack.
     bisectors = (normals[before] + normals[after]) / np.maximum(1 + cos, 1e-18)[:, None]
@@ -84,99 +78,21 @@ def stroke(points: F64, closed: bool, pen: Pen, scale: Numbers) -> F32:
 
     near, far = corners(starts, np.s_[:-1], -1), corners(ends, np.s_[1:], 1)
     fields = (Kind.SEGMENT, 0, *starts.T, *near, *pen.color, *far, *axes.T, lengths, radius, *cuts[:-1].T, *cuts[1:].T)
-    return pieces.block(count, fields)
+    return pieces.block(count, fields, drawn)
 
 
-class Polygon(NamedTuple):
-    """Rings of points, of which the first is the outline and the rest are holes, and the triangles between them."""
-
-    points: F64
-    colors: Floats
-    uvs: F64 | None
-    following: Ints  # each point's neighbour, going round so that the inside lies to the right
-    ends: list[int]  # of the rings
-    triangles: Ints
-
-    @staticmethod
-    def of(rings: list[F64], colors: Floats, uvs: F64 | None) -> "Polygon":
-        kept, following, ends, first = [], [], [0], 0
-        for number, ring in enumerate(rings):
-            order = np.flatnonzero(_distinct(ring, True))
-            x, y = (ring[order] - ring[:1]).T
-            clockwise = (x * np.roll(y, -1) - y * np.roll(x, -1)).sum() > 0
-            kept.append(first + (order if clockwise == (number == 0) else order[::-1]))
-            following.append(ends[-1] + np.roll(np.arange(len(order)), -1))
-            ends.append(ends[-1] + len(order))
-            first += len(ring)
-        order = np.concatenate(kept)
-        points = np.concatenate(rings)[order]
-        uvs = None if uvs is None else uvs[order]
-        return Polygon(points, colors[order], uvs, np.concatenate(following), ends[1:], _triangulate(points, ends[1:]))
-
-    def fill(self, scale: Numbers) -> F32:
-        """The triangles, drawn half a pixel small, within a rim that fades over one pixel."""
-        count, following = len(self.points), self.following
-        if not len(self.triangles):
-            return np.empty((0, pieces.WIDTH), np.float32)
-        edges = (self.points[following] - self.points) * scale
-        leaving = edges[:, ::-1] * (1, -1) / np.maximum(np.hypot(*edges.T), 1e-300)[:, None]
-        arriving = np.empty_like(leaving)
-        arriving[following] = leaving
-        miters = (arriving + leaving) / np.maximum(1 + (arriving * leaving).sum(axis=1, keepdims=True), 0.1)
-        shifts = miters / 2 / scale
-        shrunk, triangles, edge = self._inside(shifts, scale)
-        inner, outer = np.arange(count), np.arange(count) + count
-        rim = np.stack((inner, outer, following, following, outer, following + count), axis=1).reshape(-1, 3)
-        corners = np.concatenate((triangles, rim))
-        points = np.concatenate((shrunk, self.points + shifts))
-        colors = np.concatenate((self.colors[triangles], np.concatenate((edge, 0 * edge))[rim]))
-        uvs = None
-        if self.uvs is not None:  # they move with their points, as the mapping that fits best says
-            slopes = np.linalg.lstsq(self.points - self.points.mean(axis=0), self.uvs - self.uvs.mean(axis=0))[0]
-            uvs = (self.uvs + (points.reshape(2, -1, 2) - self.points) @ slopes).reshape(-1, 2)[corners]
-        return pieces.triangles(points[corners], uvs, colors)
-
-    def _inside(self, shifts: F64, scale: Numbers) -> tuple[F64, Ints, Floats]:
-        """The points where the rim starts, the triangles between them, and the rim's colours there.
-
-        Moving the points may fold slivers over their neighbours, which would show as streaks of double blending.
-        """
-        shrunk = _on_grid(self.points - shifts, scale)
-        if self._tiles(shrunk, self.triangles):
-            return shrunk, self.triangles, self.colors
-        if few := len(shrunk) <= _MOST_RECUT:
-            merged = shrunk[self._overtakers(shifts)]
-            if self._tiles(merged, triangles := _triangulate(merged, self.ends)):
-                return merged, triangles, self.colors
-        if (self.colors[:, 3] == 1).all():  # then folds do not show
-            return shrunk, self.triangles, self.colors
-        whole = _on_grid(self.points, scale)  # it keeps its size, and gets only the rim's outer half
-        return whole, _triangulate(whole, self.ends) if few else self.triangles, self.colors / 2
-
-    def _overtakers(self, shifts: F64) -> Ints:
-        """For each point, itself or the corner that passes it in shrinking, and would tie a loop in the ring."""
-        shrunk, reach, leaders = self.points - shifts, np.hypot(*shifts.T), np.arange(len(shifts))
-        edges = self.points[self.following] - self.points
-        for _ in range(_MOST_PASSED):
-            pairs = np.stack((leaders, leaders[self.following]))
-            first, second = pairs[:, ((shrunk[pairs[1]] - shrunk[pairs[0]]) * edges).sum(axis=1) < 0]
-            if not len(first):
-                break
-            winners, successors = np.where(reach[first] >= reach[second], first, second), np.arange(len(shifts))
-            successors[first + second - winners] = winners
-            leaders = successors[leaders]
-        return leaders
-
-    def _tiles(self, points: F64, triangles: Ints) -> bool:
-        """Whether the triangles have just the area that the rings enclose, with their points moved to these."""
-        x, y = (points - points[0]).T
-        enclosed = (x * y[self.following] - y * x[self.following]).sum() / 2
-        return math.isclose(areas(points[triangles]).sum(), enclosed, rel_tol=1e-9)
-
-
-def areas(triangles: Floats) -> Floats:
-    (ax, ay), (bx, by), (cx, cy) = triangles.transpose(1, 2, 0)
-    return abs((bx - ax) * (cy - ay) - (by - ay) * (cx - ax)) / 2
+def _strands(points: F64, closed: bool) -> tuple[F64, Bools]:
+    """The points to go through, and those at which the pen is lifted. A ring ends on its first, and a dot has two."""
+    if closed and len(gaps := np.flatnonzero(np.isnan(points[:, 0]))):
+        points, closed = np.roll(points, -gaps[0], axis=0), False
+    points = points[distinct(points, closed)]
+    if closed and len(points) > 1:
+        return np.concatenate((points, points[:1])), np.zeros(len(points) + 1, bool)
+    missing = np.concatenate(([True], np.isnan(points[:, 0]), [True]))
+    copies = np.where(missing[1:-1], 0, 1 + (missing[:-2] & missing[2:]))
+    stops = np.zeros(copies.sum(), bool)
+    stops[copies.cumsum()[missing[2:] & ~missing[1:-1]] - 1] = True
+    return points.repeat(copies, axis=0), stops
 
 
 def arc(center: Numbers, start: float, sweep: float, reach: float, radius: float, scale: Numbers) -> F64:
@@ -199,18 +115,7 @@ def bezier(controls: F64, scale: Numbers) -> F64:
     return weights @ controls
 
 
-def _on_grid(points: F64, scale: Numbers) -> F64:
-    """Where `canvas.vert` will put them, unless they are turned or zoomed by an odd factor."""
-    return np.round(points * scale * 16) / 16 / scale
-
-
-def _triangulate(points: F64, ends: list[int]) -> Ints:
-    import mapbox_earcut
-
-    return mapbox_earcut.triangulate_float64(points, np.array(ends, np.uint32)).reshape(-1, 3).astype(np.intp)
-
-
-def _distinct(points: F64, closed: bool) -> np.ndarray:
+def distinct(points: F64, closed: bool) -> np.ndarray:
     """Which points differ from the one before. Of points that are all alike, the first counts."""
     differs = (points != np.roll(points, 1, axis=0)).any(axis=1)
     differs[:1] |= not (closed and differs.any())

@@ -16,7 +16,7 @@ from enum import IntEnum, IntFlag, auto
 
 import numpy as np
 
-from ....core.arrays import F32, Floats
+from ....core.arrays import F32, Bools, Floats
 from .values import WHITE, Numbers
 
 TEXELS = 7
@@ -75,7 +75,7 @@ SEGMENTS = int(Feature.PLAIN | Feature.SEGMENTS | COLORED)
 KINDS = int(~(Feature.GLYPHS | COLORED | BOUNDED | Feature.CLIPPED | Feature.NESTED))  # what tells kinds of piece apart
 
 
-def block(count: int, fields: Fields) -> F32:
+def block(count: int, fields: Fields, kept: Bools | None = None) -> F32:
     shared = np.array([[0 if isinstance(field, np.ndarray) else field for field in fields]], np.float32)
     pieces = shared.repeat(count, axis=0)
     varying = [(column, field) for column, field in enumerate(fields) if isinstance(field, np.ndarray)]
@@ -83,10 +83,10 @@ def block(count: int, fields: Fields) -> F32:
         rows = slice(first, first + _CACHED_ROWS)
         for column, field in varying:
             pieces[rows, column] = field[rows]
-    return pieces
+    return pieces if kept is None or kept.all() else pieces[kept]
 
 
-def run(count: int, fields: Fields) -> F32:
+def run(count: int, fields: Fields, kept: Bools | None = None) -> F32:
     """A block, which has short rows if it is long enough for a draw of its own."""
     used = WIDTH
     while count >= LONG_RUN and used > _LEAST:
@@ -94,7 +94,7 @@ def run(count: int, fields: Fields) -> F32:
         if isinstance(last, np.ndarray) or last != _USUAL[used - 1 - _LEAST]:
             break
         used -= 1
-    return block(count, fields[: used + -used % 4])
+    return block(count, fields[: used + -used % 4], kept)
 
 
 def rect(box: Vector, color: Vector, radius: Value, stroke: Value, slopes: Numbers = _FLAT) -> Fields:

@@ -13,7 +13,7 @@ from . import pieces
 from .drawing import NO_CLIP, Sheet, is_anchored
 from .pictures import Place
 from .pieces import Feature
-from .transforms import scales_of
+from .transforms import MOST_COMPOSED, scales_of
 
 _ATLAS_MINIFICATION = 2.01  # texels to the pixel, beyond which a texture needs mipmaps. See `canvas.vert`
 
@@ -91,7 +91,7 @@ def _in_pixels(records: np.ndarray, view: View, eye: Viewpoints) -> tuple[F64, b
         origins[anchored] += view.scene[:2]
         transforms[anchored[~seen]] = 0
     transforms[:, 2::3] += origins
-    return transforms.clip(-1e18, 1e18), bool(len(anchored))
+    return transforms.clip(-MOST_COMPOSED, MOST_COMPOSED), bool(len(anchored))
 
 
 def _slabs(transforms: F64) -> F64:

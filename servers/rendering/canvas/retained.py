@@ -5,10 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ....core.arrays import F64, Ints
+from ....core.errors import UsageError
+from ....core.rid import RID
 from ..storage.canvases import CanvasItems
 from .atlas import Atlas
 from .drawing import Sheet, is_anchored, join
-from .transforms import IDENTITY, Camera2D, as_affine, compose, scales_of, stepped
+from .transforms import IDENTITY, MOST_COMPOSED, Camera2D, as_affine, compose, scales_of, stepped
 from .values import Numbers
 
 
@@ -57,6 +59,12 @@ class Tree(NamedTuple):
             above = self.parents[generation]
             _attach(transforms[generation], anchors[generation], transforms[above], anchors[above])
             tints[generation] *= tints[above]
+            if abs(transforms[generation]).max() > MOST_COMPOSED:
+                item = RID(items.rids[self.rows[generation][abs(transforms[generation]).max(axis=1).argmax()]])
+                raise UsageError(
+                    f"With the transforms above it, {item!r} scales or moves by more than the limit of "
+                    f"{MOST_COMPOSED:g}. Give it or its ancestors smaller ones."
+                )
         return transforms, anchors, tints
 
 

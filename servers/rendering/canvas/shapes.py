@@ -12,9 +12,10 @@ from ....core.checks import as_bool, as_choice, as_number
 from ....core.errors import UsageError
 from . import paths, pieces
 from .drawing import Span
-from .paths import CAPS, JOINS, Pen, Polygon
+from .paths import CAPS, JOINS, Pen
+from .polygons import Polygon
 from .states import States
-from .values import COORDINATES, WHITE, as_color, as_each, as_each_color, as_length, as_numbers, as_rows
+from .values import COORDINATES, WHITE, as_color, as_data, as_each, as_each_color, as_length, as_numbers, as_rows
 
 if TYPE_CHECKING:
     from .text.font import Align, Direction, Font
@@ -41,10 +42,10 @@ class Shapes(States):
         self, rects: ArrayLike, colors: ArrayLike = WHITE, *, radii: ArrayLike = 0, width: float | None = None
     ) -> None:
         """Draw (N, 4) rectangles. Like all plural calls, it takes the other values once for all, or once for each."""
-        boxes, stroke = as_rows(rects, 4, "rects"), _stroke(width)
+        boxes, stroke = as_data(rects, 4, "rects"), _stroke(width)
         paints, rounding = as_each_color(colors, len(boxes)), as_each(radii, len(boxes), "radii")
         span = self._span(pieces.ROUNDED if stroke or np.any(rounding) else pieces.RECTS)
-        span.add(pieces.run(len(boxes), pieces.rect(boxes.T, paints, rounding, stroke)))
+        span.add(pieces.run(len(boxes), pieces.rect(boxes.T, paints, rounding, stroke), ~np.isnan(boxes[:, 0])))
 
     def draw_gradient(
         self, rect: ArrayLike, start: ArrayLike, end: ArrayLike, *, angle: float = 90, radius: float = 0
@@ -69,9 +70,9 @@ class Shapes(States):
     def draw_circles(
         self, centers: ArrayLike, radii: ArrayLike, colors: ArrayLike = WHITE, *, width: float | None = None
     ) -> None:
-        count = len(points := as_rows(centers, 2, "centers"))
+        count = len(points := as_data(centers, 2, "centers"))
         circles = pieces.circle(points.T, as_each(radii, count, "radii"), as_each_color(colors, count), _stroke(width))
-        self._span(pieces.ROUNDED).add(pieces.run(count, circles))
+        self._span(pieces.ROUNDED).add(pieces.run(count, circles, ~np.isnan(points[:, 0])))
 
     def draw_line(
         self, start: ArrayLike, end: ArrayLike, color: ArrayLike = WHITE, *, width: float = 1, cap: Cap = "butt"
@@ -83,10 +84,11 @@ class Shapes(States):
     def draw_lines(
         self, starts: ArrayLike, ends: ArrayLike, colors: ArrayLike = WHITE, *, widths: ArrayLike = 1, cap: Cap = "butt"
     ) -> None:
-        count, cap = len(first := as_rows(starts, 2, "starts")), as_choice(cap, CAPS, "cap")
-        last, paints = as_rows(ends, 2, "ends", count), as_each_color(colors, count)
-        lines = pieces.run(count, pieces.line(first.T, last.T, paints, as_each(widths, count, "widths"), cap))
-        self._span(pieces.ROUNDED if cap == "round" else pieces.RECTS).add(lines)
+        count, cap = len(first := as_data(starts, 2, "starts")), as_choice(cap, CAPS, "cap")
+        last, paints = as_data(ends, 2, "ends", count), as_each_color(colors, count)
+        lines = pieces.line(first.T, last.T, paints, as_each(widths, count, "widths"), cap)
+        present = ~np.isnan(first[:, 0] + last[:, 0])
+        self._span(pieces.ROUNDED if cap == "round" else pieces.RECTS).add(pieces.run(count, lines, present))
 
     def draw_polyline(
         self,
@@ -98,7 +100,8 @@ class Shapes(States):
         cap: Cap = "butt",
         closed: bool = False,
     ) -> None:
-        path, closed, pen = as_rows(points, 2, "points"), as_bool(closed, "closed"), _pen(color, width, join, cap)
+        """A point that is NaN, infinite or masked leaves a gap, as it does in the plural calls for shapes."""
+        path, closed, pen = as_data(points, 2, "points"), as_bool(closed, "closed"), _pen(color, width, join, cap)
         self._span(pieces.SEGMENTS).add(lambda scale, _: paths.stroke(path, closed, pen, scale))
 
     def draw_bezier(self, points: ArrayLike, color: ArrayLike = WHITE, *, width: float = 1, cap: Cap = "butt") -> None:

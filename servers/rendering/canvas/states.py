@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from ....core.checks import as_choice, as_floats
 from ....core.errors import UsageError
 from .drawing import BLENDS, Drawing, State
-from .transforms import IDENTITY, Affine, Camera2D, as_affine, as_camera, compose
+from .transforms import IDENTITY, MOST_COMPOSED, Affine, Camera2D, as_affine, as_camera, compose
 from .values import as_color, as_numbers
 
 Blending = Literal["mix", "add", "multiply"]
@@ -110,7 +110,13 @@ class States:
 
     def _push_transform(self, transform: Affine) -> Pushed:
         state = self._current
-        return self._push("transform", transform=compose(state.transform, transform), anchor=state.anchor)
+        product = compose(state.transform, transform)
+        if (largest := max(map(abs, product))) > MOST_COMPOSED:
+            raise UsageError(
+                f"With the transforms pushed before, this one scales or moves by {largest:.3g}, and the limit is "
+                f"{MOST_COMPOSED:g}. Call pop_transform after each push, or use smaller scales."
+            )
+        return self._push("transform", transform=product, anchor=state.anchor)
 
     def _push(self, stack: str, **fields: object) -> Pushed:
         state = self._current

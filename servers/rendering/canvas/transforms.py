@@ -13,6 +13,7 @@ from .values import COORDINATES, FAR, Numbers, as_numbers
 
 Affine = Numbers
 IDENTITY: Affine = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)
+MOST_COMPOSED = FAR**2  # the largest number in a product of transforms; its square still fits a float32
 
 T = TypeVar("T", Numbers, F64)
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ....core.arrays import F32, F64, Array
+from ....core.arrays import F32, F64, Array, Bools
 from ....core.checks import UNIT, Limits, as_array, as_colors, as_floats, as_number, one_or_each
 
 FAR = 1e9  # the largest coordinate; its square, scaled, still fits a float32
@@ -64,6 +64,17 @@ def as_rows(value: object, width: int, name: str, count: int | None = None) -> F
     return as_floats(array.astype(np.float64), (count, width), name, COORDINATES, np.float64)
 
 
+def as_data(value: object, width: int, name: str, count: int | None = None) -> F64:
+    """As `as_rows`, for what people plot: a row with a value that is masked or not finite comes out as all NaN."""
+    array = as_array(value, name)
+    if array.ndim != 2 or not array.size or not (gaps := ~np.isfinite(array) | _mask_of(value)).any():
+        return as_rows(array, width, name, count)
+    missing = gaps.any(axis=1)
+    rows = as_rows(np.where(missing[:, None], 0, array), width, name, count)
+    rows[missing] = np.nan
+    return rows
+
+
 def as_each(value: object, count: int, name: str, limits: Limits = LENGTHS) -> float | F64:
     """One number for all, or a new array of one for each."""
     if type(value) is int and limits[0] <= value <= limits[1]:
@@ -71,3 +82,8 @@ def as_each(value: object, count: int, name: str, limits: Limits = LENGTHS) -> f
     if as_array(value, name).ndim == 0:
         return as_number(value, name, limits)
     return np.array(as_floats(one_or_each(value, (count,), name), (count,), name, limits, np.float64))
+
+
+def _mask_of(value: object) -> Bools | bool:
+    """Touching `np.ma` imports it, so plain arrays and lists stay away."""
+    return np.ma.getmaskarray(value) if type(value) is not np.ndarray and isinstance(value, np.ndarray) else False

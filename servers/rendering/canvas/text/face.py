@@ -23,7 +23,9 @@ if TYPE_CHECKING:
     from .layout import Layout
 
 _OUTLINE = 2 | 8  # FT_LOAD_NO_HINTING and FT_LOAD_NO_BITMAP: shapes are then the same at every scale
-_UNSCALED, _RENDER = 1, 4
+_UNSCALED = 1  # FT_LOAD_NO_SCALE
+_OVERLAP = 0x40  # FT_OUTLINE_OVERLAP: oversample, or else an edge counts twice where two contours share it
+_LARGEST_OVERSAMPLED = 128  # pixels to the em
 _LARGEST_GLYPH = 32  # ems
 _SIGNATURES = (b"\0\1\0\0", b"OTTO", b"true")
 _serials = itertools.count()
@@ -71,7 +73,13 @@ class Face:
         rest = round(size / whole * 0x10000)
         self._outlines.set_pixel_sizes(whole, whole)
         self._outlines.set_transform(freetype.Matrix(rest, 0, 0, rest), freetype.Vector(round(shift * 64), 0))
-        slot = self._load(glyph, _OUTLINE | _RENDER)
+        slot = self._load(glyph, _OUTLINE)
+        if size <= _LARGEST_OVERSAMPLED:  # variable fonts have such contours, and few of them say so
+            slot._FT_GlyphSlot.contents.outline.flags |= _OVERLAP
+        try:
+            slot.render(freetype.FT_RENDER_MODES["FT_RENDER_MODE_NORMAL"])
+        except freetype.FT_Exception as error:
+            raise self._damaged(f"glyph {glyph}: {_reason(error)}") from None
         bitmap = slot.bitmap
         if not bitmap.rows or not bitmap.width:
             return np.empty((0, 0), np.uint8), 0, 0

@@ -17,7 +17,8 @@ def random_commands(seed, textures, count=30):
     def command():
         color, (at, to), size = random.random(4), random.uniform(0, 64, (2, 2)), random.uniform(3, 30, 2)
         path, texture, angle = random.uniform(0, 64, (4, 2)), random.choice(textures), random.choice((0, 0, 33))
-        swarm = np.hstack((random.uniform(0, 64, (LONG_RUN, 2)), np.full((LONG_RUN, 2), 1.5)))
+        cells = np.stack(np.divmod(np.arange(LONG_RUN), 16), axis=1) * (2, 4)  # no two share a pixel
+        swarm = np.hstack((cells + random.uniform(0, 0.5, (LONG_RUN, 2)), np.full((LONG_RUN, 2), 1.5)))
         calls = [
             lambda p: p.draw_rect((*at, *size), color),
             lambda p: p.draw_rect((*at, *size), color, radius=4, width=2),
@@ -73,9 +74,15 @@ def test_every_driver_draws_the_same(mains):
     for main in mains.values():
         with Stage(main) as stage:
             easel = Easel(stage)
-            commands = random_commands(0, random_textures(easel))
-            pictures.append(easel.paint(lambda painter, commands=commands: [draw(painter) for draw in commands]))
-    assert np.ptp(pictures, axis=0).max() <= 4  # each rounds a pile of blends and mipmaps in its own way
+            easel.resize(6 * 64, 5 * 64)
+            with easel.begin(clear=(0.4, 0.4, 0.4)) as painter:
+                for tile, draw in enumerate(random_commands(0, random_textures(easel))):
+                    corner = 64 * (tile % 6), 64 * (tile // 6)
+                    with painter.push_transform(transform_2d(corner)), painter.push_clip((0, 0, 64, 64)):
+                        draw(painter)
+            pictures.append(easel.picture())
+    # Drivers may round apart in making mipmaps, in filtering and in each blend. The commands lie apart, for one blend.
+    assert np.ptp(pictures, axis=0).max() <= 3
 
 
 def test_shapes_glyphs_small_textures_and_one_large_one_share_a_draw(one_easel):

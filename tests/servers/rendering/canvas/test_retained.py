@@ -1,5 +1,7 @@
 """Canvases and their items."""
 
+import re
+
 import numpy as np
 import pytest
 from vitrail.servers.rendering.device.commands import WriteBuffer, WriteTexture
@@ -179,3 +181,23 @@ def test_mistakes_change_nothing(one_easel):
         with pytest.raises(UsageError, match=message):
             call()
     assert server.get_rid_counts() == counts
+
+
+def test_transforms_that_overflow_together_are_refused(one_easel):
+    server, huge = one_easel.server, transform_2d(scale=1e9)
+    with one_easel.begin() as painter:
+        painter.push_transform(huge), painter.push_transform(huge)
+        with pytest.raises(UsageError, match=r"1e\+27.*limit"):
+            painter.push_transform(huge)
+        painter.draw_bezier([(0, 0), (1, 5), (9, 9)])
+        painter.draw_text("far", (0, 0))
+    one_easel.picture()
+    items = [one_easel.canvas()]
+    for _ in range(40):
+        items.append(server.canvas_item_create(items[-1]))
+        server.canvas_item_set_transform(items[-1], huge)
+    server.canvas_item_add_polygon(items[-1], [(0, 0), (4, 0), (4, 4), (0, 4)])
+    with pytest.raises(UsageError, match=re.escape(repr(items[3]))):
+        one_easel.picture()
+    server.canvas_items_set_transforms(items[1:], np.tile(np.eye(3), (40, 1, 1)))
+    assert one_easel.picture()[..., 0].sum() == 16 * 255

@@ -108,7 +108,7 @@ def test_a_shape_covers_what_skia_covers(one_easel, shape, transform):
     expected = skia_coverage(theirs, transform=TRANSFORMS[transform])
     error = abs(one_easel.paint(within(TRANSFORMS[transform], ours))[..., 0] - expected)
     edge = ((expected > 0) & (expected < 255)).sum()
-    assert error.sum() <= 12 * edge
+    assert error.sum() <= 10 * edge
     assert (error > 48).sum() <= 6  # sharp tips, whose area no distance tells
 
 
@@ -146,6 +146,43 @@ def test_a_translucent_area_under_a_curve_has_no_streaks(one_easel, height, coun
     expected = 0.4 * skia_coverage(lambda c: c.drawPath(path(outline), FILL))
     assert picture.max() == 102
     assert abs(picture - expected).max() <= 0.6 * 102
+
+
+def disc(radius, x=32, count=80):
+    angles = np.arange(count) * 2 * np.pi / count
+    return np.stack((x + radius * np.cos(angles), 32 + radius * np.sin(angles)), axis=1)
+
+
+DUMBBELL = [(5, 20), (20, 20), (20, 30.1), (44, 33.1), (44, 20), (59, 20), (59, 45), (44, 45), (44, 33.35), (20, 30.35)]
+SLIVERS = {
+    "strip": [[(5, 20.2), (60, 20.2), (60, 20.5), (5, 20.5)]],
+    "diagonal": [[(5, 5), (55, 55), (55, 55.3), (5, 5.3)]],
+    "wedge": [[(3, 10), (60, 30), (60, 32)]],
+    "ring": [disc(25), disc(24.7)],
+    "crescent": [disc(25), disc(23.9, 33)],
+    "neck between holes": [[*DUMBBELL, (20, 45), (5, 45)], disc(4, 12), disc(4, 52)],
+    "speck": [[(30, 30), (30.6, 30.1), (30.2, 30.5)]],
+}
+
+
+@pytest.mark.parametrize("transform", ["plain", "turned", "squashed and mirrored"])
+@pytest.mark.parametrize("name", SLIVERS)
+def test_what_is_thinner_than_a_pixel_has_the_ink_of_its_area(one_easel, name, transform):
+    (outline, *holes), transform = SLIVERS[name], TRANSFORMS[transform]
+    ours = one_easel.paint(within(transform, lambda p: p.draw_polygon(outline, holes=holes)))[..., 0] / 255
+    expected = skia_coverage(lambda c: c.drawPath(path(outline, *holes), FILL), transform=transform, samples=16) / 255
+    # Corners move by up to 1/32 of a pixel, and a turned speck falls on so few pixels that its sum is rough.
+    assert ours.sum() == pytest.approx(expected.sum(), rel=1 / 16, abs=1 / 16)
+    assert abs(ours - expected).max() < 1 / 3  # a sliver fades over two pixels, where a box filter may give it one
+
+
+def test_a_sliver_keeps_its_colours_and_texture(easel):
+    texture, corners = easel.texture([[(255, 255, 0), (0, 255, 255)]]), np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
+    with easel.begin(filter="nearest") as painter:
+        colors = [(1, x, 1) for x, _ in corners]
+        painter.draw_polygon((0, 9.375) + corners * (64, 0.25), colors, uvs=corners, texture=texture)
+    x = (np.arange(1, 63) + 0.5) / 64
+    np.testing.assert_allclose(easel.picture()[9, 1:63, :3], 255 / 4 * np.stack((x < 0.5, x, x > 0.5), axis=1), atol=1)
 
 
 @pytest.mark.parametrize("angle", [0, 90, 200])
@@ -225,3 +262,29 @@ def test_what_has_no_area_draws_nothing(easel):
             painter.draw_text("gone", (0, 0))
 
     assert not easel.paint(draw)[..., :3].any()
+
+
+@pytest.mark.parametrize("cap", CAPS)
+@pytest.mark.parametrize("closed", [False, True])
+def test_a_polyline_has_gaps_where_its_data_is_missing(one_easel, closed, cap):
+    first, dot, last = [(6, 8), (30, 6), (34, 22)], [(52, 12)], [(56, 34), (40, 56), (8, 50)]
+    points = np.array([*first, (np.nan, 9), *dot, (9, np.inf), (np.nan, np.nan), *last])
+    strands = [last + first, dot * 2] if closed else [first, dot * 2, last]
+    expected = skia_coverage(lambda c: [c.drawPath(path(strand), pen(5, cap)) for strand in strands])
+    for data in points, np.ma.masked_equal(np.nan_to_num(points, nan=-1, posinf=-1), -1):
+        picture = one_easel.paint(lambda p, data=data: p.draw_polyline(data, width=5, cap=cap, closed=closed))
+        np.testing.assert_allclose(picture[..., 0], expected, atol=255 / 4 + 1)  # a quarter, in a corner's pixel
+
+
+def test_plural_shapes_leave_out_what_is_missing(one_easel):
+    points, colors = np.array([(9, 9), (np.nan, 20), (30, 30), (50, 40)]), np.array([RED, GREEN, BLUE, WHITE])
+
+    def draw(painter, rows):
+        painter.draw_circles(points[rows], 4, colors[rows])
+        painter.draw_rects(np.hstack((points, points / 4))[rows], colors[rows])
+        painter.draw_lines(np.full((4, 2), 60)[rows], points[rows], colors[rows])
+        painter.draw_polyline(points[1:2], width=9, cap="round")
+
+    np.testing.assert_array_equal(
+        *(one_easel.paint(lambda p, r=rows: draw(p, r)) for rows in ([0, 1, 2, 3], [0, 2, 3]))
+    )

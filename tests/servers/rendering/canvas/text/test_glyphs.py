@@ -43,8 +43,9 @@ def test_text_covers_what_skia_fills(easel, size):
     easel.resize(240, 48)
     ours = easel.paint(lambda p: p.draw_text(WORD, (3, 2), size=size, font=font))[..., 0]
     expected = skia_text(WORD, 3, 2 + round(font.measure(WORD, size).baseline), size, (240, 48))
-    # An eighth of a pixel is 32 levels. FreeType counts an edge twice where two of a glyph's contours overlap.
-    assert (abs(ours - expected) > 40).sum() <= 6
+    assert abs(ours - expected).max() <= 255 * (
+        1 / 8 + 1 / 32
+    )  # glyphs lie on quarters of a pixel, their points on 64ths
     assert ours.sum() == pytest.approx(expected.sum(), rel=0.02)
 
 

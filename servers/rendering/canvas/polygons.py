@@ -1,0 +1,175 @@
+"""Polygons as triangles, with anti-aliased edges. They are cut for a scale, in pixels to the unit along x and y."""
+
+import math
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from ....core.arrays import F32, F64, Bools, Floats, Ints
+from . import pieces
+from .paths import distinct
+from .slivers import Ribbons, cut_slivers, ring_areas
+from .values import Numbers
+
+_MOST_RECUT = 2048  # points of a polygon: moved, they may cross, and earcut is then far slower
+_MOST_PASSED = 16  # points, by one corner of a polygon that shrinks
+_RIBBON = (0, 1, 3, 3, 1, 4, 1, 2, 4, 4, 2, 5)  # of one side, the middle and the other side, at both ends
+
+Parts = list[list[int]]  # for each outline: where it starts, and where it and each of its holes end
+
+
+class Polygon(NamedTuple):
+    """Rings of points, which are outlines and their holes, and the triangles between them."""
+
+    points: F64
+    colors: Floats
+    uvs: F64 | None
+    following: Ints  # each point's neighbour, going round so that the inside lies to the right
+    parts: Parts
+    triangles: Ints
+
+    @staticmethod
+    def of(rings: list[F64], colors: Floats, uvs: F64 | None) -> "Polygon":
+        """The first ring is the outline, and the rest are holes."""
+        kept, ends, first = [], [0], 0
+        for number, ring in enumerate(rings):
+            order = np.flatnonzero(distinct(ring, True))
+            x, y = (ring[order] - ring[:1]).T
+            clockwise = (x * np.roll(y, -1) - y * np.roll(x, -1)).sum() > 0
+            kept.append(first + (order if clockwise == (number == 0) else order[::-1]))
+            ends.append(ends[-1] + len(order))
+            first += len(ring)
+        order = np.concatenate(kept)
+        points, uvs = np.concatenate(rings)[order], None if uvs is None else uvs[order]
+        return Polygon(points, colors[order], uvs, _following(np.diff(ends)), [ends], _triangulate(points, [ends]))
+
+    def fill(self, scale: Numbers) -> F32:
+        vertices = np.hstack((self.points * scale, self.colors) + (() if self.uvs is None else (self.uvs,)))
+        if (cut := cut_slivers(vertices, self.following)) is None:
+            return self._within_rim(scale, np.zeros(len(vertices), bool))
+        ribbons = _ribbon_triangles(cut.ribbons, scale)
+        order, parts, following = _nest(cut.vertices[:, :2], cut.lengths)
+        points, colors, uvs = _columns(cut.vertices[order], scale)
+        bodies = Polygon(points, colors, uvs, following, parts, _triangulate(points, parts))
+        return np.concatenate((bodies._within_rim(scale, cut.at_cut[order]), ribbons))
+
+    def _within_rim(self, scale: Numbers, at_cut: Bools) -> F32:
+        """The triangles, drawn half a pixel small, within a rim that fades over one pixel, but not across a cut."""
+        count, following = len(self.points), self.following
+        if not len(self.triangles):
+            return np.empty((0, pieces.WIDTH), np.float32)
+        edges = (self.points[following] - self.points) * scale
+        leaving = edges[:, ::-1] * (1, -1) / np.maximum(np.hypot(*edges.T), 1e-300)[:, None]
+        arriving = np.empty_like(leaving)
+        arriving[following] = leaving
+        miters = (arriving + leaving) / np.maximum(1 + (arriving * leaving).sum(axis=1, keepdims=True), 0.1)
+        if len(cuts := np.flatnonzero(at_cut)):  # their ends move along them, and so stay against the ribbon
+            along = leaving[cuts, ::-1] * (-1, 1)
+            for ends, outwards, normals in (cuts, -along, arriving), (following[cuts], along, leaving):
+                miters[ends] = outwards / np.maximum((outwards * normals[ends]).sum(axis=1, keepdims=True), 0.5)
+        shifts = miters / 2 / scale
+        shrunk, triangles, edge = self._inside(shifts, scale)
+        inner, outer = np.arange(count), np.arange(count) + count
+        rim = np.stack((inner, outer, following, following, outer, following + count), axis=1)[~at_cut].reshape(-1, 3)
+        corners = np.concatenate((triangles, rim))
+        points = np.concatenate((shrunk, self.points + shifts))
+        colors = np.concatenate((self.colors[triangles], np.concatenate((edge, 0 * edge))[rim]))
+        uvs = None
+        if self.uvs is not None:  # they move with their points, as the mapping that fits best says
+            slopes = np.linalg.lstsq(self.points - self.points.mean(axis=0), self.uvs - self.uvs.mean(axis=0))[0]
+            uvs = (self.uvs + (points.reshape(2, -1, 2) - self.points) @ slopes).reshape(-1, 2)[corners]
+        return pieces.triangles(points[corners], uvs, colors)
+
+    def _inside(self, shifts: F64, scale: Numbers) -> tuple[F64, Ints, Floats]:
+        """The points where the rim starts, the triangles between them, and the rim's colours there.
+
+        Moving the points may fold slivers over their neighbours, which would show as streaks of double blending.
+        """
+        shrunk = _on_grid(self.points - shifts, scale)
+        if self._tiles(shrunk, self.triangles):
+            return shrunk, self.triangles, self.colors
+        if few := len(shrunk) <= _MOST_RECUT:
+            merged = shrunk[self._overtakers(shifts)]
+            if self._tiles(merged, triangles := _triangulate(merged, self.parts)):
+                return merged, triangles, self.colors
+        if (self.colors[:, 3] == 1).all():  # then folds do not show
+            return shrunk, self.triangles, self.colors
+        whole = _on_grid(self.points, scale)  # it keeps its size, and gets only the rim's outer half
+        return whole, _triangulate(whole, self.parts) if few else self.triangles, self.colors / 2
+
+    def _overtakers(self, shifts: F64) -> Ints:
+        """For each point, itself or the corner that passes it in shrinking, and would tie a loop in the ring."""
+        shrunk, reach, leaders = self.points - shifts, np.hypot(*shifts.T), np.arange(len(shifts))
+        edges = self.points[self.following] - self.points
+        for _ in range(_MOST_PASSED):
+            pairs = np.stack((leaders, leaders[self.following]))
+            first, second = pairs[:, ((shrunk[pairs[1]] - shrunk[pairs[0]]) * edges).sum(axis=1) < 0]
+            if not len(first):
+                break
+            winners, successors = np.where(reach[first] >= reach[second], first, second), np.arange(len(shifts))
+            successors[first + second - winners] = winners
+            leaders = successors[leaders]
+        return leaders
+
+    def _tiles(self, points: F64, triangles: Ints) -> bool:
+        """Whether the triangles have just the area that the rings enclose, with their points moved to these."""
+        (enclosed,) = ring_areas(points, self.following, np.zeros(len(points), int))
+        return math.isclose(areas(points[triangles]).sum(), enclosed, rel_tol=1e-9)
+
+
+def areas(triangles: Floats) -> Floats:
+    (ax, ay), (bx, by), (cx, cy) = triangles.transpose(1, 2, 0)
+    return abs((bx - ax) * (cy - ay) - (by - ay) * (cx - ax)) / 2
+
+
+def _on_grid(points: F64, scale: Numbers) -> F64:
+    """Where `canvas.vert` will put them, unless they are turned or zoomed by an odd factor."""
+    return np.round(points * scale * 16) / 16 / scale
+
+
+def _triangulate(points: F64, parts: Parts) -> Ints:
+    from mapbox_earcut import triangulate_float64
+
+    corners = [np.empty(0, np.intp)]
+    for first, *ends in parts:
+        corners.append(first + triangulate_float64(points[first : ends[-1]], np.array(ends, np.uint32) - first))
+    return np.concatenate(corners).reshape(-1, 3)
+
+
+def _following(lengths: Ints) -> Ints:
+    following, ends = np.arange(1, lengths.sum() + 1), lengths.cumsum()
+    following[ends - 1] = ends - lengths
+    return following
+
+
+def _nest(points: F64, lengths: Ints) -> tuple[Ints, Parts, Ints]:
+    """Put each hole after the least outline around it. Returns the points' new order, its parts and neighbours."""
+    if not len(lengths):
+        return lengths, [], lengths
+    rings, following = np.arange(len(lengths)).repeat(lengths), _following(lengths)
+    sizes, outlines = ring_areas(points, following, rings), np.arange(len(lengths))
+    for hole in np.flatnonzero(sizes < 0).tolist():
+        x, y = (points - points[rings.searchsorted(hole)]).T
+        crossed = ((y > 0) != (y[following] > 0)) & ((x * y[following] > y * x[following]) == (y[following] > 0))
+        around = (np.bincount(rings, crossed) % 2 == 1) & (sizes > 0)
+        outlines[hole] = np.where(around, sizes, np.inf).argmin()
+    by_part = np.lexsort((sizes < 0, outlines))
+    ends = [0, *lengths[by_part].cumsum().tolist()]
+    starts = [*np.flatnonzero(np.diff(outlines[by_part], prepend=-1)).tolist(), len(lengths)]
+    parts = [ends[first : last + 1] for first, last in pairwise(starts)]
+    return by_part.argsort()[rings].argsort(kind="stable"), parts, _following(lengths[by_part])
+
+
+def _ribbon_triangles(ribbons: Ribbons, scale: Numbers) -> F32:
+    vertices = ribbons.ends[:, :, None].repeat(3, axis=2)
+    vertices[..., :2] += ribbons.across[:, :, None] * ((-1,), (0,), (1,))
+    vertices[..., 2:6] *= ribbons.opacity[..., None, None] * ((0,), (1,), (0,))
+    width = vertices.shape[-1]
+    points, colors, uvs = _columns(vertices.reshape(-1, 6, width)[:, _RIBBON].reshape(-1, 3, width), scale)
+    return pieces.triangles(points, uvs, colors)
+
+
+def _columns(vertices: F64, scale: Numbers) -> tuple[F64, F64, F64 | None]:
+    """Points, colours and uvs."""
+    return vertices[..., :2] / scale, vertices[..., 2:6], vertices[..., 6:] if vertices.shape[-1] > 6 else None
