@@ -33,7 +33,7 @@ FORMATS = {
 }
 FILTERABLE = frozenset({Format.R8, Format.RGBA8, Format.RGBA8_SRGB, Format.RG11B10F, Format.RGBA16F})
 
-TEXTURE_TARGETS = {"2d": GL.TEXTURE_2D, "array": GL.TEXTURE_2D_ARRAY, "cube": GL.TEXTURE_CUBE_MAP}
+TEXTURE_TARGETS = {"2d": GL.TEXTURE_2D, "array": GL.TEXTURE_2D_ARRAY, "cube": GL.TEXTURE_CUBE_MAP, "3d": GL.TEXTURE_3D}
 
 FILTERS: dict[tuple[Filter, Filter | None], int] = {  # within a level, and between levels
     ("nearest", None): GL.NEAREST,

@@ -28,7 +28,7 @@ vec4 vitrail_to_gl_clip(vec4 clip) { return vec4(clip.xy, 2.0 * clip.z - clip.w,
 _ES_TYPES = (
     "float",
     "int",
-    *(f"{scalar}sampler{shape}" for scalar in ("", "i", "u") for shape in ("2D", "2DArray", "Cube")),
+    *(f"{scalar}sampler{shape}" for scalar in ("", "i", "u") for shape in ("2D", "2DArray", "3D", "Cube")),
     *(f"sampler{shape}Shadow" for shape in ("2D", "2DArray", "Cube")),
 )
 

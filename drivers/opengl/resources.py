@@ -64,7 +64,7 @@ class Textures:
         gl.TexParameteri(target, GL.TEXTURE_MAG_FILTER, GL.NEAREST)
         for mip in range(texture.mips):
             size = texture.mip_size(mip)
-            if texture.kind == "array":
+            if texture.kind in ("array", "3d"):
                 gl.TexImage3D(target, mip, internal, *size, texture.layers, 0, channels, scalar, ffi.NULL)
             else:
                 for layer in range(texture.layers):
@@ -75,7 +75,7 @@ class Textures:
         _, channels, scalar = FORMATS[texture.format]
         height, width = data.shape[:2]
         target, texels = self._bind(texture), ffi.from_buffer(data)
-        if texture.kind == "array":
+        if texture.kind in ("array", "3d"):
             self._gl.TexSubImage3D(target, mip, *origin, layer, width, height, 1, channels, scalar, texels)
         else:
             self._gl.TexSubImage2D(image_target(texture, layer), mip, *origin, width, height, channels, scalar, texels)
@@ -111,6 +111,7 @@ class Samplers(dict[tuple[Sampler, Format], int]):
             GL.TEXTURE_MIN_FILTER: FILTERS[sampler.min_filter, sampler.mip_filter],
             GL.TEXTURE_WRAP_S: WRAPS[sampler.wrap_u],
             GL.TEXTURE_WRAP_T: WRAPS[sampler.wrap_v],
+            GL.TEXTURE_WRAP_R: WRAPS[sampler.wrap_v],
         }
         if sampler.compare:
             parameters[GL.TEXTURE_COMPARE_MODE] = GL.COMPARE_REF_TO_TEXTURE

@@ -47,7 +47,8 @@ class VulkanImage:
         self.texture = texture
         self.sampled = TextureUsage.SAMPLED in texture.usage and texture.samples == 1
         self.aspect = VK.IMAGE_ASPECT_DEPTH_BIT if texture.format.is_depth else VK.IMAGE_ASPECT_COLOR_BIT
-        self.whole = (self.aspect, 0, texture.mips, 0, texture.layers)  # a VkImageSubresourceRange
+        depth, layers = (texture.layers, 1) if texture.kind == "3d" else (1, texture.layers)
+        self.whole = (self.aspect, 0, texture.mips, 0, layers)  # a VkImageSubresourceRange
         self._format = format or FORMATS[texture.format]
         self._views: dict[tuple[int, ...], Handle] = {}
         self._what = what = f"texture {texture.label!r}"
@@ -55,11 +56,11 @@ class VulkanImage:
         info = struct(
             "VkImageCreateInfo",
             flags=VK.IMAGE_CREATE_CUBE_COMPATIBLE_BIT if texture.kind == "cube" else 0,
-            imageType=VK.IMAGE_TYPE_2D,
+            imageType=VK.IMAGE_TYPE_3D if texture.kind == "3d" else VK.IMAGE_TYPE_2D,
             format=self._format,
-            extent=(*texture.size, 1),
+            extent=(*texture.size, depth),
             mipLevels=texture.mips,
-            arrayLayers=texture.layers,
+            arrayLayers=layers,
             samples=texture.samples,
             tiling=VK.IMAGE_TILING_OPTIMAL,
             usage=self._usage(),
@@ -124,7 +125,7 @@ def create_sampler(vk: Functions, physical: PhysicalDevice, sampler: Sampler) ->
         mipmapMode=MIP_FILTERS[sampler.mip_filter or "nearest"],
         addressModeU=WRAPS[sampler.wrap_u],
         addressModeV=WRAPS[sampler.wrap_v],
-        addressModeW=WRAPS["clamp"],
+        addressModeW=WRAPS[sampler.wrap_v],
         anisotropyEnable=anisotropy > 1 and physical.features.samplerAnisotropy,
         maxAnisotropy=anisotropy,
         compareEnable=sampler.compare is not None,

@@ -101,7 +101,8 @@ class Uploads:
         size = width * height * write.texture.format.texel_size
         chunk, offset = self._staging.reserve(size)
         chunk.bytes[offset : offset + size] = write.data
-        region = offset, 0, 0, (image.aspect, write.mip, write.layer, 1), (*write.origin, 0), (width, height, 1)
+        z, layer = (write.layer, 0) if write.texture.kind == "3d" else (0, write.layer)
+        region = offset, 0, 0, (image.aspect, write.mip, layer, 1), (*write.origin, z), (width, height, 1)
         self._vk.vkCmdCopyBufferToImage(
             self._queue.command_buffer(), chunk.handle, image.handle, COPY_TARGET.layout, 1, [region]
         )

@@ -89,7 +89,8 @@ class Submissions:
             matrices = as_floats(each, each.shape, "user_matrix").copy()
         self._seal_singles()
         mesh, material = self._references[pair]
-        self._parts.append(Objects(np.full(count, mesh), np.full(count, material), transforms, colors, matrices))
+        meshes, materials = np.full(count, mesh), np.full(count, material)
+        self._parts.append(Objects(meshes, materials, transforms, colors, matrices, np.arange(count)))
 
     def _start_singles(self) -> None:
         self._single_pairs, self._single_numbers = array("q"), array("d")
@@ -159,17 +160,18 @@ def _joined(parts: list[Objects]) -> Objects:
     if len(parts) < 2:
         return parts[0] if parts else NOTHING
 
-    def optional(columns: tuple[F32 | None, ...], default: F32) -> F32 | None:
+    def optional(columns: tuple[np.ndarray | None, ...], default: np.ndarray) -> np.ndarray | None:
         if all(column is None for column in columns):
             return None
         filled = (np.broadcast_to(default, (len(part.bases), *default.shape)) for part in parts)
         return np.concatenate([own if own is not None else blank for own, blank in zip(columns, filled, strict=True)])
 
-    bases, materials, transforms, colors, matrices = zip(*parts, strict=True)
+    bases, materials, transforms, colors, matrices, numbers = zip(*parts, strict=True)
     return Objects(
         np.concatenate(bases),
         np.concatenate(materials),
         np.concatenate(transforms),
         optional(colors, _WHITE),
         optional(matrices, _IDENTITY),
+        optional(numbers, np.array(0)),
     )

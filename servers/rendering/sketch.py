@@ -44,6 +44,7 @@ class Objects(NamedTuple):
     transforms: Floats
     colors: F32 | None = None
     user_matrices: F32 | None = None
+    numbers: Ints | None = None  # each one's place in the array that it was submitted in
 
 
 NOTHING = Objects(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros((0, 4, 4), np.float32))
@@ -225,11 +226,15 @@ class Sketch:
             draw_list = DrawList(storage, (scenario,), adapt)
             draw_list.update()
         draw_list.ties_go_by_instance = True
-        if objects.colors is not None and count:
+        numbers = objects.numbers if "NUMBERED" in draw_list.features else None
+        if count and (objects.colors is not None or numbers is not None):
             nth = np.searchsorted(rows, draw_list.instance).clip(max=count - 1)
             submitted = rows[nth] == draw_list.instance
-            others = 1 if draw_list.tint is None else draw_list.tint
-            draw_list.tint = np.where(submitted[:, None], objects.colors.take(nth, axis=0), others)
+            if objects.colors is not None:
+                others = 1 if draw_list.tint is None else draw_list.tint
+                draw_list.tint = np.where(submitted[:, None], objects.colors.take(nth, axis=0), others)
+            if numbers is not None:
+                np.copyto(draw_list.numbers, numbers.take(nth), where=submitted)
         return draw_list
 
     def _record(self, shot: Shot) -> None:

@@ -76,6 +76,14 @@ class DrawList:
         """Those whose edits can change an outline."""
         return np.unique(self.material[self.cut_out[self.batch]])
 
+    @cached_property
+    def numbers(self) -> Ints:
+        """Each item's `gl_InstanceID`: which copy of its multimesh it is."""
+        numbers = np.zeros(len(self.batch), np.int64)
+        for items in self._copies.values():
+            numbers[items] = np.arange(items.shape[1])
+        return numbers
+
     def update(self) -> None:
         """Take over what has moved, bent, shown or hidden since the last call."""
         storage, instances, since = self.storage, self.storage.instances, self._clock

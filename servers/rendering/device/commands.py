@@ -28,7 +28,7 @@ class WriteTexture(NamedTuple):
 
 
 class GenerateMipmaps(NamedTuple):
-    """Fill each level of a filterable 2D texture from the one above, in linear light."""
+    """Fill each level of a filterable 2D texture or array from the one above, in linear light."""
 
     texture: Texture
 

@@ -15,6 +15,7 @@ Rect = tuple[int, int, int, int]  # left, top, width, height
 Compare = Literal["never", "less", "less_equal", "equal", "not_equal", "greater_equal", "greater", "always"]
 BufferUsage = Literal["vertex", "index", "uniform"]
 Filter = Literal["nearest", "linear"]
+TextureKind = Literal["2d", "array", "cube", "3d"]  # the last is only written and sampled, and has one level
 Wrap = Literal["repeat", "mirror", "clamp"]
 
 
@@ -85,7 +86,7 @@ class Texture:
     size: Size
     format: Format
     usage: TextureUsage = TextureUsage.SAMPLED
-    kind: Literal["2d", "array", "cube"] = "2d"
+    kind: TextureKind = "2d"
     layers: int = 1  # a cube has 6: +X, -X, +Y, -Y, +Z, -Z, filtered across their seams
     mips: int = 1
     samples: int = 1  # above 1, the texture can only be drawn to and resolved
@@ -104,7 +105,7 @@ class Sampler(NamedTuple):
     min_filter: Filter = "linear"
     mip_filter: Filter | None = "linear"  # None reads the top level alone
     wrap_u: Wrap = "repeat"
-    wrap_v: Wrap = "repeat"
+    wrap_v: Wrap = "repeat"  # and across the layers of a 3D texture
     anisotropy: int = 1  # lowered to what the device has
     compare: Compare | None = None  # for shadow samplers: the reference is on the left
 

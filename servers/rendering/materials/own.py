@@ -10,8 +10,9 @@ from ....core.arrays import Array
 from ....core.checks import POSITIVE, as_array, as_floats, as_integers, as_number, require_shape
 from ....core.errors import UsageError
 from ....core.rid import Table
+from ..device.resources import TextureKind
 from ..shaders.user import names
-from ..shaders.user.types import CUBE
+from ..shaders.user.types import SAMPLERS
 from .parameters import TextureMap
 from .shading import MaterialKind, ShadingPlan
 from .state import STATE, checked_state, with_state
@@ -87,6 +88,7 @@ def plan_own_shading(code: "ShaderCode", state: Values, uniforms: Uniforms) -> S
         "READS_LIGHTS": not names.LIGHTS.isdisjoint(reads),
         "READS_TIME": "vitrail_time" in reads,
         "USER_MATRIX": "vitrail_user_matrix" in reads,
+        "NUMBERED": "gl_InstanceID" in reads,
         "WRITES_DEPTH": "gl_FragDepth" in reads,
         "LINEAR_OUTPUT": code.linear_output,
         **dict.fromkeys(code.surface_features, True),
@@ -101,8 +103,10 @@ def plan_own_shading(code: "ShaderCode", state: Values, uniforms: Uniforms) -> S
     block = code.block.pack(**{name: value for name, value in values.items() if isinstance(value, np.ndarray)})
     margin = numbers(state, "cull_margin")[0] if "cull_margin" in state else 0.0
     kind = MaterialKind(used, code.fragment, code=code, margin=margin)
-    cubes = tuple(each.texture for each in code.parameters.values() if each.type.name == CUBE)
-    return ShadingPlan(kind, block, textures, [], cubes)
+    kinds: dict[str, TextureKind] = {
+        each.texture: SAMPLERS[each.type.name] for each in code.parameters.values() if each.texture
+    }
+    return ShadingPlan(kind, block, textures, [], kinds)
 
 
 def _checked_uniform(name: str, parameter: "Parameter", value: object, textures: Table) -> Array | TextureMap | None:

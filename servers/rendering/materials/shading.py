@@ -2,11 +2,12 @@
 
 import functools
 import math
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from ....core.arrays import U8
 from ..device.pipeline import BindLayout
-from ..device.resources import BindGroup
+from ..device.resources import BindGroup, TextureKind
 from ..shaders.uniforms import UniformBlock
 from .parameters import FACTORS, MAPS, Map, TextureMap
 from .state import with_state
@@ -42,7 +43,7 @@ class ShadingPlan(NamedTuple):
     uniforms: U8
     textures: dict[str, tuple[TextureMap | None, bool]]  # by the name of their unit; None is white, and True sRGB
     dropped: list[str]
-    cubes: tuple[str, ...] = ()  # among those units
+    kinds: Mapping[str, TextureKind] = {}  # of those units, unless they are 2D
 
 
 def plan_shading(values: Values, texture_units: int) -> ShadingPlan:

@@ -133,6 +133,10 @@ def _appearance(draw_list: DrawList, items: Ints, views: Ints | None) -> F32:
     if "USER_MATRIX" in draw_list.features:  # see `own_inputs.glsl`
         starts = draw_list.storage.instances.user_start.take(draw_list.instance.take(items))
         np.copyto(appearance[:, 4], starts, where=draw_list.own.take(draw_list.batch.take(items)))
+    if "NUMBERED" in draw_list.features:
+        np.copyto(
+            appearance[:, 5], draw_list.numbers.take(items), where=draw_list.own.take(draw_list.batch.take(items))
+        )
     if views is not None:
         appearance[:, 7] = views
     return appearance

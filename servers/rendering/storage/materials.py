@@ -8,7 +8,7 @@ import numpy as np
 from ....core.rid import RID, Kind, Owner
 from ..device.commands import WriteBuffer
 from ..device.queue import CommandQueue
-from ..device.resources import Buffer, Sampled, Sampler
+from ..device.resources import Buffer, Sampled, Sampler, TextureKind
 from ..materials.parameters import TextureMap
 from ..materials.shading import PER_INSTANCE, Shading, ShadingPlan, plan_shading
 from ..materials.values import DEFAULTS, Uniforms, Value, Values, numbers
@@ -103,7 +103,7 @@ class Materials(Owner[Material]):
                 "will be left out. Use fewer maps, or another driver.",
             )
         resources: dict[str, Buffer | Sampled] = {
-            name: self._sampled(material, source, srgb, name in plan.cubes)
+            name: self._sampled(material, source, srgb, plan.kinds.get(name, "2d"))
             for name, (source, srgb) in plan.textures.items()
         }
         if plan.uniforms.size:
@@ -126,18 +126,18 @@ class Materials(Owner[Material]):
             return plan_shading(DEFAULTS | {"unlit": True, "double_sided": True, "base_color_map": _LOST}, 1)
         return plan_shading(material.values, self._queue.capabilities.max_texture_units - ENGINE_TEXTURE_UNITS)
 
-    def _sampled(self, material: Material, source: TextureMap | None, srgb: bool, cube: bool) -> Sampled:
+    def _sampled(self, material: Material, source: TextureMap | None, srgb: bool, kind: TextureKind) -> Sampled:
         if source is None or source is _LOST:
-            return Sampled((self._lost_image if source else self._white).texture(self._queue, srgb, cube), Sampler())
+            return Sampled((self._lost_image if source else self._white).texture(self._queue, srgb, kind), Sampler())
         image, sampler = self._textures.get(source.texture), source.sampler
         if image is None:
             self._warn(material, "uses a texture that was freed, and shows magenta. Set another, or None.")
-        elif cube and not image.makes_a_cube:
-            self._warn(material, f"reads {image.label!r} as a cube, and shows magenta. Put six square faces in a row.")
+        elif wanted := image.unfit_as(kind):
+            self._warn(material, f"reads {image.label!r} in layers, and shows magenta. Put {wanted} in a row.")
             image = None
         if sampler.min_filter == sampler.mag_filter == sampler.mip_filter == "linear":
             sampler = sampler._replace(anisotropy=max(sampler.anisotropy, self._anisotropy))
-        return Sampled((image or self._lost_image).texture(self._queue, srgb, cube), sampler)
+        return Sampled((image or self._lost_image).texture(self._queue, srgb, kind), sampler)
 
     def _warn(self, material: Material, message: str) -> None:
         if message not in material.warned:

@@ -1,7 +1,5 @@
 """Images, and the device textures made of them."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from ....core.arrays import Array
@@ -10,9 +8,10 @@ from ....core.color import srgb_to_linear
 from ....core.errors import UsageError
 from ..device.commands import GenerateMipmaps, WriteTexture
 from ..device.queue import CommandQueue
-from ..device.resources import Format, Texture
+from ..device.resources import Format, Texture, TextureKind
 
 HALF_MAX = 65504.0
+MAX_SLICES = 256  # of an array, and along each side of a volume; every device has so many
 MAGENTA = np.array([[(255, 0, 255, 255)]], np.uint8)
 
 
@@ -46,26 +45,30 @@ class Image:
     def __init__(self, label: str, pixels: Array) -> None:
         self.label = label
         self.pixels = pixels
-        self._textures: dict[tuple[bool, bool], Texture] = {}  # by `srgb` and `cube`
+        self._textures: dict[tuple[bool, TextureKind], Texture] = {}  # by `srgb` and kind
 
-    @property
-    def makes_a_cube(self) -> bool:
-        """Whether it is six squares in a row or a column, or one that stands for all six."""
-        return max(self.pixels.shape[:2]) / min(self.pixels.shape[:2]) in (1, 6)
+    def unfit_as(self, kind: TextureKind) -> str:
+        """What it would have to be like, if anything. Layers are squares; of a cube, one may stand for all six."""
+        side = min(self.pixels.shape[:2])
+        count, rest = divmod(max(self.pixels.shape[:2]), side)
+        if kind == "cube":
+            return "six square faces" if rest or count not in (1, 6) else ""
+        if kind == "2d" or (not rest and max(count, side * (kind == "3d")) <= MAX_SLICES):
+            return ""
+        return f"up to {MAX_SLICES} squares" + f" of up to {MAX_SLICES} texels a side" * (kind == "3d")
 
-    def texture(self, queue: CommandQueue, srgb: bool, cube: bool = False) -> Texture:
+    def texture(self, queue: CommandQueue, srgb: bool, kind: TextureKind = "2d") -> Texture:
         srgb = srgb and self.pixels.dtype.kind == "u"
-        if (srgb, cube) not in self._textures:
+        if (srgb, kind) not in self._textures:
             height, width = self.pixels.shape[:2]
             format = Format.RGBA16F if self.pixels.itemsize > 1 else Format.RGBA8_SRGB if srgb else Format.RGBA8
-            texture = Texture(
-                label=self.label, size=(width, height), format=format, mips=max(width, height).bit_length()
-            )
-            if cube:
-                texture = replace(texture, size=(min(width, height),) * 2, kind="cube", layers=6, mips=1)
-            self._textures[srgb, cube] = queue.create(texture)
-            self._upload(queue, srgb, cube)
-        return self._textures[srgb, cube]
+            size = (width, height) if kind == "2d" else (min(width, height),) * 2
+            layers = 6 if kind == "cube" else max(width, height) // max(size)
+            mips = max(size).bit_length() if kind in ("2d", "array") else 1
+            texture = Texture(label=self.label, size=size, format=format, kind=kind, layers=layers, mips=mips)
+            self._textures[srgb, kind] = queue.create(texture)
+            self._upload(queue, srgb, kind)
+        return self._textures[srgb, kind]
 
     def update(self, queue: CommandQueue, pixels: Array) -> bool:
         """Take new pixels, and tell whether they fitted the textures that are there."""
@@ -73,16 +76,16 @@ class Image:
         self.pixels = pixels
         if not fits:
             self.release(queue)
-        for srgb, cube in self._textures:
-            self._upload(queue, srgb, cube)
+        for srgb, kind in self._textures:
+            self._upload(queue, srgb, kind)
         return fits
 
     def release(self, queue: CommandQueue) -> None:
         while self._textures:
             queue.free(self._textures.popitem()[1])
 
-    def _upload(self, queue: CommandQueue, srgb: bool, cube: bool) -> None:
-        texture, texels = self._textures[srgb, cube], self.pixels
+    def _upload(self, queue: CommandQueue, srgb: bool, kind: TextureKind) -> None:
+        texture, texels = self._textures[srgb, kind], self.pixels
         if texels.dtype == np.uint16:
             levels = np.linspace(0, 1, 1 << 16)
             codes = np.asarray(texels, np.uint16)

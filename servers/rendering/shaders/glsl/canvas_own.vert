@@ -21,6 +21,7 @@ vec4 canvas_corner, canvas_color;
 #define INPUT_UV1 INPUT_UV0
 #define INPUT_UV2 INPUT_UV0
 #define INPUT_UV3 INPUT_UV0
+#define INPUT_INSTANCE 0
 #include "own"
 
 VARYING(13) flat out vec4 v_tint;

@@ -11,6 +11,7 @@ Vertex own_input;
 #define INPUT_UV1 vec4(own_input.uv1, 0.0, 1.0)
 #define INPUT_UV2 vec4(own_input.uv2, 0.0, 1.0)
 #define INPUT_UV3 vec4(own_input.uv3, 0.0, 1.0)
+#define INPUT_INSTANCE int(i_factors.y) // such a material has no roughness factor
 
 mat4 own_model() {
     mat4 model = transpose(mat4(i_row0, i_row1, i_row2, vec4(0.0, 0.0, 0.0, 1.0)));

@@ -7,6 +7,7 @@
 
 void surface(inout Surface s) {
     s.metallic = 0.0;
+    s.roughness = 1.0;
     own_surface(s, vitrail_resolution, OWN_PIXEL);
     s.normal = unit(s.normal);
     s.metallic = saturate(s.metallic);

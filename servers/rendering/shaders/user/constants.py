@@ -2,15 +2,20 @@
 
 import math
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections import ChainMap
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from contextlib import suppress
+from copy import copy
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .....core.errors import ShaderError
 from .tokens import Cursor, Token
 from .types import NUMERIC
 
 Constant = NDArray[np.int64 | np.float64 | np.bool_]
+Known = Mapping[str, Constant | None]  # None: a variable, which hides any constant of its name
 
 _INTEGER = re.compile(r"(0[xX][0-9a-fA-F]{1,8}|0[0-7]{0,11}|[1-9]\d{0,9})[uU]?")
 _FLOAT = re.compile(r"((?:\d+\.\d*|\.\d+)(?:[eE][+-]?\d+)?|\d+[eE][+-]?\d+)[fF]?")
@@ -46,7 +51,7 @@ _FUNCTIONS: dict[str, Callable[..., Constant]] = {
 }
 
 
-def evaluate(tokens: Sequence[Token], known: Mapping[str, Constant], place: Token) -> Constant:
+def evaluate(tokens: Sequence[Token], known: Known, place: Token) -> Constant:
     cursor = Cursor(tokens, place)
     try:
         with np.errstate(all="raise", under="ignore"):
@@ -59,7 +64,41 @@ def evaluate(tokens: Sequence[Token], known: Mapping[str, Constant], place: Toke
     raise place.error(f"Cannot work out '{text}'. Write it with numbers, constants and constructors.")
 
 
-def _choice(cursor: Cursor, known: Mapping[str, Constant]) -> Constant:
+def fold_subscripts(
+    tokens: Sequence[Token], arrays: Container[str], known: dict[str, Constant | None]
+) -> Iterator[Token]:
+    """A function or a declaration, with plain numbers for the constant subscripts of these arrays."""
+    cursor, scope = Cursor(tokens, tokens[0]), ChainMap[str, Constant | None]({}, known)
+    while cursor.peek():
+        before = cursor.last.text
+        yield (token := cursor.take())
+        if token.text in ("{", "}"):
+            scope = scope.new_child() if token.text == "{" else scope.parents
+        elif token.text in NUMERIC and cursor.peek().isidentifier():
+            _declare(copy(cursor), scope, token.text if before == "const" else None)
+        elif token.text in arrays and cursor.peek() == "[":
+            ahead = copy(cursor)
+            with suppress(ShaderError):
+                index = evaluate(ahead.group("["), scope, token)
+                if not index.ndim and index.dtype.kind == "i":
+                    yield from (token._replace(text=text) for text in ("[", str(index), "]"))
+                    cursor = ahead
+
+
+def _declare(cursor: Cursor, scope: ChainMap[str, Constant | None], constant_type: str | None) -> None:
+    while cursor.peek().isidentifier():
+        name, value = cursor.take(), None
+        cursor.until("=", ",", ";", ")", "{")
+        given = cursor.until(",", ";", ")") if cursor.skip("=") else []
+        if constant_type:
+            with suppress(ShaderError):
+                value = np.asarray(evaluate(given, scope, name), _SCALARS[NUMERIC[constant_type][0]])
+        scope[name.text] = value
+        if not cursor.skip(","):
+            break
+
+
+def _choice(cursor: Cursor, known: Known) -> Constant:
     value = _binary(cursor, known, 0)
     if not cursor.skip("?"):
         return value
@@ -68,7 +107,7 @@ def _choice(cursor: Cursor, known: Mapping[str, Constant]) -> Constant:
     return np.where(value, first, _choice(cursor, known))
 
 
-def _binary(cursor: Cursor, known: Mapping[str, Constant], level: int) -> Constant:
+def _binary(cursor: Cursor, known: Known, level: int) -> Constant:
     if level == len(_BINARY):
         return _selected(cursor, known)
     value = _binary(cursor, known, level + 1)
@@ -81,7 +120,7 @@ def _binary(cursor: Cursor, known: Mapping[str, Constant], level: int) -> Consta
     return value
 
 
-def _selected(cursor: Cursor, known: Mapping[str, Constant]) -> Constant:
+def _selected(cursor: Cursor, known: Known) -> Constant:
     """An operand, with its subscripts and swizzles."""
     value = _operand(cursor, known)
     while cursor.peek() in ("[", ".") and value.ndim == 1:
@@ -93,7 +132,7 @@ def _selected(cursor: Cursor, known: Mapping[str, Constant]) -> Constant:
     return value
 
 
-def _operand(cursor: Cursor, known: Mapping[str, Constant]) -> Constant:
+def _operand(cursor: Cursor, known: Known) -> Constant:
     if cursor.peek() == "(":
         return evaluate(cursor.group("("), known, cursor.last)
     token = cursor.take()
@@ -106,8 +145,8 @@ def _operand(cursor: Cursor, known: Mapping[str, Constant]) -> Constant:
         return np.array(float(match[1]))
     if text in ("true", "false"):
         return np.array(text == "true")
-    if text in known:
-        return known[text]
+    if (value := known.get(text)) is not None:
+        return value
     is_array = text in NUMERIC and cursor.peek() == "["
     if is_array:
         cursor.group("[")

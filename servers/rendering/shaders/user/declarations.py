@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from .....core.errors import ShaderError
 from .constants import Constant, evaluate
-from .names import FUNCTIONS, engine_matrix
+from .names import FUNCTIONS, engine_matrix, instead_of_sampler
 from .tokens import Cursor, Token
 from .types import NUMERIC, SAMPLERS, Type
 
@@ -52,10 +52,13 @@ class Stage:
         self.functions: set[str] = set()
         self.words = {token.text: token for token in reversed(tokens)}  # each with its first use
         self.words.pop("gl_PerVertex", None)  # a block that only repeats built-in variables
+        for word, token in self.words.items():
+            if remedy := instead_of_sampler(word):
+                raise token.error(f"A material cannot hold a {word}. {remedy}")
         self._counts = Counter(token.text for token in tokens)
         self._fields = {second.text for first, second in pairwise(tokens) if first.text == "."}
         self._structs: dict[str, Type] = {}
-        self._constants: dict[str, Constant] = {}
+        self.constants: dict[str, Constant | None] = {}
         cursor = Cursor([token for token in tokens if token.text not in _PRECISIONS], start)
         self._prototypes: list[Token] = []
         while cursor.peek():
@@ -128,8 +131,8 @@ class Stage:
                 self.items.append([*prefix, *declaration, *assignment, cursor.last._replace(text=";")])
             if constant:
                 with suppress(ShaderError):  # it is reported if a length or a uniform needs it
-                    known = evaluate(value, self._constants, name)
-                    self._constants[name.text] = known.astype(float) if kind[0].text == "float" else known
+                    known = evaluate(value, self.constants, name)
+                    self.constants[name.text] = known.astype(float) if kind[0].text == "float" else known
             if not cursor.skip(","):
                 break
         cursor.expect(";")
@@ -172,8 +175,6 @@ class Stage:
             return self._struct(cursor)
         name = cursor.name()
         if name.text not in (*NUMERIC, *SAMPLERS) and name.text not in self._structs:
-            if "sampler" in name.text:
-                raise name.error(f"A material cannot hold a {name.text}. Use a sampler2D or a samplerCube.")
             raise name.error(f"'{name.text}' is no type that is known here. Check its spelling, or declare it first.")
         return self._with_length(cursor, self._structs.get(name.text, Type(name.text)))
 
@@ -186,7 +187,7 @@ class Stage:
             if (is_color := cursor.skip(":")) and (cursor.name().text != "source_color" or kind.name not in SAMPLERS):
                 raise name.error("The only hint is `: source_color`, after a sampler. Remove this one.")
             if cursor.skip("="):
-                value = evaluate(cursor.until(",", ";"), self._constants, name)
+                value = evaluate(cursor.until(",", ";"), self.constants, name)
                 kind = kind._replace(length=len(value)) if kind.length < 0 and value.ndim else kind
                 if "uniform" not in qualifiers or kind.name not in NUMERIC or value.shape != kind.shape:
                     raise name.error(f"This value does not suit {name.text}. Give a uniform one of its own type.")
@@ -209,7 +210,7 @@ class Stage:
         return kind._replace(length=self._integer(inside, cursor.last, 1) if inside else -1)
 
     def _integer(self, tokens: list[Token], place: Token, least: int) -> int:
-        value = evaluate(tokens, self._constants, place)
+        value = evaluate(tokens, self.constants, place)
         if value.ndim or value.dtype.kind != "i" or value < least:
             raise place.error(f"Expected a whole number of at least {least}, but this comes to {value}.")
         return int(value)

@@ -33,7 +33,7 @@ FUNCTIONS = frozenset(
 # Rows run down the picture on the device, and up in OpenGL.
 CALLS = {name: name for name in FUNCTIONS} | {"texture2D": "texture", "textureCube": "texture", "dFdy": "OWN_DFDY"}
 
-_OF_VERTICES = {"gl_VertexID": "VERTEX_ID"}
+_OF_VERTICES = {"gl_VertexID": "VERTEX_ID", "gl_InstanceID": "INPUT_INSTANCE"}
 _OF_FRAGMENTS = {"gl_FragCoord": "own_frag_coord", "gl_FrontFacing": "gl_FrontFacing", "gl_PointCoord": "POINT_COORD"}
 BUILT_IN = {  # by the stage's entry point and name
     ("main", "vertex"): _OF_VERTICES | {"gl_Position": "own_position", "gl_PointSize": "own_point_size"},
@@ -79,6 +79,19 @@ _ATTRIBUTES = {
     "col(ou?r)?": "COLOR",
     **{f"(uvs?|tex(ture)?coords?){digit}": f"UV{digit or 0}" for digit in ("", "0", "1", "2", "3")},
 }
+_MISSING_SAMPLERS = {
+    "sampler(1D|2D|Cube)(Array|Rect)?Shadow": (
+        "No texture holds depth: compare with a sampler2D yourself, or get the lights' shadows in a #type surface."
+    ),
+    "[iu]sampler(1D|2D|3D|Cube|Buffer)(Rect|MS)?(Array)?": "Textures are read as floats: use a sampler2D, and round.",
+    "sampler(1D(Array)?|2DRect|2DMS(Array)?|Buffer|CubeArray)": f"Use one of {', '.join(SAMPLERS)}.",
+}
+
+
+def instead_of_sampler(word: str) -> str | None:
+    """What to do, if this is a type of sampler for which there is no texture."""
+    missing = _MISSING_SAMPLERS.items() if "sampler" in word else ()
+    return next((remedy for pattern, remedy in missing if re.fullmatch(pattern, word)), None)
 
 
 def field(name: str) -> str:

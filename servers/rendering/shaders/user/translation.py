@@ -3,7 +3,8 @@
 The text is no whole shader: a host includes it, as `program.vert` and `program.frag` do. The host
 
 - defines the engine's values that the stage reads, as `vitrail.glsl` does, and in the vertex stage `INPUT_POSITION`,
-  `INPUT_NORMAL`, `INPUT_TANGENT`, `INPUT_COLOR` and `INPUT_UV0` to `INPUT_UV3`, each a vec4;
+  `INPUT_NORMAL`, `INPUT_TANGENT`, `INPUT_COLOR` and `INPUT_UV0` to `INPUT_UV3`, each a vec4,
+  and the int `INPUT_INSTANCE`;
 - calls `own_vertex()`, and emits `from_gl_clip(own_position)` and `own_point_size`;
 - calls `own_fragment(picture_size, pixel)`, and takes `own_color`. See `own_stage.glsl`.
 
@@ -18,6 +19,7 @@ from itertools import groupby, pairwise
 
 from ...storage.geometry import own_attribute
 from . import names
+from .constants import Constant, fold_subscripts
 from .declarations import Global, Stage, Struct, Variable
 from .names import OWN, UNIFORM
 from .reflection import Uniforms
@@ -26,7 +28,6 @@ from .types import NUMERIC, Type, vector_type
 from .varyings import Packed
 
 _GLSL_TOKEN = re.compile(r"[-+*/%<>=!&|^~?:;,(){}\[\]\w.]+", re.ASCII)
-_NO_INSTANCE_ID = "Instances are culled and merged, so they have no number. Use vitrail_user_matrix for their data."
 
 
 def engine_values(stage: Stage, uniforms: Uniforms) -> frozenset[str]:
@@ -56,6 +57,8 @@ class Translator:
         self._holders: dict[str, str] = {}  # by a struct's name, the stage's only uniform of it
         self._parts: dict[str, str] = {}  # the parts of uniforms that stand by themselves, such as a struct's textures
         self._ways: set[str] = set()  # how their names begin
+        self._arrays: set[str] = set()  # the names among those that take a subscript
+        self._constants: dict[str, Constant | None] = {}
 
     def vertex(self, stage: Stage, engine: bool) -> str:
         declarations, before = [slot.format(side="out") for slot in self._varyings.slots], []
@@ -125,6 +128,8 @@ class Translator:
         apart = textures | {name: OWN + names.one_word(name) for name in filled}
         self._parts = {name: word for name, word in apart.items() if not name.isidentifier()}
         self._ways = {name[: step.end()] for name in self._parts for step in re.finditer(r"\w+|.", name)}
+        self._arrays = {array for name in self._parts for array in re.findall(r"(\w+)\[", name)}
+        self._constants = stage.constants
         kinds = Counter(each.type.name for each in uniforms)
         self._holders = {
             each.type.name: each.name.text for each in uniforms if each.type.members and kinds[each.type.name] == 1
@@ -144,8 +149,7 @@ class Translator:
         if word in names.ENGINE:
             return f'{word} is not declared. Add #include "vitrail.glsl" to the {stage.name} stage.'
         family = sorted(known for known in self._spellings if known.startswith(word.partition("_")[0] + "_"))
-        remedy = _NO_INSTANCE_ID if word == "gl_InstanceID" else f"It has {', '.join(family) or 'none of this kind'}."
-        return f"This {stage.name} stage has no {word}. {remedy}"
+        return f"This {stage.name} stage has no {word}. It has {', '.join(family) or 'none of this kind'}."
 
     def _word(self, word: str) -> str:
         return self._spellings.get(word, OWN + word)
@@ -157,6 +161,7 @@ class Translator:
         return f"{text} // @{self.origins.setdefault(line, len(self.origins))}"
 
     def _rewrite(self, tokens: Sequence[Token]) -> Iterator[str]:
+        tokens = [*fold_subscripts(tokens, self._arrays, self._constants)] if self._arrays else tokens
         for line, words in groupby(self._respell(tokens), key=lambda token: token.line):
             yield self._marked(" ".join(token.text for token in words), line)
 
@@ -189,7 +194,9 @@ class Translator:
             if (step := path + tokens[end].text) in self._parts:
                 return self._parts[step], end + 1
             if path.endswith("[") and step not in self._ways and f"{path}0]" in self._parts:
-                raise tokens[end].error(f"Pick a texture by a plain number in range, as in {path}0]. Use a switch.")
+                raise tokens[end].error(
+                    f"GLSL 330 picks a texture by a constant in range, as in {path}0]. Use a switch."
+                )
             path = step
         return None
 

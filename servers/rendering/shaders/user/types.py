@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from ...device.resources import TextureKind
+
 Scalar = Literal["float", "int", "uint", "bool"]
 
 _DTYPES = {"float": np.float32, "int": np.int32, "uint": np.uint32, "bool": np.bool_}
@@ -16,8 +18,12 @@ NUMERIC: dict[str, tuple[Scalar, tuple[int, ...]]] = {
     **{f"mat{n}": ("float", (n, n)) for n in (2, 3, 4)},
     **{f"mat{columns}x{rows}": ("float", (rows, columns)) for columns in (2, 3, 4) for rows in (2, 3, 4)},
 }
-CUBE = "samplerCube"
-SAMPLERS = ("sampler2D", CUBE)
+SAMPLERS: dict[str, TextureKind] = {
+    "sampler2D": "2d",
+    "sampler2DArray": "array",
+    "sampler3D": "3d",
+    "samplerCube": "cube",
+}
 
 
 class Type(NamedTuple):

@@ -109,8 +109,12 @@ def test_a_file_as_editors_save_it_reads_alike(tmp_path, encoding, newline):
     [
         ("uniform vec4 a", "Expected ';' after 'a'"),
         ("uniform vec5 a;", "'vec5' is no type"),
-        ("uniform sampler3D a;", "cannot hold a sampler3D"),
-        ("uniform sampler2D a[4]; vec4 f(int i) { return texture(a[i], place); }", "by a plain number"),
+        ("uniform sampler2DShadow a;", "No texture holds depth"),
+        ("float f(usampler2D a) { return 1.0; }", "cannot hold a usampler2D"),
+        ("uniform sampler1D a;", "Use one of sampler2D"),
+        ("uniform sampler2D a[4]; const int N = 4; vec4 b = texture(a[N], place);", "by a constant in range"),
+        ("uniform sampler2D a[4]; const int N = 1; vec4 f(int m, int N) { return texture(a[N], place); }", "constant"),
+        ("uniform sampler2D a[4]; vec4 f(int i) { return texture(a[i], place); }", "by a constant"),
         ("float f(float x); float a = f(1.0);", "never defines it"),
         ("uniform vec4 a[2000];", "16,384 fit"),
         ("uniform vec4 a[N];", "Cannot work out 'N'"),
@@ -132,7 +136,7 @@ def test_a_file_as_editors_save_it_reads_alike(tmp_path, encoding, newline):
         ("#type vertex", "began on line 1"),
         ("float a = \u22121.0;", "no use for '\u2212'"),
         ("float a = vitrail_time;", 'Add #include "vitrail.glsl"'),
-        ("int a = gl_InstanceID;", "Use vitrail_user_matrix"),
+        ("int a = gl_InstanceID;", "fragment stage has no gl_InstanceID"),
         ("vec4 a = gl_Position;", "It has gl_FragColor, gl_FragCoord"),
     ],
 )

@@ -6,7 +6,7 @@ import pytest
 from tests.support.optics import decode, encode, point_light, unit
 from tests.support.shaders import PLACED, assert_levels, own_quad, pixel_centers, program
 from tests.support.stage import QUAD, QUAD_TRIANGLES, place
-from vitrail import Camera, Sampler, TextureMap, UsageError
+from vitrail import Camera, Renderer, Sampler, TextureMap, UsageError
 
 TEXTURED = """
 // As tutorials write it.
@@ -91,6 +91,78 @@ def test_a_cube_has_its_faces_as_opengl_lays_them_out(stage):
             material, sky=TextureMap(stage.server.texture_2d_create(strip), sampler=NEAREST)
         )
         assert_levels(stage.draw((12, 2)).color, np.hstack(faces) / 255, atol=0)
+
+
+def test_squares_in_a_strip_are_the_layers_of_an_array_and_the_slices_of_a_volume(stage):
+    slices = np.random.default_rng(0).integers(0, 256, (3, 2, 2, 3), np.uint8)
+    at = "0.5 + 0.5 * vec2(place.x, -place.y)"
+    for kind, depth, expected in [
+        ("sampler2DArray", 2.0, slices[2]),
+        ("sampler3D", 0.5, slices[1]),
+        ("sampler3D", 1 / 3, slices[:2].mean(axis=0)),
+        ("sampler3D", 1.0, slices[::2].mean(axis=0)),  # it repeats
+    ]:
+        material, instance = own_quad(
+            stage, program(f"textureLod(map, vec3({at}, {depth}), 0.0)", f"uniform {kind} map;")
+        )
+        assert stage.draw((2, 2)).color.min() == 255
+        for strip in (np.hstack(slices), np.vstack(slices)):
+            stage.server.material_set_param(material, "map", stage.server.texture_2d_create(strip))
+            assert_levels(stage.draw((2, 2)).color, expected / 255, atol=1.5)
+        stage.server.instance_set_visible(instance, False)
+
+
+def test_an_array_has_mipmaps_and_what_is_no_strip_shows_magenta(stage, caplog):
+    code = program("textureLod(map, vec3(0.5, 0.5, 1.0), 1.0)", "uniform sampler2DArray map;")
+    texture = stage.server.texture_2d_create(np.array([(0, 0, 40, 0), (0, 0, 200, 160)], np.uint8))
+    own_quad(stage, code, map=TextureMap(texture, sampler=NEAREST._replace(mip_filter="nearest")))
+    assert_levels(stage.draw((2, 2)).color, [100 / 255] * 3)
+    stage.server.texture_2d_update(texture, np.zeros((2, 5), np.uint8))
+    assert_levels(stage.draw((2, 2)).color, (1, 0, 1))
+    assert "up to 256 squares in a row" in caplog.text
+
+
+def test_a_texture_is_picked_by_any_constant_expression(stage):
+    declarations = """#define LAST (COUNT - 1)
+    const int COUNT = 4, FIRST = 0;
+    struct S { sampler2D map; }; uniform S s[2]; uniform sampler2D maps[COUNT];
+    float inner() {
+        const int A = 1, FIRST = A + 1;
+        { const int FIRST = 0; }
+        return texture(maps[FIRST], place).r * texture(s[A * 1].map, place).r;
+    }"""
+    color = "texture(maps[LAST], place).r, texture(maps[FIRST + int(1u)], place).r, inner(), 1"
+    levels = {"maps[1]": 51, "maps[2]": 102, "maps[3]": 153, "s[1].map": 204}
+    textures = {name: stage.server.texture_2d_create(np.uint8([[level]])) for name, level in levels.items()}
+    own_quad(stage, program(color, declarations), **textures)
+    assert_levels(stage.draw((2, 2)).color, (0.6, 0.2, 0.4 * 0.8))
+
+
+def test_the_instance_id_counts_the_copies_of_a_multimesh_and_of_a_submission(main, stage):
+    vertex = """in vec3 position; out vec2 place; uniform mat4 model;
+    void main() {
+        place = vec2(float(gl_InstanceID) / 5.0);
+        gl_Position = vec4((model * vec4(position.x / 4.0, position.yz, 1.0)).xy, 0.0, 1.0);
+    }"""
+    server, transforms = stage.server, np.tile(np.eye(4), (4, 1, 1))
+    transforms[:, 0, 3] = 0.75, -0.75, 0.25, -0.25
+    material, instance = own_quad(stage, program("place, 1, 1", vertex=vertex), transforms[0])
+    assert stage.draw((4, 1)).color[0, 3, :3].tolist() == [0, 0, 255]
+
+    mesh, multimesh = stage.mesh(QUAD, QUAD_TRIANGLES, material=material), server.multimesh_create()
+    server.multimesh_set_mesh(multimesh, mesh)
+    server.multimesh_set_transforms(multimesh, transforms)
+    server.instance_set_visible(instance, False)
+    copies = stage.add(multimesh)
+    assert stage.draw((4, 1)).color[0, :, 0].tolist() == [51, 153, 102, 0]
+
+    server.instance_set_visible(copies, False)
+    server.viewport_set_size(stage.viewport, 4, 1)
+    renderer = Renderer(main, stage.viewport)
+    with renderer.begin_scene(Camera.look_at((0, 0, 5), (0, 0, 0))):
+        renderer.submit(mesh, transform=transforms[3])
+        renderer.submit(mesh, transform=transforms[:3])
+    assert stage.draw((4, 1)).color[0, :, 0].tolist() == [51, 0, 102, 0]
 
 
 def test_elements_of_arrays_are_set_by_their_opengl_names(stage):
