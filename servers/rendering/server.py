@@ -10,6 +10,7 @@ from ...core.arrays import F64
 from ...core.errors import UsageError
 from ...core.rid import RID, RIDLike, as_rid, as_rids, kinds_of
 from .api.cameras import CameraCalls
+from .api.canvas_items import CanvasItemCalls
 from .api.canvases import CanvasCalls
 from .api.environments import EnvironmentCalls, as_srgb
 from .api.inspection import InspectionCalls
@@ -52,6 +53,7 @@ class RenderingServer(
     CameraCalls,
     EnvironmentCalls,
     CanvasCalls,
+    CanvasItemCalls,
     ViewportCalls,
     InspectionCalls,
 ):

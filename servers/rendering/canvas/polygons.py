@@ -45,7 +45,8 @@ class Polygon(NamedTuple):
         return Polygon(points, colors[order], uvs, _following(np.diff(ends)), [ends], _triangulate(points, [ends]))
 
     def fill(self, scale: Numbers) -> F32:
-        vertices = np.hstack((self.points * scale, self.colors) + (() if self.uvs is None else (self.uvs,)))
+        uvs = () if self.uvs is None else (self.uvs,)
+        vertices = np.hstack((self.points * scale, self.colors, *uvs), dtype=np.float64)
         if (cut := cut_slivers(vertices, self.following)) is None:
             return self._within_rim(scale, np.zeros(len(vertices), bool))
         ribbons = _ribbon_triangles(cut.ribbons, scale)
@@ -131,7 +132,7 @@ def _on_grid(points: F64, scale: Numbers) -> F64:
 def _triangulate(points: F64, parts: Parts) -> Ints:
     from mapbox_earcut import triangulate_float64
 
-    corners = [np.empty(0, np.intp)]
+    corners: list[Ints] = [np.empty(0, np.intp)]
     for first, *ends in parts:
         corners.append(first + triangulate_float64(points[first : ends[-1]], np.array(ends, np.uint32) - first))
     return np.concatenate(corners).reshape(-1, 3)

@@ -37,7 +37,7 @@ def cut_slivers(vertices: F64, following: Ints) -> Cut | None:
     """None if there are none."""
     points = vertices[:, :2]
     step = max(1, abs(points[following] - points).sum() / (_CROSSINGS + _CROSSINGS_PER_POINT * len(points)))
-    edges, shares = (each.ravel() for each in _short_chords((points - points[0] // 1) / step, following, _THIN / step))
+    edges, shares = _short_chords((points - points[0] // 1) / step, following, _THIN / step)
     if not len(edges) and ring_areas(points, following, np.zeros(len(points), int))[0] >= _SPECK:
         return None
     vertices, following, at_cut = _cut(vertices, following, edges, shares)
@@ -71,7 +71,7 @@ def ring_areas(points: F64, following: Ints, rings: Ints) -> F64:
 
 
 def _short_chords(points: F64, following: Ints, limit: float) -> tuple[Ints, F64]:
-    """Where lines of whole x or y cross a thin part: (N, 2) edges, and how far along them."""
+    """Where lines of whole x or y cross a thin part: pairs of edges, and how far along them."""
     spans = points[following] - points
     headings = spans / np.maximum(np.hypot(*spans.T), 1e-300)[:, None]
     cells = np.floor(points).astype(np.int64)
@@ -94,7 +94,7 @@ def _short_chords(points: F64, following: Ints, limit: float) -> tuple[Ints, F64
     nodes = np.where(axis, np.floor(high) + 1j * line, line + 1j * np.floor(high))
     if (rivals := crossing & (axis == 0)).any():
         thin &= ~(crossing & (axis == 1) & np.isin(nodes, nodes[rivals]))
-    return edges[chords[thin]], shares[chords[thin]].clip(0, 1)
+    return edges[chords[thin].ravel()], shares[chords[thin].ravel()].clip(0, 1)
 
 
 def _cut(vertices: F64, following: Ints, edges: Ints, shares: F64) -> tuple[F64, Ints, Bools]:

@@ -69,7 +69,7 @@ def as_data(value: object, width: int, name: str, count: int | None = None) -> F
     array = as_array(value, name)
     if array.ndim != 2 or not array.size or not (gaps := ~np.isfinite(array) | _mask_of(value)).any():
         return as_rows(array, width, name, count)
-    missing = gaps.any(axis=1)
+    missing = np.asarray(gaps.any(axis=1))
     rows = as_rows(np.where(missing[:, None], 0, array), width, name, count)
     rows[missing] = np.nan
     return rows
