@@ -11,7 +11,7 @@ from vitrail.servers.rendering.device.pipeline import ComputePipeline, Pipeline
 
 from tests.support.car import write_car
 from tests.support.mains import PAIRS, pair_flags, pair_name
-from tests.support.stage import place
+from tests.support.stage import Stage, place
 from tests.support.vulkan import Interceptor
 from vitrail import Camera, DeviceError
 
@@ -96,6 +96,31 @@ def test_whichever_call_runs_out_of_memory_trying_again_gives_the_same_pictures(
             break
 
     assert shortage.nth > 20 and len(shortage.pipelines) > 3 and len(memory) == 1
+
+
+@pytest.mark.parametrize("thread", THREADS)
+def test_a_shadow_map_whose_frame_was_refused_is_drawn_again(start, thread):
+    """The second light has more casters, so the first's buffers are outgrown, and freed within the frame."""
+
+    def picture(refused):
+        with Stage(main) as stage:
+            stage.wall(-1)
+            stage.quad(place((1, 0, 0), scale=0.3))
+            stage.light("spot", place((1, 0.5, 1), facing=(0, -0.5, -1)), shadow=True, spot_outer_angle=30)
+            stage.light("spot", place((-1, 0.5, 1), facing=(0, -0.5, -1)), shadow=True, spot_outer_angle=30)
+            crowd = [place((-1, 0, -index / 100), scale=0.1) for index in range(40)]
+            stage.server.instances_create(stage.quad_mesh(), stage.scenario, crowd)
+            if refused:
+                with pytest.MonkeyPatch.context() as patch, pytest.raises(DeviceError, match="out of memory"):
+                    patch.setattr(driver_of(main), "submit", refuse)
+                    stage.draw()
+            return stage.draw().color
+
+    def refuse(_):
+        raise DeviceError("It is out of memory.")
+
+    main = start("--rendering-driver", "opengl3", "--render-thread", thread)
+    assert_array_equal(picture(refused=True), picture(refused=False))
 
 
 @pytest.mark.parametrize("thread", THREADS)

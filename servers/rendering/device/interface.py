@@ -63,6 +63,11 @@ class RenderingDevice(ABC):
     capabilities: Capabilities
     profiler: Profiler  # while it is enabled, the device times its passes
 
+    @property
+    def late_failures(self) -> int:
+        """How many submissions have failed after `submit` returned."""
+        return 0
+
     @abstractmethod
     def create(self, resource: Resource) -> None:
         """Allocate or compile a resource. If that fails, nothing is left of it."""

@@ -1,5 +1,6 @@
 """The renderer's one way to the device."""
 
+from collections.abc import Container
 from typing import TypeVar
 
 import numpy as np
@@ -8,7 +9,7 @@ from ....core.arrays import Array
 from ....core.errors import DeviceError
 from .commands import Command, ReadTexture, WriteBuffer, WriteTexture
 from .interface import RenderingDevice, Resource
-from .recovery import SHORTAGES, salvage, without
+from .recovery import SHORTAGES, salvage, used_by, without
 from .resources import Buffer, Texture
 
 R = TypeVar("R", bound=Resource)
@@ -26,9 +27,15 @@ class CommandQueue:
         self.texture_memory = self.buffer_memory = 0
         self._commands: list[Command] = []
         self._waiting_bytes = 0
-        self._refused = False  # the last submission
+        self._refused: list[Command] = []  # they go before the others
+        self._failures = 0
         self._retired: list[Resource] = []
         self._live: set[Resource] = set()
+
+    @property
+    def failures(self) -> int:
+        """Of submissions. Their passes may lose draws, so no picture that was kept from before one can be trusted."""
+        return self._failures + self.device.late_failures
 
     def create(self, resource: R) -> R:
         try:
@@ -47,7 +54,7 @@ class CommandQueue:
             return
         self._live.remove(resource)
         self._count(resource, -1)
-        if self._commands:
+        if self._commands or self._refused:
             self._retired.append(resource)
         else:
             self.device.free(resource)
@@ -57,7 +64,8 @@ class CommandQueue:
 
     def withdraw(self, command: Command) -> None:
         """Take a command back, if it has not been sent."""
-        self._commands = [other for other in self._commands if other is not command]
+        for commands in self._refused, self._commands:
+            commands[:] = [other for other in commands if other is not command]
 
     def upload(self, command: WriteBuffer | WriteTexture) -> None:
         """Add a lasting resource's contents, which must not pile up in a program that loads much and draws seldom."""
@@ -69,19 +77,16 @@ class CommandQueue:
     def submit(self, *last: Command) -> None:
         """If this is refused or interrupted, the commands stay for the next try."""
         if self._refused:  # perhaps for want of the memory that they keep from being freed
-            self._commands = without(self._commands, set(self._retired))
-            self._free_retired()
-        if self._commands or last:
+            self._refused = without(self._refused, set(self._retired))
+            self._free_retired(but=used_by(self._commands))
+        if (commands := self._refused + self._commands) or last:
             try:
-                self.device.submit([*self._commands, *last])
-            except SHORTAGES:
-                self._refused = True
+                self.device.submit([*commands, *last])
+            except Exception as error:
+                self._refused = commands if isinstance(error, SHORTAGES) else salvage(self.device, commands)
+                self._commands, self._failures = [], self._failures + 1
                 raise
-            except Exception:
-                self._commands = salvage(self.device, self._commands)
-                self._refused = True
-                raise
-        self._commands, self._waiting_bytes, self._refused = [], 0, False
+        self._refused, self._commands, self._waiting_bytes = [], [], 0
         self._free_retired()
 
     def read(self, texture: Texture) -> Array:
@@ -92,14 +97,16 @@ class CommandQueue:
         return read.into
 
     def close(self) -> None:
-        self._commands = []
+        self._refused, self._commands = [], []
         self._retired += self._live
         self._live = set()
         self.submit()
 
-    def _free_retired(self) -> None:
-        while self._retired:
-            self.device.free(self._retired.pop())
+    def _free_retired(self, but: Container[Resource | None] = ()) -> None:
+        retired, self._retired = self._retired, [resource for resource in self._retired if resource in but]
+        for resource in retired:
+            if resource not in but:
+                self.device.free(resource)
 
     def _count(self, resource: Resource, sign: int) -> None:
         if isinstance(resource, Texture):

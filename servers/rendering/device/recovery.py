@@ -37,6 +37,13 @@ def without(commands: Iterable[Command], freed: Set[Resource]) -> list[Command]:
     return kept
 
 
+def used_by(commands: Iterable[Command]) -> set[Resource | None]:
+    used: set[Resource | None] = set()
+    for command in commands:
+        used.update(_own_resources(command), *map(_drawn, command.draws if isinstance(command, RenderPass) else ()))
+    return used
+
+
 def _own_resources(command: Command) -> Iterator[Resource | None]:
     if isinstance(command, RenderPass):
         for attachment in filter(None, (*command.colors, command.depth)):

@@ -39,6 +39,10 @@ class RenderThread(RenderingDevice):
         self._reads: dict[ReadTexture, Future[None] | Future[bool]] = {}  # the last call that concerns each
         self._windows: dict[int, tuple[tuple[Size, VSyncMode], VSyncMode]] = {}  # what was asked, and granted
 
+    @property
+    def late_failures(self) -> int:
+        return self._backlog.failed_submissions
+
     def create(self, resource: Resource) -> None:
         """Pipelines and targets wait, since their makers act on a refusal: they keep the last good one."""
         if isinstance(resource, Buffer) or (isinstance(resource, Texture) and resource.usage == TextureUsage.SAMPLED):
@@ -114,6 +118,7 @@ class _Backlog:
 
     def __init__(self, device: RenderingDevice) -> None:
         self.failure: Exception | None = None  # the first that the caller has not been told of
+        self.failed_submissions = 0
         self._device = device
         self._missing: set[Resource] = set()
         self._unsent: list[Command] = []
@@ -141,6 +146,7 @@ class _Backlog:
                 self._missing.remove(resource)
             self._device.submit([*self._unsent, *commands])
         except Exception as error:
+            self.failed_submissions += 1
             self._unsent += lasting(commands)
             if not isinstance(error, SHORTAGES):
                 self._unsent = salvage(self._device, self._unsent)

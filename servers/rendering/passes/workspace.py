@@ -15,8 +15,16 @@ class Workspace:
         self._buffers: dict[str, Buffer] = {}
         self._textures: dict[str, tuple[object, Texture]] = {}
         self._used: set[str] = set()
-        self.memos: dict[str, dict[int, object]] = {}  # by a texture's label: what passes know of its contents
+        self._memos: dict[str, dict[int, object]] = {}
+        self._failures = queue.failures
         self.picture: Texture | None = None  # of the last draw, if that made one
+
+    @property
+    def memos(self) -> dict[str, dict[int, object]]:
+        """By a texture's label: what passes know of its contents."""
+        if self._failures != (failures := self._queue.failures):
+            self._memos, self._failures = {}, failures
+        return self._memos
 
     def texture(
         self,

@@ -89,3 +89,20 @@ def test_a_passing_trouble_of_pythons_loses_no_upload(queue, monkeypatch, error)
         queue.submit()
 
     assert_array_equal(queue.read(texture), noise((2, 2)))
+
+
+def test_the_frame_after_a_refused_one_keeps_a_draw_whose_buffer_is_freed_before_it_is_sent(queue):
+    bench = Bench(queue.device)
+    target, pipeline = bench.target((1, 1)), bench.tinting()
+    hog, tint = (queue.create(Buffer(label="tint", size=16, usage="uniform")) for _ in range(2))
+    queue.upload(WriteBuffer(hog, floats(1, 1, 1, 1)))
+    refuse_while_alive(queue.device, "submit", hog)
+    with pytest.raises(DeviceError):
+        queue.submit()
+
+    queue.upload(WriteBuffer(tint, floats(5, 5, 5, 5)))
+    queue.add(color_pass(target, Draw(pipeline, ((tint,),), 3)))
+    queue.free(tint)
+    queue.free(hog)
+
+    assert_array_equal(queue.read(target), 5)
