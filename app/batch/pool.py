@@ -3,7 +3,7 @@
 import queue
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from .results import Results
 
 _STARTS = 3  # tries at starting a worker that dies without saying why
 _SHORTEST_START_LIMIT = 300.0  # seconds
+_INTERRUPT_LATENCY = 0.2
 
 
 class Outcome(NamedTuple):
@@ -58,7 +59,7 @@ class Pool:
             for thread in threads:
                 thread.start()
             while left:
-                news = self._news.get()
+                news = self._next_news()
                 if isinstance(news, BaseException):
                     raise news
                 if isinstance(news, _Retired):
@@ -76,6 +77,12 @@ class Pool:
                 self._waiting.put(None)
             for thread in filter(threading.Thread.is_alive, threads):
                 thread.join()
+
+    def _next_news(self) -> Outcome | _Retired | BaseException:
+        """An endless wait would sleep through a Ctrl-C that the system hands to another thread, as Windows does."""
+        while True:
+            with suppress(queue.Empty):
+                return self._news.get(timeout=_INTERRUPT_LATENCY)
 
     def _tend(self, number: int) -> None:
         failed_starts = 0
