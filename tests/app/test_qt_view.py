@@ -115,7 +115,8 @@ class TestOnADesktop:
         first.show_scene(scene, ABOVE)
         second.show_scene(scene)
         main.display_server.window_set_input_text_callback(heard.append, second.window_id)
-        row(first, second, field)
+        # Until the window manager has come to this window, the screen may show an earlier test's, with the same car.
+        run_until(row(first, second, field).isActiveWindow, "the window")
         settle(main)
         before = picture_of(first), picture_of(second)
         x, y = run_until(lambda: find_picture(desktop.grab(), before[1]), "the view")

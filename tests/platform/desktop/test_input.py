@@ -1,5 +1,6 @@
 """Real key presses and pointer moves, sent through the X server."""
 
+import itertools
 import subprocess
 
 import pytest
@@ -10,18 +11,21 @@ from tests.support.displays import background, find_picture, start_weston, start
 from tests.support.waiting import wait_for
 from vitrail import InputEventKey, InputEventMouseButton, InputEventMouseMotion, Key, Modifiers, MouseButton
 
+SEEDS = itertools.count(1)  # an earlier window's picture stays on the screen until the desktop gets round to it
+
 
 def point_at(display, desktop, x, y):
     """Move the pointer into the window, wherever the desktop has put it. Return the window's corner."""
-    corner = wait_for(lambda: (display.server.process_events(), locate(display, desktop))[1], "the window")
+    seed = next(SEEDS)
+    corner = wait_for(lambda: (display.server.process_events(), locate(display, desktop, seed))[1], "the window")
     mouse = getattr(desktop, "host", desktop)
     mouse.xdotool("mousemove", corner[0] + x, corner[1] + y)
     return mouse, corner
 
 
-def locate(display, desktop):
+def locate(display, desktop, seed):
     getattr(desktop, "host", desktop).xdotool("mousemove", 799, 599)  # Weston's cursor would be in the picture
-    picture = display.draw()
+    picture = display.draw(seed=seed)
     return find_picture(desktop.grab(), picture)
 
 
