@@ -23,7 +23,7 @@ from .base import Calls, name_of, reference
 
 
 class EnvironmentCalls(Calls):
-    def sky_create(self, panorama: ArrayLike | PreparedSky, *, label: str = "") -> RID:
+    def sky_create(self, panorama: ArrayLike, *, label: str = "") -> RID:
         """Make a sky from (H, W, 3 or 4) linear floats in equirectangular form, with +X at the centre."""
         queue = self._storage.queue
         if not isinstance(panorama, PreparedSky):

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ....core.arrays import F32
 from ....core.checks import as_array
 from ....core.errors import UsageError
 from ..device.commands import WriteTexture
@@ -32,6 +33,10 @@ class PreparedSky:
         rgba = np.asarray(as_rgba(pixels[..., :3], limit), np.float32)
         self.filtered = filter_sky(rgba.clip(0, _BRIGHTEST, out=rgba))  # a sun sheds all its light, even past HALF_MAX
         self.pixels = rgba.clip(0, HALF_MAX, out=rgba)
+
+    def __array__(self) -> F32:
+        """It is still a panorama, so `sky_create` takes it as one."""
+        return self.pixels
 
 
 class Sky:
