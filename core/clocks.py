@@ -8,6 +8,8 @@ from .checks import as_bool, as_integer, as_number
 
 MAX_TIME_SCALE = 1e6
 MAX_RATE = 100_000  # frames or steps a second
+# Seconds. A longer wait would sleep through a Ctrl-C that the system hands to another thread, as Windows does.
+INTERRUPT_LATENCY = 0.2
 
 _ROUNDING = 1e-9  # of a step: twelve frames of 1/144 s must make five steps of 1/60 s, not 4.999...
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ...core.clocks import INTERRUPT_LATENCY
 from ...core.errors import AssetError, StartupError, UsageError, VitrailError
 from .inputs import Item
 from .messages import File, Finished, Output, Reference, Render, Start, Worker, WorkerLost
@@ -14,7 +15,6 @@ from .results import Results
 
 _STARTS = 3  # tries at starting a worker that dies without saying why
 _SHORTEST_START_LIMIT = 300.0  # seconds
-_INTERRUPT_LATENCY = 0.2
 
 
 class Outcome(NamedTuple):
@@ -79,10 +79,9 @@ class Pool:
                 thread.join()
 
     def _next_news(self) -> Outcome | _Retired | BaseException:
-        """An endless wait would sleep through a Ctrl-C that the system hands to another thread, as Windows does."""
         while True:
             with suppress(queue.Empty):
-                return self._news.get(timeout=_INTERRUPT_LATENCY)
+                return self._news.get(timeout=INTERRUPT_LATENCY)
 
     def _tend(self, number: int) -> None:
         failed_starts = 0

@@ -17,6 +17,7 @@ from pathlib import Path
 from queue import SimpleQueue
 
 from ...core.checks import as_bool
+from ...core.clocks import INTERRUPT_LATENCY
 from ...core.errors import AssetError, ShaderError, UsageError, VitrailError
 from ..files import as_path
 from .asset import Asset, LoadState
@@ -206,7 +207,7 @@ class AssetLoader:
             with self._changed:
                 if reading is not None:
                     reading._require_wanted()
-                left = min(deadline - time.monotonic(), threading.TIMEOUT_MAX)
+                left = min(deadline - time.monotonic(), INTERRUPT_LATENCY)
                 if left <= 0 or not asset._underway:
                     yield
                     return

@@ -1,11 +1,13 @@
 import os
 import random
+import signal
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.support.waiting import wait_for
 from vitrail import AssetError, AssetFormat, LoadCancelled, LoadState, LoadTimeout, UsageError
 
 
@@ -23,6 +25,24 @@ def test_a_load_goes_through_its_states_and_a_timeout_does_not_end_it(assets, re
 
     assert first.wait_for_loaded() == first.value == ["a"]
     assert (first.state, first.progress, first.error, first.cancel()) == (LoadState.LOADED, 1, None, False)
+
+
+def test_ctrl_c_ends_a_wait_whichever_thread_the_system_hands_it_to(assets, recipes):
+    def main_thread_waits():
+        frame = sys._current_frames()[threading.main_thread().ident]
+        return (frame.f_code.co_name, frame.f_back.f_code.co_name) == ("wait", "_settled")
+
+    def interrupt():
+        wait_for(main_thread_waits)
+        signal.pthread_kill(threading.get_ident(), signal.SIGINT)
+
+    asset = assets.load(recipes.write(a="gate"))
+    recipes.at_gate.wait()
+    with ThreadPoolExecutor() as other:
+        other.submit(interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            asset.wait_for_loaded()
+    assert asset.state is LoadState.LOADING
 
 
 def test_a_loop_that_only_reads_the_state_sees_the_end(assets, recipes, until):
