@@ -15,7 +15,6 @@ from .blocks import Blocks
 _SEEN = np.array([setting != "shadows_only" for setting in SHADOW_CASTING])
 _CASTS = np.array([setting != "off" for setting in SHADOW_CASTING])
 _IDENTITY = np.eye(4, dtype=np.float32)
-_LINEAR_PART = np.pad(np.ones((3, 3), np.float32), (0, 1)).ravel()
 
 
 class DrawList:
@@ -52,6 +51,7 @@ class DrawList:
         self.deforms = self._skeleton is not None or any(batch.surface.shapes for batch in self.batches)
 
         self.world = np.empty((count, 4, 4), np.float32)
+        self.mirrored = np.empty(count, np.bool_)
         self.tint: F32 | None = None  # if a multimesh has colours
         self.box = self._rest_boxes.take(self.batch, axis=0)  # centre and half size, in the item's own space
         self.seen_on = np.empty(count, np.int32)  # the layers on which cameras see it
@@ -114,7 +114,7 @@ class DrawList:
                 self._take_switches(items)
             if self.deforms:
                 self._bound_deformed(items)
-            self._bound_loosely(items)
+            self._measure(items)
             self._blocks.note_moves(changed)
             self.stamp[items] = self.version = storage.clock
         self._clock = storage.clock
@@ -201,12 +201,13 @@ class DrawList:
             box[skinned] = _under_bones(storage, box[skinned], self._skeleton[items][skinned])
         self.box[items], self._reach[items] = box, _reach(box)
 
-    def _bound_loosely(self, items: Ints | slice) -> None:
+    def _measure(self, items: Ints | slice) -> None:
+        entries = np.ascontiguousarray(self.world[items, :3].transpose(1, 2, 0))  # each is then one run of memory
+        linear, self._origins[:, items] = entries[:, :3], entries[:, 3]
         # No matrix stretches a vector by more than its Frobenius norm, shear included.
-        world = self.world[items]
-        self._origins[:, items] = world[:, :3, 3].T
-        flat = world.reshape(-1, 16)
-        self.radii[items] = np.sqrt(np.einsum("nk,nk,k->n", flat, flat, _LINEAR_PART)) * self._reach[items]
+        self.radii[items] = np.sqrt(np.einsum("ijn,ijn->n", linear, linear)) * self._reach[items]
+        (a, b, c), (d, e, f), (g, h, i) = linear
+        self.mirrored[items] = a * (e * i - f * h) + c * (d * h - e * g) < b * (d * i - f * g)
 
 
 def _boxes(batches: list[Batch]) -> F32:

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ....core.arrays import F32, Bools, Ints
+from ....core.arrays import F32, Ints
 from ..culling.draw_list import DrawList
 from ..culling.viewpoints import Viewpoints
 from ..device.commands import Draw, Indices
@@ -53,7 +53,7 @@ def gather_runs(
 ) -> Runs:
     """`views` says which eye sees each item, if there are several. With `scissors`, each view has its own runs."""
     placement = draw_list.world.take(items, axis=0)
-    batches, mirrored = draw_list.batch.take(items), _mirrored(placement)
+    batches, mirrored = draw_list.batch.take(items), draw_list.mirrored.take(items)
     if eyes.flip_y:
         mirrored ^= ~draw_list.having("OWN_PROJECTION").take(batches)  # which the camera does not reach
     keys = 2 * batches + mirrored
@@ -88,11 +88,6 @@ def gather_runs(
     far = draw_list.radii.take(items[:opaque]) - placement[:opaque, :3, 3] @ eyes.axes[0, 2].astype(np.float32)
     steps = np.frexp(np.maximum.reduceat(far, starts[:solid]).clip(1e-6) ** 2)[1]
     return Runs(draw_list, streams, [runs[run] for run in steps.argsort(kind="stable").tolist()], runs[solid:], own)
-
-
-def _mirrored(world: F32) -> Bools:
-    (a, b, c), (d, e, f), (g, h, i) = world[:, :3, :3].transpose(1, 2, 0)
-    return a * (e * i - f * h) + c * (d * h - e * g) < b * (d * i - f * g)
 
 
 def _drawing_order(
