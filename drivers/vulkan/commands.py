@@ -17,7 +17,7 @@ from ...servers.rendering.device.commands import (
 )
 from ...servers.rendering.device.resources import Texture
 from .api import Handle
-from .barriers import COPY_SOURCE, COPY_TARGET, COPY_WITHIN, HOST_READ
+from .barriers import BUFFER_READ, COPY_SOURCE, COPY_TARGET, COPY_WITHIN, HOST_READ
 from .blit import Level, blit
 from .passes import Passes
 from .resources import VulkanBuffer
@@ -114,12 +114,16 @@ class Recorder:
         buffer = self._reads[read] = store.read_pool.take(width * height * read.texture.format.texel_size)
         buffer.last_use = store.queue.serial
         store.barriers.use(image, COPY_SOURCE)
+        # No draw reads this buffer. But older validation layers (1.3.239) count an instance stream by the draw's
+        # vertices, far past its end, and would report hazards here unless the copy is ordered against all draws.
+        store.barriers.order_buffers(BUFFER_READ, COPY_TARGET)
         store.barriers.flush()
         region = 0, 0, 0, (image.aspect, 0, 0, 1), (left, top, 0), (width, height, 1)
         store.vk.vkCmdCopyImageToBuffer(
             store.queue.command_buffer(), image.handle, COPY_SOURCE.layout, buffer.handle, 1, [region]
         )
         store.barriers.order_buffers(COPY_TARGET, HOST_READ)
+        store.barriers.order_buffers(COPY_TARGET, BUFFER_READ)
 
     def _flush(self, wait: Handle | None = None, signal: Handle | None = None) -> None:
         queue, barriers = self._store.queue, self._store.barriers

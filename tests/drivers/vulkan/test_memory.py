@@ -9,7 +9,10 @@ from vitrail.drivers.vulkan.memory import BLOCK_SIZE, DEVICE, READ_BACK, SHARED,
 from vitrail.servers.rendering.device.commands import WriteTexture
 from vitrail.servers.rendering.device.resources import Buffer
 
+import vitrail
 from tests.support.devices import Bench, noise
+from tests.support.mains import pair_flags
+from tests.support.stage import QUAD, Stage, place
 from vitrail import DeviceError
 
 LOCAL, VISIBLE, COHERENT, CACHED, LAZY = 1, 2, 4, 8, 16
@@ -109,3 +112,11 @@ def test_a_large_load_is_staged_in_bounded_parts(bench):
 
     assert_array_equal(bench.read(texture), data)
     assert sum(buffer.size for buffer in bench.device._store.upload_pool._spares) <= 3 * MAX_STAGED
+
+
+def test_a_long_mesh_without_indices_does_not_make_validation_see_hazards_in_neighbouring_buffers(caplog):
+    with vitrail.Main.setup(["--headless", *pair_flags("vulkan", "mobile")]) as main, Stage(main) as stage:
+        stage.add(stage.mesh(np.resize(QUAD[:3] / 99, (30_000, 3)), material={}))
+        stage.server.environment_set_glow(stage.environment, True)  # so each view is drawn after the last one's read
+        stage.draw((1, 1), cameras=[place((0, 0, 5))] * 3)
+    assert not caplog.records
