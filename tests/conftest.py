@@ -115,8 +115,8 @@ def fine_raster(main):
 
 
 @pytest.fixture(autouse=True)
-def _rids_are_freed(main_pool):
-    before = main_pool.rid_counts()
+def _shared_mains_are_left_as_found(main_pool):
+    before = main_pool.states()
     yield
-    after = main_pool.rid_counts()
-    assert {name: after[name] for name in before} == before, "The test leaked RIDs on a shared Main."
+    after = main_pool.states()
+    assert {name: after[name] for name in before} == before, "The test leaked RIDs on a shared Main, or changed it."

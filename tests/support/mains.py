@@ -32,5 +32,17 @@ class MainPool(contextlib.ExitStack):
             self._started[pair] = self.enter_context(vitrail.Main.setup(["--headless", *pair_flags(*pair)]))
         return self._started[pair]
 
-    def rid_counts(self):
-        return {pair_name(pair): main.rendering_server.get_rid_counts() for pair, main in self._started.items()}
+    def states(self):
+        """What a test must leave as it found it, or the next one's result would depend on the order of tests."""
+        return {pair_name(pair): _state(main) for pair, main in self._started.items()}
+
+
+def _state(main):
+    server = main.rendering_server
+    return {
+        "RIDs": server.get_rid_counts(),
+        "window's viewport": server.viewport_find_from_screen_attachment(),
+        "window's size": main.display_server.window_get_size(),
+        "clear colour": server._renderer.clear_color,
+        "layers": list(main.layers),
+    }

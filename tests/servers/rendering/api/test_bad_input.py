@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import vitrail
+from tests.support.mains import PAIRS, pair_flags
 from tests.support.stage import QUAD, QUAD_TRIANGLES, Stage, place
 from vitrail import Camera, RenderingServer, UsageError
 
@@ -48,7 +49,18 @@ CASES = {
 
 @pytest.fixture
 def props(one_stage):
-    stage, server = one_stage, one_stage.server
+    return with_props(one_stage)
+
+
+@pytest.fixture
+def own_props():
+    """On a `Main` that no other test uses, for calls that change the server itself."""
+    with vitrail.Main.setup(["--headless", *pair_flags(*PAIRS[0])]) as main, Stage(main) as stage:
+        yield with_props(stage)
+
+
+def with_props(stage):
+    server = stage.server
     stage.material, stage.mesh = server.material_create(unlit=True), server.mesh_create(label="card")
     server.mesh_add_surface_from_arrays(stage.mesh, QUAD, QUAD_TRIANGLES, material=stage.material)
     stage.instance, stage.freed = stage.add(stage.mesh), stage.add(stage.mesh)
@@ -82,8 +94,8 @@ def test_a_closed_server_says_so():
         server.mesh_create()
 
 
-def test_no_argument_gets_another_error_out_of_a_call(props):
-    server, random = props.server, np.random.default_rng(0)
+def test_no_argument_gets_another_error_out_of_a_call(own_props):
+    props, server, random = own_props, own_props.server, np.random.default_rng(0)
     made = [getattr(server, f"{kind}_create")() for kind in ("multimesh", "skeleton", "spot_light")]
     made.append(server.texture_2d_placeholder_create())
     plausible = {
