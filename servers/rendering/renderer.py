@@ -136,6 +136,7 @@ class Renderer:
         if self.storage.materials.refresh():
             self.storage.restructure()
 
+    @_allowing_overflow
     def draw_list(self, scenarios: tuple[int, ...]) -> DrawList:
         storage, lists = self.storage, self._draw_lists
         self.refresh()
