@@ -76,7 +76,7 @@ class Library:
         if self._is_lost():
             raise DisplayError(
                 f"The connection to the {self.system} desktop is lost, and the windows with it. "
-                "Start the program again in a running session, or use --headless."
+                "Start the program again on a running desktop, or use --headless."
             )
 
     def last_error(self) -> str:

@@ -31,7 +31,7 @@ def require_connection() -> None:
     if _xcb().xcb_connection_has_error(ctypes.c_void_p(application.nativeInterface().connection())):
         raise DisplayError(
             "The connection to the x11 desktop is lost, and the windows with it. "
-            "Start the program again in a running session, or use --headless."
+            "Start the program again on a running desktop, or use --headless."
         )
 
 
