@@ -1,11 +1,12 @@
 """Arrays that let a property be changed as a plain attribute is: `node.position += step`, `node.position[1] = 0`."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 import numpy as np
 
 A = TypeVar("A", bound=np.ndarray)
+F = TypeVar("F", bound=Callable[..., object])
 
 
 def read_only(array: A) -> A:
@@ -21,9 +22,9 @@ def of_property(owner: object, name: str, copy: A) -> A:
     return cast(A, array)
 
 
-def _unless_read_only(in_place: Callable[..., Any]) -> Callable[..., Any]:
+def _unless_read_only(in_place: F) -> F:
     """Python then computes a new array and assigns that, as it does for a tuple."""
-    return lambda self, other: in_place(self, other) if self.flags.writeable else NotImplemented
+    return cast(F, lambda self, other: in_place(self, other) if self.flags.writeable else NotImplemented)
 
 
 class PropertyArray(np.ndarray):
@@ -43,7 +44,8 @@ class PropertyArray(np.ndarray):
     __ior__ = _unless_read_only(np.ndarray.__ior__)
     __ixor__ = _unless_read_only(np.ndarray.__ixor__)
 
-    def __setitem__(self, key: Any, value: Any) -> None:
+    def __setitem__(self, key: object, value: object) -> None:
+        key, value = cast(slice, key), cast(np.ndarray, value)  # NumPy checks them
         if self.origin is None:
             return super().__setitem__(key, value)
         changed = np.array(getattr(*self.origin))  # the other items may have changed since this copy was made
@@ -54,7 +56,7 @@ class PropertyArray(np.ndarray):
         memory[key] = value
         memory.flags.writeable = False
 
-    def __array_wrap__(self, array: np.ndarray, context: object = None, return_scalar: bool = False) -> Any:
+    def __array_wrap__(self, array: np.ndarray, context: object = None, return_scalar: bool = False) -> np.ndarray:
         return array[()] if return_scalar else array
 
     def __repr__(self) -> str:
