@@ -125,13 +125,13 @@ def _appearance(draw_list: DrawList, items: Ints, views: Ints | None) -> F32:
     if draw_list.tint is not None:
         appearance[:, :4] *= draw_list.tint.take(items, axis=0)
     appearance[:, 6] = draw_list.seen_on.take(items)
-    if "USER_MATRIX" in draw_list.features:  # see `own_inputs.glsl`
-        starts = draw_list.storage.instances.user_start.take(draw_list.instance.take(items))
-        np.copyto(appearance[:, 4], starts, where=draw_list.own.take(draw_list.batch.take(items)))
-    if "NUMBERED" in draw_list.features:
-        np.copyto(
-            appearance[:, 5], draw_list.numbers.take(items), where=draw_list.own.take(draw_list.batch.take(items))
-        )
+    if wanted := draw_list.features & {"USER_MATRIX", "NUMBERED"}:  # see `own_inputs.glsl`
+        own = draw_list.own.take(draw_list.batch.take(items))
+        if "USER_MATRIX" in wanted:
+            starts = draw_list.storage.instances.user_start.take(draw_list.instance.take(items))
+            np.copyto(appearance[:, 4], starts, where=own)
+        if "NUMBERED" in wanted:
+            np.copyto(appearance[:, 5], draw_list.numbers.take(items), where=own)
     if views is not None:
         appearance[:, 7] = views
     return appearance
