@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from ..core.arrays import F64
 from ..core.errors import UsageError
 from ..core.rid import RIDArray
+from ..scene.editing import bin_of, skinned_nodes
 from ..scene.nodes.node import Node
 from ..scene.scene import Scene
 from .history import History
@@ -92,7 +93,7 @@ class Document:
 
     def delete(self, node: Node) -> None:
         going = node.subtree.indices
-        for mesh in self.scene._skinned_nodes:
+        for mesh in skinned_nodes(self.scene):
             if mesh.index not in going and np.isin(mesh.bones.indices, going).any():
                 raise UsageError(
                     f"Cannot delete {name_of(node)!r}: it holds bones of {name_of(mesh)!r}. Delete that first."
@@ -117,7 +118,7 @@ class Document:
         self.history.seal()
 
     def _the_bin(self) -> Node:
-        self._bin = self.scene._bin()
+        self._bin = bin_of(self.scene)
         return self._bin
 
 

@@ -12,7 +12,8 @@ from ..core.camera import Camera
 from ..core.checks import as_floats
 from ..core.frame import Frame
 from ..servers.rendering.server import RenderingServer
-from .nodes.node import Node, NodeArray
+from .nodes.node import Node
+from .nodes.node_array import NodeArray
 
 OUTPUTS = ("id", "depth", "normal")
 

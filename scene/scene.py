@@ -2,11 +2,9 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
 from enum import Enum
 from pathlib import Path, PurePath
-from typing import Any, Literal, Protocol, Self, cast, get_args
+from typing import Any, Literal, Protocol, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,50 +14,40 @@ from ..core.camera import Camera
 from ..core.checks import (
     POSITIVE,
     as_array,
-    as_bool,
     as_choice,
     as_integer,
     as_integers,
     as_number,
-    as_transform,
     as_transforms,
     require_keywords,
     require_type,
 )
-from ..core.errors import AssetError, UsageError
-from ..core.extras import import_extra
+from ..core.errors import UsageError
 from ..core.frame import Frame
 from ..core.guard import guard_of, guarded
-from ..core.rid import RID, RIDLike, as_rid
+from ..core.rid import RID
 from ..servers.rendering.server import RenderingServer, companion
-from ..servers.rendering.storage.geometry import Primitive
-from ..servers.rendering.storage.meshes import has_alpha
 from ..servers.rendering.storage.particles import MAX_SECONDS
 from ..servers.rendering.storage.procedural_sky import ProceduralSky
-from ..servers.rendering.storage.widening import MAX_WIDTH
 from .files import PathLike
-from .formats.arrays import as_material, as_surface, with_sides_apart
 from .keyframes import Keyframes, add_player
-from .model import NONE, Lens, Light, LightKind, Material, Mesh, Model, Subscene
+from .model import NONE, Model
 from .model.animation import AnimationInfo
-from .model.normals import NormalSmoother
-from .model.tangents import add_tangents
 from .nodes.cameras import CameraLike, camera_of, cameras_of
-from .nodes.instancing import copy_scene, copy_subtree, spawn_under_roots
+from .nodes.instancing import copy_scene, copy_subtree
 from .nodes.model_instance import ModelInstance
-from .nodes.node import Node, NodeArray, row_of
+from .nodes.node import Node, row_of
+from .nodes.node_array import NodeArray
 from .nodes.player import AnimationPlayer
-from .nodes.prefab import Prefab
 from .nodes.sync import NodeSync
 from .nodes.table import MAX_ID
 from .nodes.upload import upload
 from .nodes.variants import apply_variant, variant_names
 from .offscreen import OffscreenViewport, picture_size
-from .particles import particles_prefab
 from .picking import OUTPUTS, Hit, pick
+from .placing import FilePlacing, blamed_on_file, index_of, model_file
 from .prefab_cache import ModelFile, PrefabCache
 from .references import DEFAULT_ROOTS, Roots
-from .shapes import Shapes
 from .skies.cache import SkyCache
 from .skies.environment import Background, EnvironmentSettings, SceneEnvironment, Tonemap
 from .skies.panorama import forget_panoramas
@@ -90,7 +78,7 @@ def _scenes(_: RenderingServer) -> set["Scene"]:
     return set()
 
 
-class Scene(Shapes):
+class Scene(FilePlacing):
     """Made by `Main.load_scene` or `Main.create_scene`. It holds its memory until `free`, or the end of a `with`."""
 
     def __init__(self, server: RenderingServer, roots: Roots = DEFAULT_ROOTS) -> None:
@@ -128,7 +116,7 @@ class Scene(Shapes):
         With `strict`, a texture that cannot be read raises instead of showing magenta. `root` replaces the `roots`
         that the file may refer to. `scene` picks one of a glTF file's scenes instead of its default.
         """
-        file = _model_file(path, strict, roots, root)
+        file = model_file(path, strict, roots, root)
         return cls.from_model(server, file.read(), scene=scene, roots=roots, file=file)
 
     @classmethod
@@ -156,7 +144,7 @@ class Scene(Shapes):
         """For hot reload: take a newer version of the model that `from_model` was given, or else change nothing."""
         self._sync.alive()
         assert self._loaded is not None
-        with _blamed_on_file(f"Cannot load '{model.path}'"), self._sync.resources.uploading():
+        with blamed_on_file(f"Cannot load '{model.path}'"), self._sync.resources.uploading():
             self._loaded.replace(upload(self._sync.resources, model), (each._sync for each in self._siblings))
         if self.variant is not None:
             self._apply_variant(self._sync.nodes.living())
@@ -313,9 +301,9 @@ class Scene(Shapes):
         if isinstance(animation, str) and animation in first_named:
             animation = first_named[animation]
         elif isinstance(animation, str) or not clips:
-            self._pick(animation, list(first_named), "animation")  # which refuses it
+            index_of(animation, list(first_named), "animation", self._name)  # which refuses it
         table, slot, index = clips[as_integer(animation, "animation", 0, len(clips) - 1)]
-        with _blamed_on_file(f"Cannot play '{self._name}' at {time:g} s"):
+        with blamed_on_file(f"Cannot play '{self._name}' at {time:g} s"):
             table.hold(np.array([slot]), index, time)
 
     @guarded
@@ -334,7 +322,7 @@ class Scene(Shapes):
     @guarded
     def select_scene(self, scene: int | str) -> None:
         self._sync.alive()
-        index = self._pick(scene, self.scenes, "scene")
+        index = index_of(scene, self.scenes, "scene", self._name)
         assert self._loaded is not None
         self._loaded.select_subscene(index)
 
@@ -351,65 +339,10 @@ class Scene(Shapes):
     def select_variant(self, variant: int | str | None) -> None:
         """None gives each surface its own material back."""
         sync, names = self._sync.alive(), self.variants
-        sync.variant = None if variant is None else names[self._pick(variant, names, "variant")]
+        sync.variant = None if variant is None else names[index_of(variant, names, "variant", self._name)]
         self._apply_variant(sync.nodes.living())
 
-    # Adding. Each call takes a `parent` (a node or a name), and a `transform` relative to that.
-
-    @guarded
-    def add_node(self, name: str = "", *, parent: Node | str | None = None, transform: ArrayLike | None = None) -> Node:
-        """An empty node, to group others under."""
-        with self._adding(name, parent, transform) as (above, placed):
-            return Node(self._sync, self._sync.add_empty(name, above, placed).item())
-
-    @guarded
-    def add_mesh(
-        self,
-        positions: ArrayLike,
-        indices: ArrayLike | None = None,
-        *,
-        name: str = "",
-        parent: Node | str | None = None,
-        transform: ArrayLike | None = None,
-        primitive: Primitive = "triangles",
-        normals: ArrayLike | None = None,
-        tangents: ArrayLike | None = None,
-        colors: ArrayLike | None = None,
-        uvs: ArrayLike | None = None,
-        material: RIDLike | None = None,
-        smooth: bool = False,
-        dynamic: bool = False,
-        width: float | None = None,
-        **parameters: object,
-    ) -> Node:
-        """A mesh from arrays, with a material of these `parameters` or with an existing `material`.
-
-        Without `normals` it is shaded flat, or with `smooth` by normals that are worked out. Any mesh takes
-        `Node.update_mesh`; a `dynamic` one is ready for the first. `width` is that of points or lines, in pixels.
-        """
-        if material is not None and parameters:
-            raise UsageError(f"A mesh cannot have both a material and {', '.join(parameters)}. Pass one or the other.")
-        with self._adding(name, parent, transform) as (above, placed):
-            own = as_material(name, parameters)
-            surface = as_surface(
-                positions, indices, primitive, own, normals=normals, tangents=tangents, colors=colors, uvs=uvs
-            )
-            surface.dynamic = as_bool(dynamic, "dynamic")
-            surface.width = 0 if width is None else as_number(width, "The size in pixels", (1, MAX_WIDTH))
-            if as_bool(smooth, "smooth") and normals is None and primitive.startswith("triangle"):
-                surface.normals = NormalSmoother(surface)(surface.positions)
-            if has_alpha(surface.colors):
-                own.parameters.setdefault("alpha_mode", "blend")
-            model = Model.of_meshes(name or "mesh", [Mesh(name, [with_sides_apart(surface)])])
-            model.nodes.transforms = placed
-            add_tangents(model)
-            borrowed: dict[Material, RID] = {} if material is None else {own: as_rid(material, "material RID")}
-            node = self._add_model(model, above, borrowed)
-            if model.meshes[0].surfaces[0] is not surface and (geometry := self._sync.geometry(node._row)):
-                geometry.authored[0] = replace(
-                    surface, positions=surface.positions - geometry.origin, material=Material()
-                )
-            return node
+    # Copying and saving
 
     @guarded
     def instantiate(
@@ -438,94 +371,6 @@ class Scene(Shapes):
             return NodeArray(self._sync, self._copy(node, above, as_transforms(transforms, None, scalar=np.float64)))
 
     @guarded
-    def add_camera(
-        self, camera: Camera, *, name: str = "", parent: Node | str | None = None, transform: ArrayLike | None = None
-    ) -> Node:
-        """A node with this camera's lens. Its transform, relative to `parent`, is by default the camera's."""
-        require_type(camera, Camera, "camera")
-        with self._adding(name, parent, camera.transform if transform is None else transform) as (above, placed):
-            row = self._sync.add_empty(name, above, placed).item()
-            self._sync.lenses[row] = Lens(camera.fov_y, camera.height, camera.near, camera.far, camera.aspect, camera)
-            return Node(self._sync, row)
-
-    @guarded
-    def add_light(
-        self,
-        kind: LightKind,
-        *,
-        name: str = "",
-        parent: Node | str | None = None,
-        transform: ArrayLike | None = None,
-        **parameters: object,
-    ) -> Node:
-        """A light, which shines along its node's -Z. `parameters` are those of `RenderingServer.light_set_param`."""
-        with self._adding(name, parent, transform) as (above, placed):
-            model = Model.of_meshes(name, [Mesh(name, [])])
-            model.nodes.transforms = placed
-            model.nodes.lights[0] = Light(as_choice(kind, get_args(LightKind), "A light's kind"), parameters)
-            return self._add_model(model, above)
-
-    @guarded
-    def add_particles(
-        self,
-        amount: int,
-        *,
-        name: str = "Particles",
-        parent: Node | str | None = None,
-        transform: ArrayLike | None = None,
-        texture: object = None,
-        mesh: Node | None = None,
-        **parameters: object,
-    ) -> Node:
-        """An emitter of up to so many particles at a time, which `advance` moves. `parameters` are the server's.
-
-        They are unlit sprites of a `texture`, by default a soft dot, and other keywords, such as `blend_mode="add"`,
-        go to their material. With `mesh`, they are copies of that node's mesh instead.
-        """
-        with self._adding(name, parent, transform) as (above, placed):
-            prefab = particles_prefab(self._sync.resources, name, texture, mesh, {"amount": amount, **parameters})
-            prefab.columns["local"] = placed
-            return Node(self._sync, self._sync.spawn(prefab, np.array([above])).item())
-
-    def add_file(
-        self,
-        path: PathLike,
-        *,
-        name: str | None = None,
-        parent: Node | str | None = None,
-        transform: ArrayLike | None = None,
-        strict: bool = False,
-        root: PathLike | None = None,
-        scene: int | str | None = None,
-        share: bool = True,
-    ) -> Node:
-        """Another model file, under a new node that is named after it. `strict`, `root` and `scene` are `load`'s.
-
-        A file that the scene already has is not read again: its meshes and materials are shared, unless `share` is off.
-        """
-        file, share = _model_file(path, strict, self._roots, root), as_bool(share, "share")
-        place = file.path.stem if name is None else name, parent, transform, scene
-        if share and (node := self._add_file(file, None, True, *place)):
-            return node
-        node = self._add_file(file, file.read(), share, *place)  # other threads, and Ctrl-C, do not wait for the read
-        assert node is not None
-        return node
-
-    @guarded
-    def add_trimesh(
-        self, source: object, *, name: str = "", parent: Node | str | None = None, transform: ArrayLike | None = None
-    ) -> Node:
-        """A `trimesh` mesh, point cloud or scene, under a new node."""
-        import_extra("trimesh", extra="trimesh", purpose="add_trimesh")
-        from .formats.from_trimesh import model_from_trimesh
-
-        with self._adding(name, parent, transform) as (above, placed):
-            model = model_from_trimesh(source)
-            add_tangents(model)
-            roots, _ = spawn_under_roots(self._sync, upload(self._sync.resources, model), name, above, placed)
-            return Node(self._sync, roots.item())
-
-    @guarded
     def save(self, path: PathLike) -> None:
         """Write its nodes as they stand, with all that they use, as a GLB file. What glTF cannot hold is a warning."""
         from .export import save_glb
@@ -543,7 +388,7 @@ class Scene(Shapes):
         if bounds is None:
             return Camera.framing(np.zeros((2, 3)), aspect)
         aspect = as_number(aspect, "aspect", (1e-9, 1e9))
-        with _blamed_on_file(f"Cannot frame '{self._name}'"):
+        with blamed_on_file(f"Cannot frame '{self._name}'"):
             return Camera.framing(bounds, aspect)
 
     @guarded
@@ -620,78 +465,9 @@ class Scene(Shapes):
         require_keywords(look, EnvironmentSettings._fields, "show_scene")
         self._environment.set(look, for_window=True)
 
-    @guarded
-    def _bin(self) -> Node:
-        """For the editor: what hangs from it is not listed, drawn or saved, but can be taken back."""
-        nodes = self._sync.alive().nodes
-        if nodes.bin == NONE:
-            nodes.bin = self.add_node("Deleted")._row
-            nodes.touch(rows := np.array([nodes.bin]))
-            self._sync.switch(nodes.active, rows, np.array(False))
-        return Node(self._sync, nodes.bin)
-
-    @property
-    def _skinned_nodes(self) -> NodeArray:
-        rows = self._sync.alive().nodes.listed()
-        return NodeArray(self._sync, rows[self._sync.nodes.skeleton[rows] != 0])
-
     def _shown(self, rows: Iterable[int]) -> NodeArray:
         nodes, some = self._sync.alive().nodes, np.fromiter(rows, np.intp)
         return NodeArray(self._sync, nodes.in_order(some[nodes.shown[some]]))
-
-    @contextmanager
-    def _adding(
-        self, name: object, parent: Node | str | None, transform: ArrayLike | None
-    ) -> Iterator[tuple[int, F64]]:
-        place = self._place(name, parent, transform)
-        with self._sync.adding():
-            yield place
-
-    def _place(self, name: object, parent: Node | str | None, transform: ArrayLike | None) -> tuple[int, F64]:
-        self._sync.alive()
-        if not isinstance(name, str):
-            raise UsageError(f"name is of type {type(name).__name__}. Pass text.")
-        placed = np.eye(4) if transform is None else as_transform(transform, scalar=np.float64)
-        return NONE if parent is None else row_of(parent, self._sync, "parent"), placed[None]
-
-    def _add_model(self, model: Model, parent: int, borrowed: dict[Material, RID] | None = None) -> Node:
-        """For a model of one node."""
-        prefab = upload(self._sync.resources, model, borrowed)
-        return Node(self._sync, self._sync.spawn(prefab, np.array([parent])).item())
-
-    @guarded
-    def _place_loaded(self, model: Model, scene: int | str | None, file: ModelFile | None) -> None:
-        chosen = self._pick_subscene(scene, model.subscenes, model.name)
-        with _blamed_on_file(f"Cannot load '{model.path or model.name}'"), self._sync.adding():
-            self._loaded = ModelInstance(self._sync, prefab := upload(self._sync.resources, model), chosen)
-            if file is not None:
-                self._prefabs.add(file, prefab)
-
-    @guarded
-    def _add_file(
-        self,
-        file: ModelFile,
-        model: Model | None,
-        share: bool,
-        name: str,
-        parent: Node | str | None,
-        transform: ArrayLike | None,
-        scene: int | str | None,
-    ) -> Node | None:
-        """Without a `model`, only if the file is in the cache."""
-        sync, (above, placed) = self._sync, self._place(name, parent, transform)
-        if (source := model or self._prefabs.find(file)) is None:
-            return None
-        chosen = self._pick_subscene(scene, source.subscenes, file.path.name)
-        with _blamed_on_file(f"Cannot load '{file.path}'"), sync.adding():
-            prefab = source if isinstance(source, Prefab) else upload(sync.resources, source)
-            roots, (rows,) = spawn_under_roots(sync, prefab, name, above, placed)
-            if chosen is not None:
-                sync.nodes.active[rows] = prefab.active_in(chosen)
-            if share and model is not None:
-                self._prefabs.add(file, prefab)
-        self._apply_variant(rows)
-        return Node(sync, roots.item())
 
     def _copy(self, source: object, parent: int, transforms: F64 | None) -> Ints:
         if isinstance(source, str):
@@ -711,7 +487,7 @@ class Scene(Shapes):
         apply_variant(self._sync, rows, (scene._sync for scene in self._siblings if scene is not self))
 
     def _advance(self, seconds: float) -> None:
-        with _blamed_on_file(f"Cannot play '{self._name}'"):
+        with blamed_on_file(f"Cannot play '{self._name}'"):
             for table in self._sync.alive().players.tables.values():
                 table.advance(seconds)
         self._sync.emitters.advance(min(seconds, MAX_SECONDS))
@@ -728,17 +504,6 @@ class Scene(Shapes):
         camera_of(self._sync, camera)
         return self[camera] if isinstance(camera, str) else camera
 
-    def _pick_subscene(self, choice: object, subscenes: list[Subscene], owner: str) -> int | None:
-        return None if choice is None else self._pick(choice, [each.name for each in subscenes], "scene", owner)
-
-    def _pick(self, choice: object, names: Sequence[str], kind: str, owner: str | None = None) -> int:
-        """The index of what a user named or numbered."""
-        if not names:
-            raise UsageError(f"'{owner or self._name}' has no {kind}s. Check Scene.{kind}s before choosing one.")
-        if isinstance(choice, str):
-            return names.index(as_choice(choice, names, kind))
-        return as_integer(choice, kind, 0, len(names) - 1)
-
 
 class _Loading(Protocol):
     """An `Asset`."""
@@ -748,16 +513,3 @@ class _Loading(Protocol):
 
 
 Instantiable = Scene | Node | str | _Loading
-
-
-def _model_file(path: PathLike, strict: bool, roots: Roots, root: PathLike | None) -> ModelFile:
-    return ModelFile(roots.globalize(path), as_bool(strict, "strict"), roots.with_root(root))
-
-
-@contextmanager
-def _blamed_on_file(failure: str) -> Iterator[None]:
-    """What the server refuses of a file's numbers is no mistake of the caller's."""
-    try:
-        yield
-    except UsageError as error:
-        raise AssetError(f"{failure}: it is past what the renderer takes. {error}") from error

@@ -84,7 +84,7 @@ from .scene.assets.state import LoadState as LoadState
 from .scene.model.animation import AnimationInfo as AnimationInfo
 from .scene.nodes.joints import Joints as Joints
 from .scene.nodes.node import Node as Node
-from .scene.nodes.node import NodeArray as NodeArray
+from .scene.nodes.node_array import NodeArray as NodeArray
 from .scene.nodes.player import AnimationPlayer as AnimationPlayer
 from .scene.nodes.player import AnimationPlayerArray as AnimationPlayerArray
 from .scene.picking import Hit as Hit

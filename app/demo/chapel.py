@@ -6,7 +6,7 @@ from ...core.arrays import F64
 from ...core.camera import Camera
 from ...core.clocks import Timestep
 from ...scene.application.layers import Layer
-from ...scene.nodes.node import NodeArray
+from ...scene.nodes.node_array import NodeArray
 from ...scene.scene import Scene
 from . import glass, surfaces
 from .glass import Pane

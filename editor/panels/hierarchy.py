@@ -3,7 +3,8 @@
 import numpy as np
 
 from ...core.arrays import Ints
-from ...scene.nodes.node import Node, NodeArray
+from ...scene.nodes.node import Node
+from ...scene.nodes.node_array import NodeArray
 from ..document import Document, name_of
 from ..gui import theme
 from ..gui.library import icons, imgui

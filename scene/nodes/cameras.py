@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from ...core.camera import Camera
 from ...core.errors import UsageError
-from .node import Node, NodeArray, row_of
+from .node import Node, row_of
+from .node_array import NodeArray
 from .sync import NodeSync
 
 CameraLike = Camera | Node | str
