@@ -4,10 +4,11 @@ import logging
 import traceback
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from ..core.dataclass import dataclass
 from ..core.errors import DeviceError, DisplayError, UsageError, VitrailError
 from ..servers.display.display_server import DisplayServer
 from ..servers.rendering.device.interface import Adapter, RenderingDevice

@@ -4,10 +4,10 @@ import logging
 import os
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 from ..core.clocks import Pacing
+from ..core.dataclass import dataclass
 from ..core.errors import VitrailError
 from ..core.input_map import InputMap
 from ..core.settings import ProjectSettings, declared, platform_features

@@ -5,11 +5,11 @@ import math
 import os
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
 from ..core.clocks import MAX_RATE, MAX_TIME_SCALE
+from ..core.dataclass import dataclass
 from ..core.errors import UsageError
 from ..core.version import VERSION
 from ..servers.display.checks import MAX_COORDINATE, MAX_WINDOW_SIDE

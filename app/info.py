@@ -5,8 +5,9 @@ import platform
 import sys
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, fields, replace
 
+from ..core.dataclass import dataclass
 from ..core.errors import VitrailError
 from ..core.pairs import METHODS_OF
 from ..core.version import VERSION

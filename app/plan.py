@@ -1,9 +1,9 @@
 """The start-up plan: what to try, in order. Making it touches no display, driver or file."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
+from ..core.dataclass import dataclass
 from ..core.errors import SettingsError
 from ..core.pairs import ANGLE, GL_COMPATIBILITY, METHODS, METHODS_OF, OPENGL, OPENGL_ES, UNBUILT_DRIVERS, VULKAN
 from ..core.settings import ProjectSettings, declared

@@ -2,8 +2,8 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from ..core.dataclass import dataclass
 from ..core.errors import StartupError, VitrailError
 from ..core.pairs import OPENGL, VULKAN
 from ..core.version import VERSION

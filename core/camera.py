@@ -1,7 +1,7 @@
 """Cameras, as values."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from .arrays import F64
 from .checks import as_array, as_bool, as_floats, as_number, as_size, as_transform
+from .dataclass import dataclass
 from .errors import UsageError
 
 MAX_PICTURE_SIDE = 1 << 16

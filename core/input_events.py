@@ -1,8 +1,8 @@
 """What happens to a window, as immutable values. Positions are in its pixels, from the top left corner."""
 
-from dataclasses import dataclass
 from enum import IntEnum
 
+from .dataclass import dataclass
 from .input_codes import JoyAxis, JoyButton, Key, Modifiers, MouseButton
 
 Point = tuple[float, float]

@@ -1,8 +1,7 @@
 """Actions: names such as "jump" for whichever keys, buttons and sticks the user has bound to them."""
 
-from dataclasses import dataclass
-
 from .checks import UNIT, as_bool, as_number, require_type
+from .dataclass import dataclass
 from .errors import UsageError
 from .input_bindings import Binding, Control, as_binding, readings_of
 from .input_events import Event, InputEvent, InputEventAction

@@ -3,9 +3,9 @@
 import logging
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from ..core.dataclass import dataclass
 from ..core.errors import VitrailError
 
 T = TypeVar("T")

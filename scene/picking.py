@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from ..core.arrays import F64
 from ..core.camera import Camera
 from ..core.checks import as_floats
+from ..core.dataclass import dataclass
 from ..core.frame import Frame
 from ..servers.rendering.server import RenderingServer
 from .nodes.node import Node

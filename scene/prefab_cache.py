@@ -1,10 +1,11 @@
 """The model files that a scene has on the server, so that adding one again reads and uploads nothing."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from weakref import WeakValueDictionary
 
+from ..core.dataclass import dataclass
 from .files import file_stamp
 from .formats import read_source
 from .formats.source import Source

@@ -10,11 +10,11 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
+from ..core.dataclass import dataclass
 from ..core.errors import AssetError, UsageError
 from .files import PathLike, as_path
 

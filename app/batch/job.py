@@ -5,7 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 from pathlib import Path
 from typing import get_args
@@ -14,6 +14,7 @@ import numpy as np
 from tqdm import tqdm
 
 from ...core.checks import as_bool, as_choice, as_colors, as_integer, as_number
+from ...core.dataclass import dataclass
 from ...core.errors import UsageError
 from ...core.frame import OUTPUTS, as_picture_size
 from ...scene.files import PathLike, as_path, read_file

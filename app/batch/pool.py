@@ -4,11 +4,11 @@ import queue
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from ...core.clocks import INTERRUPT_LATENCY
+from ...core.dataclass import dataclass
 from ...core.errors import AssetError, StartupError, UsageError, VitrailError
 from .inputs import Item
 from .messages import File, Finished, Output, Reference, Render, Start, Worker, WorkerLost

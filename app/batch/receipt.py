@@ -4,10 +4,11 @@ import hashlib
 import json
 import os
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import NamedTuple
 
+from ...core.dataclass import dataclass
 from ...core.errors import AssetError
 from ...scene.files import file_stamp, read_file
 from .messages import Reference

@@ -2,9 +2,10 @@
 
 import hashlib
 import json
-from dataclasses import MISSING, asdict, dataclass, fields
+from dataclasses import MISSING, asdict, fields
 from typing import Literal, NamedTuple
 
+from ...core.dataclass import dataclass
 from .views import Around, Listed
 
 Format = Literal["nerfstudio", "blender", "colmap"]

@@ -4,13 +4,13 @@ import hashlib
 import math
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from ...core.arrays import F64
 from ...core.camera import Camera
+from ...core.dataclass import dataclass
 
 Layout = Literal["ring", "sphere", "hemisphere", "random"]
 Sizes = Sequence[tuple[int, int]]  # of each view

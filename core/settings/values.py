@@ -5,10 +5,12 @@ Each type compares equal to the plain str, tuple, list or dict that it extends, 
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from numbers import Integral, Real
 from os import PathLike, fspath
 from typing import Any, Self
+
+from ..dataclass import dataclass
 
 MAX_DEPTH = 100
 

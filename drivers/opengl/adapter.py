@@ -1,9 +1,9 @@
 """What a context's driver is, and what it can do."""
 
 import re
-from dataclasses import dataclass
 from uuid import UUID
 
+from ...core.dataclass import dataclass
 from ...servers.rendering.device.interface import Adapter, AdapterType, Capabilities
 from ...servers.rendering.device.resources import Format
 from . import enums as GL

@@ -5,10 +5,10 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any, NamedTuple
 
+from ...core.dataclass import dataclass
 from ...core.errors import DeviceError
 from .. import fork
 from . import glx

@@ -5,10 +5,10 @@ also stands in for a base instance, which neither OpenGL 3.3 nor OpenGL ES 3.0 h
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
+from ...core.dataclass import dataclass
 from ...servers.rendering.device.pipeline import VertexLayout
 from ...servers.rendering.device.resources import Buffer
 from . import enums as GL

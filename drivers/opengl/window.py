@@ -6,8 +6,8 @@ framebuffers nor its order of commands: each has a framebuffer of its own to cop
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 
+from ...core.dataclass import dataclass
 from ...servers.rendering.device.commands import Present
 from ...servers.rendering.device.interface import VSyncMode
 from ...servers.rendering.device.resources import Size

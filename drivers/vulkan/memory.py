@@ -1,9 +1,9 @@
 """Device memory, taken in large blocks and shared out, since a driver may allow only 4,096 allocations."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple
 
+from ...core.dataclass import dataclass
 from ...core.errors import DeviceError
 from ...core.ranges import Ranges
 from .adapter import PhysicalDevice

@@ -1,7 +1,6 @@
 """Command buffers that are recorded once for a run of passes, and submitted as often as it is repeated."""
 
-from dataclasses import dataclass
-
+from ...core.dataclass import dataclass
 from ...servers.rendering.device.resources import Buffer
 from ..replay import PassRun
 from .api import VK, Handle, check, struct

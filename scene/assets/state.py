@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import StrEnum, auto
 from pathlib import Path
 from typing import Any, Protocol
 
+from ...core.dataclass import dataclass
 from ...core.errors import LoadCancelled, VitrailError
 from ..files import file_stamp
 

@@ -3,12 +3,13 @@
 import copy
 import logging
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Protocol
 from urllib.parse import unquote
 
 from ...core.arrays import Array
+from ...core.dataclass import dataclass
 from ...core.errors import AssetError
 from ..files import file_size, read_file
 from ..model import Image

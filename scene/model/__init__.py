@@ -4,7 +4,7 @@ Nothing here knows of a server, so a file can be read on any thread. Parts refer
 the model's lists. A reader promises that indices are in range, numbers finite, and parameters within their limits.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -12,6 +12,7 @@ import numpy as np
 
 from ...core.arrays import F32, F64, Array, Floats, Ints
 from ...core.camera import Camera
+from ...core.dataclass import dataclass
 from ...servers.rendering.device.resources import Sampler
 from ...servers.rendering.materials.parameters import TextureMap
 from ...servers.rendering.storage.geometry import Primitive
@@ -40,7 +41,7 @@ class ImageMap:
 
     image: Image
     uv_set: int = 0
-    sampler: Sampler = Sampler()  # noqa: RUF009 - a tuple
+    sampler: Sampler = Sampler()
     offset: tuple[float, float] = (0.0, 0.0)
     rotation: float = 0.0
     scale: tuple[float, float] = (1.0, 1.0)

@@ -1,10 +1,11 @@
 """Nodes as plain data, from which a scene spawns any number of copies."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import numpy as np
 
 from ...core.arrays import F32, Array, Bools, Ints
+from ...core.dataclass import dataclass
 from ..model import NONE, Lens, Light, Subscene
 from .emitters import Emitter
 from .playback import PlayerTemplate

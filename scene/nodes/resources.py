@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
 import numpy as np
 
 from ...core.arrays import F64
+from ...core.dataclass import dataclass
 from ...core.rid import RID, RIDArray
 from ...servers.rendering.server import RenderingServer
 from ..model import Mesh, Surface

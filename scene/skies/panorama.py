@@ -2,10 +2,11 @@
 
 import functools
 import os
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from weakref import WeakValueDictionary
 
+from ...core.dataclass import dataclass
 from ...core.errors import AssetError, UsageError
 from ...servers.rendering.storage.environments import PreparedSky
 from ..files import PathLike, as_path, file_stamp

@@ -5,10 +5,10 @@ import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
 from numbers import Integral
 from typing import TYPE_CHECKING
 
+from ...core.dataclass import dataclass
 from ...core.errors import DisplayError, UsageError, VitrailError
 from .request import DisplayRequest
 

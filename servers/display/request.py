@@ -2,9 +2,10 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TypeVar
 
+from ...core.dataclass import dataclass
 from ...core.errors import UsageError
 from ...core.settings import ProjectSettings
 from . import checks

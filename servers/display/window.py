@@ -1,9 +1,9 @@
 """The windows and screens behind a display server's ids."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 from ...core.arrays import U8
+from ...core.dataclass import dataclass
 from ...core.input_events import Event, WindowMoved, WindowResized
 from ..rendering.device.resources import Rect, Size
 from .checks import MAX_WINDOW_SIDE

@@ -1,8 +1,8 @@
 """What a project's settings tell the renderer."""
 
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from ...core.dataclass import dataclass
 from .device.resources import Size
 
 StretchMode = Literal["disabled", "canvas_items", "viewport"]

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import TypeVar, cast
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from ...core.arrays import F64, Bools
 from ...core.checks import as_bool
+from ...core.dataclass import dataclass
 from ...core.errors import UsageError
 from ...core.frame import blank_frame
 from ...core.rid import RID, RIDLike, as_rid, as_rids, kinds_of

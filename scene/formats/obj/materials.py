@@ -2,9 +2,10 @@
 
 import math
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
+from ....core.dataclass import dataclass
 from ....servers.rendering.device.resources import Sampler
 from ...model import Material, Parameter
 from ..polygons.geometry import PLAIN, roughness_of

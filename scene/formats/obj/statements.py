@@ -7,13 +7,13 @@ a wrong index is refused, since it may stand for vertices that were lost, and th
 import re
 from collections import Counter, defaultdict
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ....core.arrays import F64, Array, Bools, Ints
+from ....core.dataclass import dataclass
 from ..polygons.ragged import Ragged
 from ..polygons.smoothing import BY_ANGLE, FLAT
 from ..polygons.text import NOT_FINITE, NUMBER, Line, Lines, parse_integers, text_blocks, word_bounds

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
 import numpy as np
 
 from ....core.arrays import Array, Ints
+from ....core.dataclass import dataclass
 from ..polygons.blocks import BLOCK_ROWS
 from ..polygons.ragged import Ragged, ranges
 from ..polygons.text import UTF16_MARKS, Line, NumberRows, as_text, text_blocks

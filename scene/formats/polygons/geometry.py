@@ -1,12 +1,13 @@
 """Points, lines or triangles on their way from a file to a model's surfaces."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from ....core.arrays import F32, F64, Array, Bools, Floats, Ints
 from ....core.color import srgb_to_linear
+from ....core.dataclass import dataclass
 from ...model import Material, Primitive, Surface
 from ...model.trs import unit
 from ..source import Source

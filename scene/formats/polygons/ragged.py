@@ -1,12 +1,12 @@
 """Rows of different lengths, such as the corners of polygons or the numbers on lines of text."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ....core.arrays import Bools, Ints
+from ....core.dataclass import dataclass
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -2,12 +2,13 @@
 
 import re
 from array import array
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
 import numpy as np
 
 from ....core.arrays import F64
+from ....core.dataclass import dataclass
 from ..markup import parse_xml
 from ..source import Source
 

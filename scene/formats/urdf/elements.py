@@ -1,12 +1,13 @@
 """The attributes of a URDF's elements, with errors that name the link or the joint."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from xml.etree.ElementTree import Element
 
 import numpy as np
 
 from ....core.arrays import F64
+from ....core.dataclass import dataclass
 from ....core.errors import AssetError
 from ...model.trs import about_axis
 from ..polygons.geometry import MAX_COORDINATE

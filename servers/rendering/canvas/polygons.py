@@ -1,11 +1,11 @@
 """Polygons as triangles, with anti-aliased edges. They are cut for a scale, in pixels to the unit along x and y."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from ....core.arrays import F32, F64, Bools, Floats, Ints
+from ....core.dataclass import dataclass
 from ....core.errors import UsageError
 from . import primitives
 from .crossings import cross, uncrossed

@@ -1,6 +1,5 @@
 """2D transforms and cameras. Inside, a transform is the top two rows of its matrix, as six numbers."""
 
-from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
@@ -8,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from ....core.arrays import F64
 from ....core.checks import as_array, as_floats, as_number
+from ....core.dataclass import dataclass
 from ....core.errors import UsageError
 from .values import COORDINATES, FAR, Numbers, as_numbers
 

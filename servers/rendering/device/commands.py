@@ -8,10 +8,10 @@ replay their earlier translation, at no cost in Python per draw. Writes to the p
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from ....core.arrays import Array
+from ....core.dataclass import dataclass
 from .pipeline import ComputePipeline, Pipeline
 from .resources import BindGroup, Buffer, Rect, Texture
 

@@ -2,9 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from enum import IntEnum
 
+from ....core.dataclass import dataclass
 from ....core.profiler import Profiler
 from .commands import Command, ReadTexture
 from .pipeline import ComputePipeline, Pipeline

@@ -15,9 +15,9 @@ Shaders are GLSL ES 3.00 with no `#version` or default precision. The driver pre
 A binding may go unused by the shaders. A vertex shader that draws points writes `gl_PointSize`.
 """
 
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from ....core.dataclass import dataclass
 from .resources import BindingKind, Compare, Format
 
 Topology = Literal["points", "lines", "triangles"]

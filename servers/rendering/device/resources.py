@@ -4,11 +4,12 @@ A buffer or texture is an immutable description whose identity is its handle: `R
 memory, and `free` takes that back. Samplers are values, which drivers cache.
 """
 
-from dataclasses import dataclass
 from enum import IntFlag, StrEnum, auto
 from typing import Literal, NamedTuple
 
 import numpy as np
+
+from ....core.dataclass import dataclass
 
 Size = tuple[int, int]  # width, height
 Rect = tuple[int, int, int, int]  # left, top, width, height

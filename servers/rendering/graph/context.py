@@ -1,7 +1,6 @@
 """What all the frames of one server work with."""
 
-from dataclasses import dataclass
-
+from ....core.dataclass import dataclass
 from ..device.resources import Format, Texture
 from ..options import RenderOptions
 from ..storage.storage import Storage

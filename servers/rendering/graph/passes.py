@@ -1,9 +1,9 @@
 """Passes declare what they read and write, and those whose output nobody wants drop out."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
+from ....core.dataclass import dataclass
 from .context import RenderContext
 from .encoder import Encoder
 from .slots import AnySlot, SlotGroup

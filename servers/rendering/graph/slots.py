@@ -1,8 +1,8 @@
 """Slots: the named values that one pass leaves for later ones. Any module may declare one."""
 
-from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from ....core.dataclass import dataclass
 from ..device.resources import Texture
 from ..shaders.bindings import Bindings
 

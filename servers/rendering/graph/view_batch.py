@@ -1,7 +1,7 @@
 """What one run through the passes draws."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from typing import Literal
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....core.arrays import F64, U8, Ints
+from ....core.dataclass import dataclass
 from ..device.resources import Size
 from ..options import ViewSettings
 from ..storage.environments import ENVIRONMENT_VALUES, RGBA, Environment, Sky
@@ -38,7 +39,7 @@ class ViewBatch:
     msaa: int
     outputs: frozenset[AnySlot]
     read_back: bool  # nobody may be watching, so what cannot be drawn rightly is an error
-    settings: ViewSettings = ViewSettings()  # noqa: RUF009 - a tuple
+    settings: ViewSettings = ViewSettings()
     rehearsal: Rehearsal | None = None  # it is drawn to compile shaders, and passes take this branch
     post_light: bool = False  # users' passes work on its light
     atlas: int = 1  # how many views the targets have room for

@@ -4,9 +4,9 @@ This table drives the checks, the glTF loader, the shader's defines and the layo
 """
 
 import math
-from dataclasses import dataclass
 from typing import Literal
 
+from ....core.dataclass import dataclass
 from ....core.rid import RID
 from ..device.resources import Sampler
 
@@ -20,7 +20,7 @@ class TextureMap:
 
     texture: RID
     uv_set: int = 0
-    sampler: Sampler = Sampler()  # noqa: RUF009 - a tuple
+    sampler: Sampler = Sampler()
     offset: tuple[float, float] = (0.0, 0.0)
     rotation: float = 0.0  # radians, as in KHR_texture_transform
     scale: tuple[float, float] = (1.0, 1.0)

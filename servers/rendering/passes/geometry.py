@@ -1,9 +1,9 @@
 """Passes that need the shape of things and no light: the surface outputs, and the depth pre-pass."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from operator import attrgetter
 
+from ....core.dataclass import dataclass
 from ..device.commands import Attachment, Draw
 from ..device.pipeline import TargetLayout
 from ..device.resources import Format, Texture, TextureUsage

@@ -5,7 +5,6 @@ winding take one draw. Python runs here for each draw, never for each item.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
@@ -13,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ....core.arrays import F32, F64, Ints
+from ....core.dataclass import dataclass
 from ....core.rid import rows_of
 from ..device.commands import Draw, Indices
 from ..device.pipeline import Pipeline, TargetLayout

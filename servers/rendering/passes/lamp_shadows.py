@@ -1,11 +1,11 @@
 """Shadow maps for omni and spot lights. The more lamps there are in view, the smaller their maps."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from ....core.arrays import F32, F64, Ints
+from ....core.dataclass import dataclass
 from ..graph.encoder import Encoder
 from ..graph.passes import Pass
 from ..graph.slots import LIGHTING, Slot

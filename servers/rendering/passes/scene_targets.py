@@ -3,8 +3,7 @@
 They all have one label, and so become one render pass.
 """
 
-from dataclasses import dataclass
-
+from ....core.dataclass import dataclass
 from ..device.commands import Attachment, Draw
 from ..device.pipeline import TargetLayout
 from ..device.resources import NEAREST_CLAMP, Format, Sampled, Texture, TextureUsage

@@ -4,13 +4,13 @@ They are sorted by the depths of their centres, and blended in sRGB, in which th
 layer of their own, hidden by what is opaque, which is then laid over the scene.
 """
 
-from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
 from ....core.arrays import F32, U32, Ints
+from ....core.dataclass import dataclass
 from ..device.commands import Attachment, Draw
 from ..device.pipeline import PREMULTIPLIED_OVER, Pipeline, TargetLayout
 from ..device.resources import NEAREST_CLAMP, Format, Sampled, Texture

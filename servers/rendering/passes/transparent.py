@@ -1,7 +1,6 @@
 """Blending surfaces over what is opaque, from back to front: by sorting where that is right, and else by peeling."""
 
-from dataclasses import dataclass
-
+from ....core.dataclass import dataclass
 from ..graph.encoder import Encoder
 from ..graph.passes import Pass
 from ..graph.slots import LIGHTING, VIEWS, Slot

@@ -5,11 +5,12 @@ over the picture so far, and the viewport's own frame imports the last picture.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 import numpy as np
 
 from ....core.camera import Camera
+from ....core.dataclass import dataclass
 from ....core.errors import UsageError
 from ....core.rid import RID
 from ..device.commands import Attachment

@@ -1,6 +1,6 @@
 """Skies, and the environments that say how a scenario is lit and shown."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from ....core.arrays import F32, Array, Ints
 from ....core.checks import as_array
+from ....core.dataclass import dataclass
 from ....core.errors import UsageError
 from ....core.rid import RID, Kind, Owner
 from ..device.commands import WriteTexture

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from itertools import accumulate
 from typing import Literal, NamedTuple, get_args
 
@@ -11,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from ....core.arrays import F32, Array, Ints
 from ....core.checks import POSITIVE, as_array, as_choice, as_colors, as_floats, as_integers, require_shape
+from ....core.dataclass import dataclass
 from ....core.errors import UsageError
 from ..device.pipeline import Topology, VertexAttribute, VertexFormat, VertexLayout
 from ..shaders.attributes import MAX_UV_SETS, custom_attribute

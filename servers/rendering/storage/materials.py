@@ -1,11 +1,12 @@
 """Materials, and keeping their shading up to date."""
 
 import logging
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import numpy as np
 
 from ....core.arrays import U8, Ints
+from ....core.dataclass import dataclass
 from ....core.rid import RID, Kind, Owner
 from ..device.commands import WriteBuffer
 from ..device.queue import CommandQueue

@@ -1,11 +1,12 @@
 """Meshes and multimeshes."""
 
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import numpy as np
 
 from ....core.arrays import F32, Array, Floats, Ints
+from ....core.dataclass import dataclass
 from ....core.rid import Kind, Owner
 from ..device.commands import Indices, WriteBuffer
 from ..device.queue import CommandQueue

@@ -3,12 +3,13 @@
 The gradients are alike all around, so they are filtered once, as a panorama. What follows the sun costs a few uniforms.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import fields
 
 import numpy as np
 
 from ....core.arrays import F32, F64
 from ....core.checks import as_floats, as_number
+from ....core.dataclass import dataclass
 
 _ROWS = 512
 _LIMITS = {"sky_curve": (1e-3, 1e3), "ground_curve": (1e-3, 1e3), "sun_size": (0.0, 90.0), "night_energy": (0.0, 1.0)}

@@ -1,11 +1,10 @@
 """Scenarios, and the cameras that look at them."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from ....core.arrays import Ints
 from ....core.camera import Camera
+from ....core.dataclass import dataclass
 from ....core.rid import Kind, Table
 from .changes import Change, Changes
 from .instances import ALL_LAYERS

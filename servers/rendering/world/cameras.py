@@ -5,7 +5,7 @@ Depth is reversed, from 1 at the near plane to 0 at the far one, which spreads a
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -13,6 +13,7 @@ import numpy as np
 from ....core.arrays import F32, F64, Bools, Ints
 from ....core.camera import Camera, DefaultPlane
 from ....core.camera_poses import CameraPoses
+from ....core.dataclass import dataclass
 from ..device.resources import Size
 
 # Left, right, top, bottom, near and far, as sums of the rows of a clip matrix.

@@ -1,9 +1,9 @@
 """The preprocessor. It runs here, once for all drivers, since the declarations that are left decide the reflection."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
+from .....core.dataclass import dataclass
 from .constants import evaluate
 from .tokens import Cursor, Token, tokenize
 

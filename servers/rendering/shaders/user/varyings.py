@@ -2,9 +2,9 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
+from .....core.dataclass import dataclass
 from .declarations import Stage, Variable
 from .names import PER_INSTANCE, USER, access
 from .tokens import Token
