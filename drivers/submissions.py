@@ -96,13 +96,13 @@ def _costs(draws: Sequence[Draw], size: tuple[int, int]) -> list[int]:
             if pipeline.blend or pipeline.depth_compare == "always"
             else 0
         )
-        for pipeline, _, count, vertices, _, instances, _, viewport, scissor, _ in draws
+        for pipeline, _, count, vertices, _, instances, _, viewport, scissor, _, _ in draws
     ]
 
 
 def _split_draw(draw: Draw, most_vertices: int) -> Iterator[Draw]:
     """Cut between instances and, if one alone is too much, between its primitives."""
-    if draw.count * draw.instances <= most_vertices:
+    if draw.count * draw.instances <= most_vertices or draw.indirect:
         yield draw
         return
     step = max(most_vertices // draw.count, 1)

@@ -111,7 +111,7 @@ class PassRunner:
         units: dict[int, Sampled] = {}
         pointed: set[int] = set()  # the vertex arrays whose offsets this pass has set
 
-        for pipeline, groups, count, vertices, indices, instances, first, viewport, scissor, first_vertex in draws:
+        for pipeline, groups, count, vertices, indices, instances, first, viewport, scissor, first_vertex, _ in draws:
             if pipeline is not last_pipeline:
                 last_pipeline = pipeline
                 linked = self._pipelines[pipeline]

@@ -13,8 +13,10 @@ _CORE_IN_1_3 = ("VK_KHR_dynamic_rendering", "VK_KHR_synchronization2")
 _PORTABILITY = "VK_KHR_portability_subset"
 _LINE_RULES = "VK_EXT_line_rasterization"
 _MAX_TEXTURE_UNITS = 64  # half of the least maxPerStageResources, which blocks and targets count against too
+_MAX_STORAGE_BUFFERS = 24  # the least maxDescriptorSetStorageBuffers
 _FEATURES_IF_PRESENT = (
     "robustBufferAccess",
+    "drawIndirectFirstInstance",
     "fullDrawIndexUint32",
     "largePoints",
     "samplerAnisotropy",
@@ -162,6 +164,9 @@ class PhysicalDevice:
             sample_counts={format: found for format, found in counts.items() if found},
             subpixel_bits=limits.subPixelPrecisionBits,
             compute=True,
+            max_storage_buffers=min(limits.maxPerStageDescriptorStorageBuffers, _MAX_STORAGE_BUFFERS),
+            max_storage_size=min(limits.maxStorageBufferRange, self.max_allocation),
+            indirect_draws=bool(self.features.drawIndirectFirstInstance),
             clip_distances=bool(self.features.shaderClipDistance),
         )
 

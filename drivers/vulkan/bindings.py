@@ -138,7 +138,8 @@ class Bindings(dict[BindGroup, DescriptorSet]):
         fields = {"descriptorCount": 1, "descriptorType": DESCRIPTOR_TYPES[binding_kind(member)]}
         if isinstance(member, Buffer):
             buffer = self._buffers[member]
-            span = buffer.handle, 0, min(buffer.size, self._physical.limits.maxUniformBufferRange)
+            most = buffer.size if member.usage == "storage" else self._physical.limits.maxUniformBufferRange
+            span = buffer.handle, 0, min(buffer.size, most)
             return {**fields, "pBufferInfo": ffi.new("VkDescriptorBufferInfo*", span)}
         if isinstance(member, Sampled):
             if member.sampler not in self._samplers:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from ...servers.rendering.device.commands import Attachment, Dispatch, Draw, RenderPass
-from ...servers.rendering.device.resources import BindGroup, Format, Rect, Texture
+from ...servers.rendering.device.resources import BindGroup, Buffer, Format, Rect, Texture
 from .api import NULL, VK, Handle, Struct, array, ffi, struct
-from .barriers import COLOR_TARGET, DEPTH_TARGET, STORED, Use
+from .barriers import BUFFER_ANY, BUFFER_READ, BUFFER_STORED, COLOR_TARGET, DEPTH_TARGET, STORED, Use
 from .conversions import INDEX_TYPES
 from .resources import VulkanImage
 from .store import Store
@@ -56,7 +56,10 @@ class Passes:
         self._vk.vkCmdEndRendering(commands)
 
     def dispatch(self, dispatch: Dispatch) -> None:
-        written = [*{self._images[item] for group in dispatch.groups for item in group if isinstance(item, Texture)}]
+        bound = [member for group in dispatch.groups for member in group]
+        written = [*{self._images[member] for member in bound if isinstance(member, Texture)}]
+        if stores := any(isinstance(member, Buffer) and member.usage == "storage" for member in bound):
+            self._barriers.order_buffers(BUFFER_READ, BUFFER_STORED)
         for image in written:
             self._barriers.use(image, STORED)
         self._barriers.prepare_sampling(written)
@@ -65,6 +68,8 @@ class Passes:
         self._vk.vkCmdBindPipeline(commands, VK.PIPELINE_BIND_POINT_COMPUTE, pipeline.handle)
         self._bind_groups(commands, VK.PIPELINE_BIND_POINT_COMPUTE, pipeline.layout, dispatch.groups, ())
         self._vk.vkCmdDispatch(commands, *dispatch.workgroups)
+        if stores:
+            self._barriers.order_buffers(BUFFER_STORED, BUFFER_ANY)
 
     def _attach(self, info: Struct, attachment: Attachment, use: Use, written: list[VulkanImage]) -> None:
         texture, clear, layer, resolve, keep = attachment
@@ -99,7 +104,7 @@ class Passes:
         bound_pipeline = bound_indices = bound_item_size = layout = None
         bound_groups = bound_vertices = bound_viewport = bound_scissor = ()
 
-        for pipeline, groups, count, vertices, indices, instances, first, viewport, scissor, first_vertex in draws:
+        for pipeline, groups, count, vertices, indices, instances, first, viewport, scissor, start, indirect in draws:
             if pipeline is not bound_pipeline:
                 bound_pipeline = pipeline
                 handle, layout = self._pipelines[pipeline]
@@ -122,7 +127,10 @@ class Passes:
                     vertex_buffers[slot], vertex_offsets[slot] = buffer.handle, offset
                 bind_vertices(commands, 0, len(changed), vertex_buffers, vertex_offsets)
             if indices is None:
-                vk.vkCmdDraw(commands, count, instances, first_vertex, first)
+                if indirect:
+                    self._draw_indirect(commands, *indirect, indexed=False)
+                else:
+                    vk.vkCmdDraw(commands, count, instances, start, first)
                 continue
             # Meshes share index buffers, so the offset goes in the draw and the binding seldom changes.
             source, offset, item_size = indices
@@ -131,7 +139,18 @@ class Passes:
                 buffer = buffers[source]
                 buffer.last_use = serial
                 vk.vkCmdBindIndexBuffer(commands, buffer.handle, 0, INDEX_TYPES[item_size])
-            draw_indexed(commands, count, instances, offset // item_size, 0, first)
+            if indirect:
+                self._draw_indirect(commands, *indirect, indexed=True)
+            else:
+                draw_indexed(commands, count, instances, offset // item_size, 0, first)
+
+    def _draw_indirect(self, commands: Handle, source: Buffer, offset: int, *, indexed: bool) -> None:
+        """One draw to a call needs no `multiDrawIndirect`, and no stride."""
+        arguments = self._buffers[source]
+        arguments.last_use = self._queue.serial
+        (self._vk.vkCmdDrawIndexedIndirect if indexed else self._vk.vkCmdDrawIndirect)(
+            commands, arguments.handle, offset, 1, 0
+        )
 
     def _bind_groups(
         self, commands: Handle, point: int, layout: Handle, groups: Sequence[BindGroup], bound: Sequence[BindGroup]

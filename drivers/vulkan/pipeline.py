@@ -15,6 +15,7 @@ _PRELUDE = """\
 #define UNIFORMS(name) layout(std140, PLACE_OF_##name) uniform name
 #define TEXTURE(type, name) layout(PLACE_OF_##name) uniform type name
 #define IMAGE(format, type, name) layout(format, PLACE_OF_##name) uniform writeonly type name
+#define STORAGE(name) layout(std430, PLACE_OF_##name) buffer name
 #define VARYING(n) layout(location = n)
 #define VARYING_2D(n) layout(location = n) noperspective
 #define VERTEX_ID gl_VertexIndex

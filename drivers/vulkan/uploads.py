@@ -4,7 +4,7 @@ import bisect
 
 from ...servers.rendering.device.commands import WriteBuffer, WriteTexture
 from ...servers.rendering.device.resources import Texture
-from .barriers import BUFFER_READ, BUFFER_REWRITE, COPY_TARGET
+from .barriers import BUFFER_ANY, BUFFER_READ, COPY_TARGET
 from .resources import VulkanBuffer
 from .staging import Staging
 from .store import Store
@@ -65,8 +65,7 @@ class Uploads:
         for write in self._texture_writes:
             self._copy_to_texture(write)
         if self._buffer_writes:
-            barriers.order_buffers(COPY_TARGET, BUFFER_READ)
-            barriers.order_buffers(COPY_TARGET, BUFFER_REWRITE)
+            barriers.order_buffers(COPY_TARGET, BUFFER_ANY)
         self.clear()
 
     def clear(self) -> None:

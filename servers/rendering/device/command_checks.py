@@ -12,6 +12,8 @@ import numpy as np
 from ....core.arrays import Array
 from .block_sizes import least_block_size
 from .commands import (
+    INDIRECT_SIZE,
+    MAX_INDIRECT_VERTICES,
     Attachment,
     Command,
     Dispatch,
@@ -219,7 +221,9 @@ class CommandChecker:
             for (name, kind), member in zip(layout, group, strict=True):
                 if binding_kind(member) != kind:
                     yield f"{name!r} is given a {binding_kind(member)!r} resource. Bind a {kind!r} one."
-                if isinstance(member, Buffer):
+                if isinstance(member, Buffer) and kind == "storage":
+                    resource, problems = member, self._holds(member, "storage", 0)
+                elif isinstance(member, Buffer):
                     resource, problems = member, self._block(member, self._buffer_sizes[pipeline].blocks[name])
                 elif isinstance(member, Sampled):
                     resource, problems = member.texture, self._sampled(member, written)
@@ -246,9 +250,11 @@ class CommandChecker:
             yield "is not depth, yet its sampler compares. Use a plain sampler."
 
     def _draw(self, draw: Draw, size: Size) -> Iterator[str]:
-        pipeline, _, count, vertices, indices, instances, first_instance, viewport, scissor, first_vertex = draw
+        pipeline, _, count, vertices, indices, instances, first_instance, viewport, scissor, first_vertex, _ = draw
         if min(count, instances, first_instance, first_vertex) < 0:
             yield "a count, the first vertex or the first instance is negative. Start them at 0."
+        if draw.indirect:
+            yield from self._indirect(draw, *draw.indirect)
         if viewport and not 0 < min(viewport[2:]) <= max(viewport[2:]) <= self._capabilities.max_texture_size:
             yield f"the viewport is {viewport}. Keep each side from 1 to {self._capabilities.max_texture_size}."
         if scissor:
@@ -272,6 +278,18 @@ class CommandChecker:
             for problem in self._holds(buffer, "vertex", end):
                 yield f"{name_of(buffer)} {problem}"
 
+    def _indirect(self, draw: Draw, buffer: Buffer, offset: int) -> Iterator[str]:
+        if not self._capabilities.indirect_draws:
+            yield "this device has no indirect draws. Ask `Capabilities.indirect_draws` first."
+        if draw.first_instance or draw.first_vertex:
+            yield "it is indirect, and has a first instance or vertex. Leave those to its arguments."
+        if (vertices := draw.count * draw.instances) > MAX_INDIRECT_VERTICES:
+            yield f"it is indirect, and may have {vertices} vertices. Cut it into draws of {MAX_INDIRECT_VERTICES}."
+        if offset < 0 or offset % 4:
+            yield f"its arguments start at {offset}. Start at a multiple of 4."
+        for problem in self._holds(buffer, "storage", offset + INDIRECT_SIZE):
+            yield f"{name_of(buffer)} {problem}"
+
     def _indices(self, indices: Indices, count: int) -> Iterator[str]:
         buffer, offset, item_size = indices
         if item_size not in (2, 4) or offset < 0 or offset % item_size:
@@ -285,7 +303,7 @@ class CommandChecker:
     def _holds(self, buffer: Buffer, usage: BufferUsage, size: int) -> Iterator[str]:
         if buffer not in self.live:
             yield _NOT_LIVE
-        if buffer.usage != usage:
+        if buffer.usage != usage and (buffer.usage, usage) != ("storage", "vertex"):
             yield f"has the usage {buffer.usage!r}. Create it with {usage!r}."
         if buffer.size < size:
             yield f"has {buffer.size} bytes, and is read up to {size}. Make it larger, or read less."

@@ -15,6 +15,9 @@ from ....core.dataclass import dataclass
 from .pipeline import ComputePipeline, Pipeline
 from .resources import BindGroup, Buffer, Rect, Texture
 
+INDIRECT_SIZE = 20  # bytes
+MAX_INDIRECT_VERTICES = 1 << 24  # of all its instances; a driver cannot cut such a draw to keep a GPU's watchdog calm
+
 
 class WriteBuffer(NamedTuple):
     """Upload bytes to a buffer, at a byte offset."""
@@ -49,7 +52,12 @@ class Indices(NamedTuple):
 
 
 class Draw(NamedTuple):
-    """One draw call, with all that is bound for it."""
+    """One draw call, with all that is bound for it.
+
+    An indirect one needs `Capabilities.indirect_draws`, and reads 32-bit words from a storage buffer: `count`, the
+    number of instances, the offset of `indices` in indices if it has them, 0, and the first instance. `instances` is
+    then an upper bound.
+    """
 
     pipeline: Pipeline
     groups: tuple[BindGroup, ...]
@@ -61,6 +69,7 @@ class Draw(NamedTuple):
     viewport: Rect | None = None  # None: the whole target
     scissor: Rect | None = None  # lies within the target
     first_vertex: int = 0  # of a draw without indices; `VERTEX_ID` starts there
+    indirect: tuple[Buffer, int] | None = None  # and the byte offset of those words, a multiple of 4
 
 
 class Attachment(NamedTuple):

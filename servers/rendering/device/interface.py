@@ -42,7 +42,10 @@ class Capabilities:
     max_uniform_size: int
     sample_counts: Mapping[Format, tuple[int, ...]]  # ascending from 1, for each format that can be drawn to
     subpixel_bits: int  # the precision of vertex positions in the rasteriser: 8 on most adapters, and at least 4
-    compute: bool
+    compute: bool  # a workgroup may then have 128 invocations, 64 of them along z, and share 16 KiB
+    max_storage_buffers: int = 0  # of a compute shader; with `compute`, at least 4
+    max_storage_size: int = 0  # with `compute`, at least 128 MiB
+    indirect_draws: bool = False  # with any first instance
     clip_distances: bool  # a pipeline may have up to 8
 
 

@@ -20,6 +20,8 @@ LEAST_LIMITS = Capabilities(
     },
     subpixel_bits=4,
     compute=True,
+    max_storage_buffers=4,
+    max_storage_size=1 << 27,
     clip_distances=True,
 )
 

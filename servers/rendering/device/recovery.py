@@ -62,6 +62,8 @@ def _draw_resources(draw: Draw) -> Iterator[Resource]:
     yield from (draw.pipeline, *_bound_resources(draw.groups), *(buffer for buffer, _ in draw.vertices))
     if draw.indices:
         yield draw.indices.buffer
+    if draw.indirect:
+        yield draw.indirect[0]
 
 
 def _bound_resources(groups: Iterable[BindGroup]) -> Iterator[Resource]:

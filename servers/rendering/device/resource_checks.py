@@ -33,6 +33,10 @@ def resource_problems(resource: Resource, capabilities: Capabilities) -> Iterato
     if isinstance(resource, Buffer):
         if resource.size < 0:
             yield f"its size is {resource.size}. Give it 0 bytes or more."
+        if resource.usage == "storage" and not capabilities.compute:
+            yield "this device has no storage buffers. Ask `Capabilities.compute` first."
+        if resource.usage == "storage" and resource.size > (most := capabilities.max_storage_size):
+            yield f"its size is {resource.size}, and this device binds {most}. Split it."
     elif isinstance(resource, Texture):
         yield from _texture(resource, capabilities)
     else:
@@ -89,6 +93,8 @@ def _bindings(pipeline: Pipeline | ComputePipeline, capabilities: Capabilities) 
         yield f"each stage sees {kinds['uniforms']} uniform blocks. Merge them into {MAX_UNIFORM_BLOCKS}."
     if kinds["image"] > MAX_STORAGE_IMAGES * computes:
         yield f"it binds {kinds['image']} storage images. Bind up to {MAX_STORAGE_IMAGES}, to a compute pipeline."
+    if kinds["storage"] > (most := capabilities.max_storage_buffers) * computes:
+        yield f"it binds {kinds['storage']} storage buffers. Bind up to {most}, to a compute pipeline."
 
 
 def _targets(pipeline: Pipeline, capabilities: Capabilities) -> Iterator[str]:

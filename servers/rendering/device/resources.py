@@ -14,8 +14,8 @@ from ....core.dataclass import dataclass
 Size = tuple[int, int]  # width, height
 Rect = tuple[int, int, int, int]  # left, top, width, height
 Compare = Literal["never", "less", "less_equal", "equal", "not_equal", "greater_equal", "greater", "always"]
-BindingKind = Literal["uniforms", "texture", "vertex_texture", "fragment_texture", "image"]
-BufferUsage = Literal["vertex", "index", "uniform"]
+BindingKind = Literal["uniforms", "texture", "vertex_texture", "fragment_texture", "image", "storage"]
+BufferUsage = Literal["vertex", "index", "uniform", "storage"]
 Filter = Literal["nearest", "linear"]
 TextureKind = Literal["2d", "array", "cube", "3d"]  # the last is only written and sampled, and has one level
 Wrap = Literal["repeat", "mirror", "clamp"]
@@ -74,7 +74,11 @@ class TextureUsage(IntFlag):
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
 class Buffer:
-    """A vertex, index or uniform buffer of `size` bytes."""
+    """A buffer of `size` bytes.
+
+    A storage buffer needs `Capabilities.compute`. Compute shaders read and write it, and draws may take vertices and
+    indirect arguments from it. Each command sees what the commands before it wrote.
+    """
 
     label: str
     size: int
@@ -152,4 +156,6 @@ BindGroup = tuple[Buffer | Sampled | Texture, ...]
 def binding_kind(member: Buffer | Sampled | Texture) -> BindingKind:
     if isinstance(member, Sampled):
         return member.kind
-    return "uniforms" if isinstance(member, Buffer) else "image"
+    if isinstance(member, Buffer):
+        return "storage" if member.usage == "storage" else "uniforms"
+    return "image"

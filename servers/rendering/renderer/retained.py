@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from ..device.commands import Command, Dispatch, WriteBuffer, WriteTexture
 from ..device.recovery import used_by
-from ..device.resources import Texture
+from ..device.resources import Texture, binding_kind
 from ..graph.context import RenderContext
 from ..graph.encoder import Encoder
 from ..graph.passes import Pass, Step, record, schedule
@@ -129,9 +129,9 @@ def record_steps(
 
 
 def _written(command: Command) -> Hashable:
-    """The place that an upload fills, or the tables that a compute shader does."""
+    """The place that an upload fills, or those that a compute shader may."""
     if isinstance(command, Dispatch):
-        return tuple(member for group in command.groups for member in group if isinstance(member, Texture))
+        return tuple(each for group in command.groups for each in group if binding_kind(each) in ("image", "storage"))
     if isinstance(command, WriteTexture):
         return command.texture, command.origin
     return command.buffer if isinstance(command, WriteBuffer) else None

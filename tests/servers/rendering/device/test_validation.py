@@ -38,7 +38,7 @@ POSITION = VertexAttribute(0, "vec3", 0)
 
 @pytest.fixture
 def null():
-    return NullDevice()
+    return NullDevice(replace(LEAST_LIMITS, indirect_draws=True))
 
 
 @pytest.fixture
@@ -84,6 +84,10 @@ def mesh(bench, count=3, offset=0, values=None, at=0, per_instance=False, **fiel
     return Draw(laid_out(bench, 16, POSITION, per_instance=per_instance), (), count, vertices, indices, **fields)
 
 
+def indirect(bench, offset=0, usage="storage", **fields):
+    return mesh(bench, indirect=(bench.buffer(usage, np.zeros(6, np.uint32)), offset), **fields)
+
+
 def drawing(bench, draw):
     return color_pass(bench.target(), draw)
 
@@ -110,6 +114,9 @@ RESOURCES = {
     "13 uniform blocks": lambda b: b.pipeline("", groups=bindings(uniforms=13)),
     "1 storage images": lambda b: b.pipeline("", groups=bindings(image=1)),
     "5 storage images": lambda b: computing(b, image=5),
+    "1 storage buffers": lambda b: b.pipeline("", groups=bindings(storage=1)),
+    "5 storage buffers": lambda b: computing(b, storage=5),
+    "this device binds 134217728": lambda b: b.create(Buffer(label="test", size=2**27 + 4, usage="storage")),
     "5 colour targets": lambda b: b.pipeline("", colors=(RGBA8,) * 5),
     "depth format stands for colour": lambda b: b.pipeline("", colors=(DEPTH,)),
     "RGBA32F with 4 samples": lambda b: b.pipeline("", samples=4),
@@ -141,6 +148,7 @@ COMMANDS = {
     "window 3 is not ready": lambda b: Present(b.texture((1, 1)), 3),
     "65536, 1, 1": lambda b: Dispatch(computing(b), ((),), (65536, 1, 1)),
     "lacks the usage STORAGE": lambda b: Dispatch(computing(b, image=1), ((b.target(),),), (1, 1, 1)),
+    "Bind a 'storage' one": lambda b: Dispatch(computing(b, storage=1), ((b.tint(1),),), (1, 1, 1)),
     "no attachment": lambda b: RenderPass("test", (), None, ()),
     "its texture 'test' was freed": lambda b: color_pass(freed(b, b.target())),
     "lacks the usage TARGET": lambda b: color_pass(b.texture((1, 1))),
@@ -181,6 +189,11 @@ DRAWS = {
     "read up to 92": lambda b: mesh(b, values=[0, 5, 1]),
     "6 bytes, and is read up to 8": lambda b: mesh(b, values=[0, 1, 2], at=2),
     "start at 1": lambda b: mesh(b, values=[0, 1, 2, 0], at=1),
+    "arguments start at 2": lambda b: indirect(b, 2),
+    "24 bytes, and is read up to 28": lambda b: indirect(b, 8),
+    "Create it with 'storage'": lambda b: indirect(b, usage="vertex"),
+    "Leave those to its arguments": lambda b: indirect(b, first_instance=1),
+    "may have 18000000 vertices": lambda b: indirect(b, instances=6_000_000),
     "index 65535 restarts": lambda b: mesh(b, values=[0, 1, 65535]),
 }
 
@@ -238,6 +251,12 @@ def test_a_read_is_finished_once(bench):
     for call in bench.device.is_read_done, bench.device.finish_read:
         with pytest.raises(ValidationError, match="not under way"):
             call(read)
+
+
+def test_an_indirect_draw_needs_its_capability():
+    bench = Bench(ValidatingDevice(NullDevice()))
+    with pytest.raises(ValidationError, match="no indirect draws"):
+        bench.submit(drawing(bench, indirect(bench)))
 
 
 def test_a_refused_submission_leaves_no_trace(bench, null, monkeypatch):
