@@ -18,6 +18,7 @@ from ..storage.geometry import (
     about_origin,
     assemble,
     checked_attributes,
+    checked_face_numbers,
     pack_geometry,
     pack_indices,
 )
@@ -28,8 +29,10 @@ from .base import Calls, as_placements, name_of, reference
 
 
 class MeshCalls(Calls):
-    def mesh_create(self, *, label: str = "") -> RID:
-        return self._storage.meshes.add(Mesh(name_of(label, "mesh")))
+    def mesh_create(self, *, label: str = "", origin: ArrayLike | None = None) -> RID:
+        """If you have taken an `origin` off its vertices, the `object_position` output adds it back."""
+        offset = () if origin is None else tuple(as_floats(origin, (3,), "origin", scalar=np.float64).tolist())
+        return self._storage.meshes.add(Mesh(name_of(label, "mesh"), offset))
 
     def mesh_add_surface_from_arrays(
         self,
@@ -49,13 +52,15 @@ class MeshCalls(Calls):
         material: RIDLike | None = None,
         dynamic: bool = False,
         width: float | None = None,
+        face_numbers: ArrayLike | None = None,
     ) -> int:
         """Add a surface from copies of the arrays, and return its index.
 
         For V vertices, positions and normals are (V, 3), tangents (V, 4), linear colours (V, 3 or 4), uvs (V, 2) or
         (sets, V, 2), and joints and weights (V, 4 or 8). Without normals, triangles are flat and the rest is unlit.
         `attributes` are (V,) or (V, 1 to 4), by their names in a user's shader. A `dynamic` surface can be updated.
-        `width` is that of points or lines, in pixels.
+        `width` is that of points or lines, in pixels. `face_numbers` are the triangles' in the `face` output, which by
+        default count on from the mesh's earlier surfaces.
         """
         storage = self._storage
         stored, material = storage.meshes[mesh], reference(material, storage.materials)
@@ -64,9 +69,10 @@ class MeshCalls(Calls):
                 positions, indices, primitive, normals, tangents, colors, uvs, joints, weights, blend_shapes, attributes
             )
             geometry, widening = (geometry, None) if width is None else widen(geometry, width)
+            faces = None if face_numbers is None else checked_face_numbers(face_numbers, primitive, geometry.corners)
         except UsageError as error:
             raise UsageError(f"Cannot add a surface to mesh {stored.label!r}. {error}") from None
-        storage.meshes.add_surface(stored, geometry, material, primitive, as_bool(dynamic, "dynamic"), widening)
+        storage.meshes.add_surface(stored, geometry, material, primitive, as_bool(dynamic, "dynamic"), widening, faces)
         self._note(Change.REPLACED, mesh)
         return len(stored.surfaces) - 1
 
@@ -109,12 +115,15 @@ class MeshCalls(Calls):
         indices: ArrayLike | None = None,
         first: int = 0,
     ) -> None:
-        """Overwrite arrays of a `dynamic` surface in place, from vertex `first` on. `indices` replace all of those."""
+        """Overwrite arrays of a `dynamic` surface in place, from vertex `first` on. `indices` replace all of those.
+
+        If the number of triangles changes, the whole mesh's `face` numbers are counted in order again.
+        """
         storage, stored = self._storage, self._surface(mesh, surface)
         try:
-            if stored.copy is None:
-                raise UsageError("It keeps no copy of its vertices. Add it with dynamic=True.")
-            total = len(stored.copy)
+            if not stored.dynamic:
+                raise UsageError("Its vertices are fixed. Add it with dynamic=True.")
+            total = len(stored.vertex_data)
             first = as_integer(first, "first", 0, total)
             count = _vertex_count(uvs, positions, normals, tangents, colors, attributes)
             if first + count > total:
@@ -128,7 +137,10 @@ class MeshCalls(Calls):
                 require_shape(given["POSITION"], (count, 3), "positions")
             given |= checked_attributes(count, normals, tangents, colors, uvs, attributes)
             for name, values in given.items():
-                if name not in stored.columns or values.shape[1] != stored.copy[:, stored.columns[name]].shape[1]:
+                if (
+                    name not in stored.columns
+                    or values.shape[1] != stored.vertex_data[:, stored.columns[name]].shape[1]
+                ):
                     known = attribute_label(name)
                     raise UsageError(f"It has no {known} of {values.shape[1]} numbers. Add the surface with one.")
             if indices is not None and stored.widening:
@@ -136,9 +148,14 @@ class MeshCalls(Calls):
             order = None if indices is None else assemble(stored.primitive, indices, total)[1]
         except UsageError as error:
             raise UsageError(f"Cannot update the {stored.label}. {error}") from None
+        if stored.unindexed:
+            stored.drop_unindexed()
+            self._note(Change.REPLACED, mesh)
         if order is not None:
-            before = stored.indices, stored.count
+            before, triangles = (stored.indices, stored.count), stored.triangle_count
             storage.meshes.update_indices(stored, pack_indices(order, total))
+            if triangles != stored.triangle_count:
+                storage.meshes[mesh].count_faces_in_order()
             if before != (stored.indices, stored.count):
                 self._note(Change.REPLACED, mesh)
         if origin != stored.origin:

@@ -19,6 +19,7 @@ Primitive = Literal["points", "lines", "line_loop", "line_strip", "triangles", "
 Origin = tuple[float, ...]  # the point of a mesh that its stored positions are measured from; empty for zero
 
 _DISTANT = 1000.0  # past it, float32 rounds by more than 0.03 mm
+MAX_FACE = 1 << 30  # leaves room in an int32 for the surfaces that count on from it
 FIRST_VERTEX_LOCATION = 6  # those below belong to the instance
 MAX_ATTRIBUTES = 16 - FIRST_VERTEX_LOCATION
 _FLOAT_FORMATS: dict[int, VertexFormat] = {1: "float", 2: "vec2", 3: "vec3", 4: "vec4"}
@@ -151,6 +152,12 @@ def checked_attributes(
         if checked.shape[1] not in _FLOAT_FORMATS:
             raise UsageError(f"{name} has {checked.shape[1]} numbers for each vertex. Pass 1 to 4.")
     return attributes
+
+
+def checked_face_numbers(numbers: ArrayLike, primitive: Primitive, corners: int) -> Ints:
+    if not primitive.startswith("triangle"):
+        raise UsageError("Only triangles have face_numbers. Leave them out.")
+    return as_integers(numbers, (corners // 3,), "face_numbers", 0, MAX_FACE).astype(np.int32)
 
 
 def pack_indices(order: Ints, vertices: int) -> Array:

@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 from dataclasses import field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,23 +23,36 @@ from .widening import Widening
 __all__ = ["BlendShape", "Mesh", "Meshes", "Multimesh", "Multimeshes", "Surface"]
 
 
+class Unindexed(NamedTuple):
+    """Triangles with a vertex for each corner, so that `VERTEX_ID` tells which one is drawn. See `vertex.glsl`."""
+
+    vertices: Span
+    numbers: Texture  # four for each triangle: those of its vertices, and its own
+    memory: ExitStack
+
+
 @dataclass(slots=True, eq=False, kw_only=True)
 class Surface:
     """Primitives of one material, on the device."""
 
     label: str
+    number: int  # in its mesh
     kind: VertexKind
     primitive: Primitive
     vertices: Span
     columns: dict[str, slice]
-    copy: F32 | None  # of the vertices, if they may be updated
+    vertex_data: F32  # on the host; only the positions, of points and lines that are not dynamic
+    index_data: Array | None
+    dynamic: bool
+    faces: Ints | None  # each triangle's number, unless they count on from `first_face`
+    first_face: int = 0
     widening: Widening | None  # if its points or lines are drawn as quads
     index_span: Span | None
     indices: Indices | None
     count: int
     origin: Origin
-    bounds: F32  # about that
-    triangles: tuple[F32, Array | None] | None  # the positions and indices of a small one, until they are tested
+    mesh_origin: Origin  # which `object_position` adds to that
+    bounds: F32  # about `origin`
     bones: int
     shapes: Texture | None
     shape_reach: F32
@@ -46,13 +60,31 @@ class Surface:
     memory: ExitStack  # closing it gives the above back
     warned: bool = False  # of having no material
     gaussians: Gaussians | None = None  # drawn in place of its vertices
-    _convexity: Convexity = "any"
+    unindexed: Unindexed | None = None  # once the `face` output has needed them
+    _convexity: Convexity | None = None
+
+    @property
+    def triangle_count(self) -> int:
+        return self.count // 3 if self.primitive.startswith("triangle") else 0
 
     @property
     def convexity(self) -> Convexity:
-        if self.triangles:
-            self._convexity, self.triangles = convexity(*self.triangles), None
+        if self._convexity is None:
+            is_small = max(self.count, len(self.vertex_data)) <= 3 * MOST_TESTED
+            testable = is_small and self.triangle_count and not (self.dynamic or self.shapes)
+            self._convexity = convexity(self.vertex_data[:, :3].copy(), self.index_data) if testable else "any"
         return "flat" if not self.shapes and (self.bounds[0] == self.bounds[1]).any() else self._convexity
+
+    def face_numbers(self) -> Ints:
+        """The number by which the user knows each stored triangle."""
+        if self.faces is not None:
+            return self.faces
+        return np.arange(self.first_face, self.first_face + self.triangle_count, dtype=np.int32)
+
+    def drop_unindexed(self) -> None:
+        if self.unindexed:
+            self.unindexed.memory.close()
+            self.unindexed = None
 
 
 @dataclass(slots=True, eq=False)
@@ -60,11 +92,31 @@ class Mesh:
     """Surfaces that are placed together."""
 
     label: str
+    origin: Origin = ()  # where its vertices' zero lies in the user's coordinates
     surfaces: list[Surface] = field(default_factory=list)
+    next_face: int = 0  # past the numbers of all its triangles
+
+    def append(self, surface: Surface) -> None:
+        self.surfaces.append(surface)
+        surface.first_face = self.next_face
+        if surface.faces is None:
+            self.next_face += surface.triangle_count
+        else:
+            self.next_face = max(self.next_face, int(surface.faces.max()) + 1)
+
+    def count_faces_in_order(self) -> None:
+        surfaces, self.surfaces, self.next_face = self.surfaces, [], 0
+        for surface in surfaces:
+            surface.faces = None
+            surface.drop_unindexed()
+            self.append(surface)
 
     def clear(self) -> None:
+        self.next_face = 0
         while self.surfaces:
-            self.surfaces.pop().memory.close()
+            surface = self.surfaces.pop()
+            surface.drop_unindexed()
+            surface.memory.close()
 
 
 class Meshes(Owner[Mesh]):
@@ -89,10 +141,12 @@ class Meshes(Owner[Mesh]):
         primitive: Primitive,
         dynamic: bool,
         widening: Widening | None,
+        faces: Ints | None = None,
     ) -> None:
         label = f"surface {len(mesh.surfaces)} of mesh {mesh.label!r}"
-        is_small = max(geometry.corners, len(geometry.vertices)) <= 3 * MOST_TESTED
-        testable = is_small and primitive.startswith("triangle") and not dynamic and geometry.shapes is None
+        has_faces = primitive.startswith("triangle")
+        kept = geometry.vertices if dynamic or has_faces else np.ascontiguousarray(geometry.vertices[:, :3])
+        kept.flags.writeable = False  # while an upload or a snapshot shares them
         with ExitStack() as memory:
             vertices = self._vertices.store(widening.corners(geometry.vertices) if widening else geometry.vertices)
             memory.callback(self._vertices.release, vertices)
@@ -105,25 +159,29 @@ class Meshes(Owner[Mesh]):
                 shapes = self._table(f"blend shapes of {label}", geometry.shapes, Format.RGBA32F, memory)
             surface = Surface(
                 label=label,
+                number=len(mesh.surfaces),
                 kind=geometry.kind,
                 primitive=primitive,
                 vertices=vertices,
                 columns=geometry.columns,
-                copy=geometry.vertices.copy() if dynamic else None,
+                vertex_data=kept,
+                index_data=geometry.indices if has_faces else None,
+                dynamic=dynamic,
+                faces=faces,
                 widening=widening,
                 index_span=span,
                 indices=indices,
                 count=geometry.corners,
                 origin=geometry.origin,
+                mesh_origin=mesh.origin,
                 bounds=geometry.bounds,
-                triangles=(geometry.vertices[:, :3].copy(), geometry.indices) if testable else None,
                 bones=geometry.bones,
                 shapes=shapes,
                 shape_reach=geometry.shape_reach,
                 material=material,
                 memory=memory.pop_all(),
             )
-        mesh.surfaces.append(surface)
+        mesh.append(surface)
 
     def add_gaussians(self, mesh: Mesh, packed: PackedGaussians, antialiased: bool) -> None:
         """Its vertices are the corners of their box."""
@@ -145,28 +203,43 @@ class Meshes(Owner[Mesh]):
             surface.warned = True
             surface.memory.enter_context(memory.pop_all())
 
+    def unindexed(self, surface: Surface) -> Unindexed:
+        """OpenGL ES 3.0 has no `gl_PrimitiveID`, and Vulkan has it only with geometry shaders."""
+        if surface.unindexed is None:
+            numbers, indices = np.empty((surface.triangle_count, 4), np.uint32), surface.index_data
+            numbers[:, :3] = (np.arange(surface.count) if indices is None else indices).reshape(-1, 3)
+            numbers[:, 3] = surface.face_numbers()
+            with ExitStack() as memory:
+                table = self._table(f"face numbers of {surface.label}", numbers, Format.R32UI, memory)
+                vertices = surface.vertices
+                if indices is not None:
+                    vertices = self._vertices.store(surface.vertex_data.take(indices, axis=0))
+                    memory.callback(self._vertices.release, vertices)
+                surface.unindexed = Unindexed(vertices, table, memory.pop_all())
+        return surface.unindexed
+
     def _table(self, label: str, values: Array, format: Format, memory: ExitStack) -> Texture:
-        texels = values.reshape(-1, 4)
-        size = table_size(len(texels), self._queue.capabilities, f"The {label}")
-        table = self._queue.create(Texture(label=label, size=size, format=format))
+        texels = values.reshape(-1, format.texel[1])
+        width, rows = table_size(len(texels), self._queue.capabilities, f"The {label}")
+        table = self._queue.create(Texture(label=label, size=(min(width, len(texels)), rows), format=format))
         memory.callback(self._queue.free, table)
         for write in table_writes(table, texels):
             self._queue.upload(write)
         return table
 
     def update_vertices(self, surface: Surface, rows: slice, attributes: dict[str, F32]) -> None:
-        assert surface.copy is not None
-        changed, (buffer, offset, _) = surface.copy[rows].copy(), surface.vertices
+        kept = surface.vertex_data if surface.vertex_data.flags.writeable else surface.vertex_data.copy()
+        changed, (buffer, offset, _) = kept[rows].copy(), surface.vertices
         for name, values in attributes.items():
             changed[:, surface.columns[name]] = values
         if surface.widening:  # a vertex may have corners anywhere
-            whole = np.concatenate((surface.copy[: rows.start], changed, surface.copy[rows.stop :]))
+            whole = np.concatenate((kept[: rows.start], changed, kept[rows.stop :]))
             self._queue.upload(WriteBuffer(buffer, surface.widening.corners(whole), offset))
         else:
             self._queue.upload(WriteBuffer(buffer, changed, offset + rows.start * surface.kind.layout.stride))
-        surface.copy[rows] = changed
+        kept[rows], surface.vertex_data = changed, kept
         if "POSITION" in attributes:
-            surface.bounds = bounds_of(surface.copy[:, surface.columns["POSITION"]])
+            surface.bounds = bounds_of(kept[:, surface.columns["POSITION"]])
 
     def update_indices(self, surface: Surface, indices: Array) -> None:
         """Room is taken again only for more than ever before, and then with some to spare."""
@@ -176,7 +249,7 @@ class Meshes(Owner[Mesh]):
             surface.memory.callback(self._indices.release, span)
         else:
             self._queue.upload(WriteBuffer(span.buffer, indices, span.offset))
-        surface.index_span, surface.count = span, len(indices)
+        surface.index_span, surface.index_data, surface.count = span, indices, len(indices)
         surface.indices = Indices(span.buffer, span.offset, indices.itemsize)
 
 
