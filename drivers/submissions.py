@@ -15,7 +15,7 @@ _VERTEX_COST = 8
 _WORKGROUP_COST = 64
 # A draw without vertex buffers covers its rectangle. Meshes are taken to share it: each cut costs a tiling GPU dearly.
 _MESHES_PER_LAYER = 8
-_WHOLE_PRIMITIVES = 6  # vertices, for points, lines and triangles alike
+WHOLE_PRIMITIVES = 6  # vertices, for points, lines and triangles alike
 
 
 def split(commands: Sequence[Step]) -> list[list[Step]]:
@@ -65,7 +65,7 @@ def _split_pass(render_pass: RenderPass) -> list[tuple[RenderPass, int]]:
 
     # On a target that is itself over the limit, parts any smaller would only spend their time on loading it.
     room = max(MAX_COST - fill, MAX_COST // 2)
-    pieces = [piece for draw in draws for piece in _split_draw(draw, room // _VERTEX_COST)]
+    pieces = [piece for draw in draws for piece in split_draw(draw, room // _VERTEX_COST)]
     groups: list[list[Draw]] = [[]]
     totals = [0]
     for piece, cost in zip(pieces, _costs(pieces, size), strict=True):
@@ -100,13 +100,13 @@ def _costs(draws: Sequence[Draw], size: tuple[int, int]) -> list[int]:
     ]
 
 
-def _split_draw(draw: Draw, most_vertices: int) -> Iterator[Draw]:
+def split_draw(draw: Draw, most_vertices: int) -> Iterator[Draw]:
     """Cut between instances and, if one alone is too much, between its primitives."""
     if draw.count * draw.instances <= most_vertices or draw.indirect:
         yield draw
         return
     step = max(most_vertices // draw.count, 1)
-    run = max(most_vertices // _WHOLE_PRIMITIVES, 1) * _WHOLE_PRIMITIVES
+    run = max(most_vertices // WHOLE_PRIMITIVES, 1) * WHOLE_PRIMITIVES
     for first in range(0, draw.instances, step):
         some = draw._replace(first_instance=draw.first_instance + first, instances=min(step, draw.instances - first))
         if draw.count <= most_vertices:

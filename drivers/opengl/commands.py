@@ -10,6 +10,7 @@ from operator import call
 
 from ...servers.rendering.device.commands import Attachment, Draw, RenderPass
 from ...servers.rendering.device.resources import BindGroup, Buffer, Format, Rect, Sampled
+from ..llvmpipe import in_portions
 from ..replay import PassRun
 from . import enums as GL
 from .adapter import Features
@@ -36,8 +37,9 @@ class PassRunner:
         pipelines: Pipelines,
         framebuffers: Framebuffers,
         vertex_arrays: VertexArrays,
+        flushes: bool,
     ) -> None:
-        self._gl = gl
+        self._gl, self._flushes = gl, flushes
         self._can_invalidate = features.invalidation
         self._buffers = buffers.names
         self._textures = textures.names
@@ -69,7 +71,11 @@ class PassRunner:
         framebuffers.bind(GL.DRAW_FRAMEBUFFER, *images, emit=emit)
         emit(gl.Disable, GL.SCISSOR_TEST)
         self._clear(attachments, emit)
-        self._draw(draws, (0, 0, *size), emit)
+        for nth, portion in enumerate(in_portions(draws) if self._flushes else (draws,)):
+            if nth:
+                emit(gl.Flush)
+                emit(gl.Disable, GL.SCISSOR_TEST)
+            self._draw(portion, (0, 0, *size), emit)
 
         for attachment, image in zip(colors, images, strict=False):
             if attachment.resolve:

@@ -21,7 +21,7 @@ from ...servers.rendering.device.pipeline import ComputePipeline, Pipeline
 from ...servers.rendering.device.resources import Buffer, Size, Texture
 from ...servers.rendering.device.timer import TimedPass
 from ...servers.rendering.device.window_system import OpenGLWindowSystem
-from .. import fork
+from .. import fork, llvmpipe
 from ..replay import PassRun, ReplayCache, Step
 from ..submissions import split
 from . import enums as GL
@@ -86,6 +86,7 @@ class OpenGLDevice(RenderingDevice):
             pipelines=self._pipelines,
             framebuffers=self._framebuffers,
             vertex_arrays=self._vertex_arrays,
+            flushes=llvmpipe.gains_from_flushes(self.adapter),
         )
 
     def create(self, resource: Resource) -> None:

@@ -85,6 +85,7 @@ class Recorder:
         self._store.read_pool.give_back(*self._reads.values())
         self._reads.clear()
         self._replayer.destroy()
+        self._passes.destroy()
         self._timer.destroy()
 
     def _submit(self, commands: Sequence[Step]) -> None:

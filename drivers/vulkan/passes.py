@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from ...servers.rendering.device.commands import Attachment, Dispatch, Draw, RenderPass
 from ...servers.rendering.device.resources import BindGroup, Buffer, Format, Rect, Texture
+from .. import llvmpipe
 from .api import NULL, VK, Handle, Struct, array, ffi, struct
 from .barriers import BUFFER_ANY, BUFFER_READ, BUFFER_STORED, COLOR_TARGET, DEPTH_TARGET, STORED, Use
 from .conversions import INDEX_TYPES
@@ -34,6 +35,13 @@ class Passes:
         self._rendering = struct("VkRenderingInfo", layerCount=1, pColorAttachments=self._attachments)
         self._vertex_buffers = ffi.new("VkBuffer[]", _MAX_VERTEX_BUFFERS)
         self._vertex_offsets = ffi.new("VkDeviceSize[]", _MAX_VERTEX_BUFFERS)
+        # Lavapipe flushes at a timestamp, which a render pass may hold. Nobody reads them.
+        self._flushes = llvmpipe.gains_from_flushes(store.physical.adapter) and store.physical.timestamp_bits > 0
+        self._timestamps: Handle | None = None
+
+    def destroy(self) -> None:
+        if self._timestamps is not None:
+            self._vk.destroy("QueryPool", self._timestamps)
 
     def render(self, render_pass: RenderPass) -> None:
         _, colors, depth, draws = render_pass
@@ -51,8 +59,14 @@ class Passes:
         info.colorAttachmentCount = len(colors)
         info.pDepthAttachment = self._attachments + len(colors) if depth else NULL
         commands = self._queue.command_buffer()
+        portions = llvmpipe.in_portions(draws) if self._flushes else [draws]
+        if len(portions) > 1:
+            self._reset_timestamps(commands)
         self._vk.vkCmdBeginRendering(commands, info)
-        self._draw(commands, draws, (0, 0, *size))
+        for nth, portion in enumerate(portions):
+            if nth:
+                self._vk.vkCmdWriteTimestamp(commands, VK.PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, self._timestamps, nth)
+            self._draw(commands, portion, (0, 0, *size))
         self._vk.vkCmdEndRendering(commands)
 
     def dispatch(self, dispatch: Dispatch) -> None:
@@ -70,6 +84,12 @@ class Passes:
         self._vk.vkCmdDispatch(commands, *dispatch.workgroups)
         if stores:
             self._barriers.order_buffers(BUFFER_STORED, BUFFER_ANY)
+
+    def _reset_timestamps(self, commands: Handle) -> None:
+        if self._timestamps is None:
+            info = struct("VkQueryPoolCreateInfo", queryType=VK.QUERY_TYPE_TIMESTAMP, queryCount=llvmpipe.MOST_PORTIONS)
+            self._timestamps = self._vk.create("QueryPool", info, "a pool of timestamps")
+        self._vk.vkCmdResetQueryPool(commands, self._timestamps, 0, llvmpipe.MOST_PORTIONS)
 
     def _attach(self, info: Struct, attachment: Attachment, use: Use, written: list[VulkanImage]) -> None:
         texture, clear, layer, resolve, keep = attachment

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from vitrail.drivers import submissions
+from vitrail.drivers import llvmpipe, submissions
 from vitrail.drivers.submissions import split
 from vitrail.servers.rendering.device.commands import Attachment, Dispatch, Draw, Indices, RenderPass
 from vitrail.servers.rendering.device.pipeline import (
@@ -66,6 +66,16 @@ def test_a_cloud_is_cut_between_points_that_keep_their_numbers(bench, monkeypatc
     assert_array_equal(bench.draw(cloud, size=(40, 1))[0, :, 0], [0, 0, *range(2, 40)])
 
 
+def test_llvmpipe_gets_a_long_pass_in_even_portions_and_a_short_one_whole():
+    short = [Draw(OPAQUE, (), 36, instances=100)] * 5
+    assert llvmpipe.in_portions(short) == [short]
+
+    portions = llvmpipe.in_portions([*short, Draw(OPAQUE, (), 36, instances=59_500)])
+
+    sizes = [sum(draw.count * draw.instances for draw in portion) for portion in portions]
+    assert sum(sizes) == 36 * 60_000 and len(sizes) <= llvmpipe.MOST_PORTIONS and max(sizes) < sum(sizes) / 3
+
+
 def test_blended_layers_count_by_their_rectangles():
     layer = Draw(BLENDED, (), 6)
     assert len(split([color_pass(TARGET, *[layer] * 1000)])) == 8  # two billion samples
@@ -113,6 +123,11 @@ def test_a_pass_in_parts_draws_the_same_picture(bench, monkeypatch, samples):
     render_pass = RenderPass("test", (color,), depth, draws)
 
     whole = bench.read(picture, render_pass)
+    monkeypatch.setattr(llvmpipe, "_LEAST_VERTICES", 12)
+    assert len(llvmpipe.in_portions(draws)) > 3
+    for _ in range(3):  # recorded, recorded for replay, and replayed
+        assert_array_equal(bench.read(picture, color_pass(picture), render_pass), whole)
+    render_pass = render_pass._replace(label="again")
     monkeypatch.setattr(submissions, "MAX_COST", 128)
     assert len(split([render_pass])) > 5 and len(np.unique(whole)) > 10
     assert_array_equal(bench.read(picture, color_pass(picture), render_pass), whole)

@@ -1,0 +1,35 @@
+"""Keeps llvmpipe's rasteriser threads busy, under either API.
+
+It shades vertices and bins triangles on one thread, and its other threads start on the pixels only at a flush. So a
+long render pass is drawn in portions with a flush after each, and one is rasterised while the next is binned.
+"""
+
+import os
+from bisect import bisect
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+
+from ..servers.rendering.device.commands import Draw
+from ..servers.rendering.device.interface import Adapter
+from .submissions import WHOLE_PRIMITIVES, split_draw
+
+MOST_PORTIONS = 6  # of one pass; each flush costs a walk over all the tiles of its target
+_LEAST_VERTICES = 12_000  # in a portion, which then takes a millisecond or so
+
+
+def gains_from_flushes(adapter: Adapter) -> bool:
+    return adapter.name.startswith("llvmpipe") and (os.cpu_count() or 1) > 1
+
+
+def in_portions(draws: Sequence[Draw]) -> list[Sequence[Draw]]:
+    """The same work in the same order, in parts with about as many vertices."""
+    sizes = [draw.count * draw.instances for draw in draws]
+    if (portions := min(sum(sizes) // _LEAST_VERTICES, MOST_PORTIONS)) < 2:
+        return [draws]
+    share = sum(sizes) // portions + WHOLE_PRIMITIVES
+    if max(sizes) > share:
+        draws = [piece for draw in draws for piece in split_draw(draw, share)]
+        sizes = [draw.count * draw.instances for draw in draws]
+    ends = list(accumulate(sizes))
+    cuts = [0, *[bisect(ends, share * nth) for nth in range(1, portions)], len(draws)]
+    return [draws[first:end] for first, end in pairwise(cuts) if first < end]
