@@ -11,6 +11,7 @@ from typing import NoReturn
 from ..core.clocks import MAX_RATE, MAX_TIME_SCALE
 from ..core.dataclass import dataclass
 from ..core.errors import UsageError
+from ..core.up import UPS, Up
 from ..core.version import VERSION
 from ..servers.display.checks import MAX_COORDINATE, MAX_WINDOW_SIDE
 
@@ -37,6 +38,7 @@ class Flags:
     script: Path | None = None
     hot_reload: bool = False
     editor: bool = False
+    up: Up = "y"
     user_args: tuple[str, ...] = ()
 
     display_driver: str | None = None
@@ -91,7 +93,7 @@ def parse_flags(arguments: Arguments) -> Flags:
     end = next((index for index, word in enumerate(words) if word in ("--", "++")), len(words))
     flags = Flags(user_args=tuple(words[end + 1 :]))
     parser = _Parser()
-    _, unknown = parser.parse_known_args(_attach_negative_values(words[:end]), flags)
+    _, unknown = parser.parse_known_args(attach_negative_values(words[:end]), flags)
     if unknown:
         parser.refuse(unknown)
     if flags.json and not flags.info:
@@ -125,11 +127,11 @@ def _as_words(arguments: Arguments) -> list[str]:
     raise UsageError(f'The flags are {arguments!r}. Pass a list of strings, such as ["--resolution", "800x600"].')
 
 
-def _attach_negative_values(words: list[str]) -> list[str]:
-    """argparse would take the value in `--position -1920,0` for a flag."""
+def attach_negative_values(words: Iterable[str]) -> list[str]:
+    """argparse would take the value in `--position -1920,0` or `--up -y` for a flag."""
     attached: list[str] = []
     for word in words:
-        if attached and re.match(r"-\d", word) and re.fullmatch(r"--[a-z-]+", attached[-1]):
+        if attached and re.match(r"-\d|-y$", word) and re.fullmatch(r"--[a-z-]+", attached[-1]):
             attached[-1] += "=" + word
         else:
             attached.append(word)
@@ -210,6 +212,7 @@ class _Parser(FlagParser):
 
         self._group = self.add_argument_group("what to show")
         self._group.add_argument("scene", nargs="?", default=None, type=_path, metavar="SCENE", help="a model file")
+        self._flag("--up", choices=UPS, help="the axis that points up in SCENE; y by default")
         self._value("--script", "FILE", _path, "import this file before start-up, and call its setup(main) after")
         self._value("--path", "DIR", _path, "the folder that holds project.cfg or project.godot")
         self._value("--root", "DIR", _path, "models may refer to this folder, instead of their own and the project")

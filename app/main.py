@@ -20,6 +20,7 @@ from ..core.polled_input import Input
 from ..core.profiler import Profiler
 from ..core.rid import RID
 from ..core.settings import ProjectSettings, declared
+from ..core.up import Up
 from ..platform.offscreen.bitmap import BitmapDisplayServer
 from ..scene.application.layers import L, Layer, LayerStack, Level
 from ..servers.display.display_server import DisplayServer
@@ -28,7 +29,7 @@ from .appearance import apply_appearance
 from .config import Config, configure, first_scene, load_settings
 from .console import console
 from .flag_layers import editor_for, overlays_for
-from .flags import Arguments, Flags, parse_flags
+from .flags import Arguments, FlagError, Flags, parse_flags
 from .interrupts import clean_termination
 from .lifetime import Lifetime, close_dropped_mains
 from .script import find_script, imported_script
@@ -112,8 +113,13 @@ class Main:
             if editor is not None:  # before the scene, whose warnings belong in its console
                 main.push_layer(editor)
             if scene is not None:
-                first = main.assets.load(scene).wait_for_loaded() if flags.hot_reload else main.load_scene(scene)
+                if flags.hot_reload:
+                    first = main.assets.load(scene, up=flags.up).wait_for_loaded()
+                else:
+                    first = main.load_scene(scene, up=flags.up)
                 main.show_scene(first, play=editor is None)
+            elif flags.up != "y":
+                raise FlagError("--up tells what is up in a model. Name one, or pass up= to create_scene.")
             if script_setup is not None:
                 script_setup(main)
             elif scene is None and editor is None and default_content is not None:
@@ -168,19 +174,24 @@ class Main:
         *,
         root: str | os.PathLike[str] | None = None,
         scene: int | str | None = None,
+        up: Up = "y",
     ) -> "Scene":
         """Read a model into a scenario of its own. It lives until its `free`, or until this `Main` closes.
 
         With `strict` a missing texture raises, instead of being magenta. The file may refer to its own folders and
-        the project, or else to all that is inside `root`. `scene` picks one of its several scenes.
+        the project, or else to all that is inside `root`. `scene` picks one of its several scenes. `up` is as in
+        `create_scene`: pass "z" for a model whose coordinates have Z up.
         """
         return self._scene_class().load(
-            self.rendering_server, path, strict=strict, root=root, scene=scene, roots=self._roots
+            self.rendering_server, path, strict=strict, root=root, scene=scene, roots=self._roots, up=up
         )
 
-    def create_scene(self) -> "Scene":
-        """An empty scene, to which meshes, lights and files can be added."""
-        return self._scene_class()(self.rendering_server, self._roots)
+    def create_scene(self, *, up: Up = "y") -> "Scene":
+        """An empty scene, to which meshes, lights and files can be added.
+
+        `up` is "y", "z", or OpenCV's "-y". It turns the sky, the default camera and the orbit, and no coordinates.
+        """
+        return self._scene_class()(self.rendering_server, self._roots, up)
 
     @property
     def assets(self) -> "AssetLoader":

@@ -11,6 +11,7 @@ from ..core.camera import Camera
 from ..core.clocks import Timestep
 from ..core.input_codes import Key
 from ..core.input_events import Event, InputEventKey, InputEventMouseMotion, InputEventMouseWheel
+from ..core.up import FROM_Y_UP, Up
 from ..editor.camera_controller import CameraController
 from ..scene.application.layers import Layer
 from .window_view import WindowView
@@ -101,7 +102,7 @@ class Viewer(Layer):
             return
         self._adopt_programs_camera()
         if not self._moved and self._given_camera is None and (bounds := self._bounds()) is not None:
-            self._controller = _controller_that_fits_all_sides(bounds, self._aspect)
+            self._controller = _controller_that_fits_all_sides(bounds, self._aspect, self.scene.up)
         self._move(right=radians)
 
     @property
@@ -144,7 +145,8 @@ class Viewer(Layer):
             return
         if (bounds := self._bounds()) is not None:
             self._framed_for = self._aspect
-            self._controller = CameraController(self._given_camera or self.scene.frame_camera(self._aspect), bounds)
+            camera = self._given_camera or self.scene.frame_camera(self._aspect)
+            self._controller = CameraController(camera, bounds, up=self.scene.up)
             if self._given_camera is None:
                 self._look_through(self._controller.camera)
 
@@ -179,11 +181,12 @@ class Turntable(Layer):
         self._started = True
 
 
-def _controller_that_fits_all_sides(bounds: F64, aspect: float) -> CameraController:
+def _controller_that_fits_all_sides(bounds: F64, aspect: float, up: Up) -> CameraController:
     x, y, z = -Camera.framing(bounds, aspect).transform[:3, 2]
     angles = np.linspace(0, 2 * np.pi, _SIDES_FRAMED, endpoint=False)
     headings = complex(x, z) * np.exp(1j * angles)
-    controllers = [CameraController(Camera.framing(bounds, aspect, (to.real, y, to.imag)), bounds) for to in headings]
+    cameras = (Camera.framing(bounds, aspect, FROM_Y_UP[up] @ (to.real, y, to.imag), up=up) for to in headings)
+    controllers = [CameraController(camera, bounds, up=up) for camera in cameras]
     angle, farthest = max(zip(angles, controllers, strict=True), key=lambda side: side[1].distance)
     farthest.orbit(-angle, 0.0)
     return farthest

@@ -11,8 +11,10 @@ from .arrays import F64
 from .checks import as_array, as_bool, as_floats, as_number, as_size, as_transform
 from .dataclass import dataclass
 from .errors import UsageError
+from .up import FROM_Y_UP, Up, as_up, up_vector
 
 MAX_PICTURE_SIDE = 1 << 16
+FRAMING_DIRECTION = (-0.5, -0.35, -1.0)
 _TINY = 1e-30
 _CENTERED = (0.0, 0.0)
 _TO_OPENCV = np.diag((1.0, -1.0, -1.0, 1.0))  # and back
@@ -128,12 +130,16 @@ class Camera:
         cls,
         eye: ArrayLike,
         target: ArrayLike,
-        up: ArrayLike = (0, 1, 0),
+        up: ArrayLike | Up = (0, 1, 0),
         fov_y: float = 45,
         near: float = NEAR,
         far: float = FAR,
     ) -> Self:
-        """A perspective camera. If it looks along `up`, the top of the picture is towards -Z (or +Y along Z)."""
+        """A perspective camera. `up` is a direction, or a scene's `up`.
+
+        If it looks along `up`, the top of the picture is towards -Z (or +Y along Z).
+        """
+        up = up_vector(as_up(up)) if isinstance(up, str) else up
         eye, target, up = _vector(eye, "eye"), _vector(target, "target"), _vector(up, "up")
         if not (eye != target).any() or not up.any():
             raise UsageError(
@@ -178,12 +184,22 @@ class Camera:
 
     @classmethod
     def framing(
-        cls, bounds: ArrayLike, aspect: float = 4 / 3, direction: ArrayLike = (-0.5, -0.35, -1), fov_y: float = 45
+        cls,
+        bounds: ArrayLike,
+        aspect: float = 4 / 3,
+        direction: ArrayLike | None = None,
+        fov_y: float = 45,
+        *,
+        up: Up = "y",
     ) -> Self:
-        """A camera that looks along `direction` at a box (its lowest and highest corners) and just takes it in."""
+        """A camera that looks along `direction` at a box (its lowest and highest corners) and just takes it in.
+
+        By default it sees the front, from a little above and to the right: along (-0.5, -0.35, -1), where +Y is up.
+        """
+        direction = FROM_Y_UP[as_up(up)] @ FRAMING_DIRECTION if direction is None else direction
         low, high = as_floats(bounds, (2, 3), "bounds", scalar=np.float64)
         aspect = as_number(aspect, "aspect", (_TINY, math.inf))
-        aim = cls.look_at((0, 0, 0), _vector(direction, "direction"), fov_y=fov_y)
+        aim = cls.look_at((0, 0, 0), _vector(direction, "direction"), as_up(up), fov_y=fov_y)
         half = (high - low) / 2 if (high != low).any() else np.full(3, 0.5)
         radius = float(np.linalg.norm(half))
         corners = (BOX_CORNERS * half) @ aim.transform[:3, :3]

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..core.arrays import F64
 from ..core.camera import Camera
+from ..core.up import turn_between, up_vector
 from ..scene.nodes.node import Node
 from .views.view import View
 
@@ -20,8 +21,8 @@ def makers(view: View) -> list[dict[str, Callable[[], Node]]]:
     assert scene is not None
     size = float(f"{view.controller.distance / 6:.1g}")
     here = placement(view)
-    above = here @ _DOWNWARDS
-    above[1, 3] += 2 * size
+    above = here @ turn_between("y", scene.up) @ _DOWNWARDS
+    above[:3, 3] += 2 * size * up_vector(scene.up)
     lamp = {"transform": above, "intensity": 12 * size**2}
     shapes = {
         "Box": partial(scene.add_box, size),

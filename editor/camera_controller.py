@@ -15,6 +15,7 @@ from ..core.errors import UsageError
 from ..core.input_codes import Key, MouseButton
 from ..core.input_events import Point
 from ..core.polled_input import Input
+from ..core.up import FROM_Y_UP, Up, as_up, up_vector
 
 ZOOM_PER_NOTCH = 0.88
 EASING = 14.0  # each second leaves exp(-EASING) of the way
@@ -78,28 +79,32 @@ class _Pose(NamedTuple):
     yaw: float
     pitch: float  # how far the camera is raised above the pivot
     roll: float
+    up: Up
 
     @property
     def basis(self) -> F64:
-        return _about(1, self.yaw) @ _about(0, -self.pitch) @ _about(2, self.roll)
+        return FROM_Y_UP[self.up] @ _about(1, self.yaw) @ _about(0, -self.pitch) @ _about(2, self.roll)
 
     @property
     def position(self) -> F64:
         return self.pivot + self.basis[:, 2] * self.distance
 
     def towards(self, goal: "_Pose", share: float) -> "_Pose":
-        angles = (own + share * math.remainder(to - own, math.tau) for own, to in zip(self[2:], goal[2:], strict=True))
+        yaw, pitch, roll = (
+            own + share * math.remainder(to - own, math.tau) for own, to in zip(self[2:5], goal[2:5], strict=True)
+        )
         distance = self.distance + share * (goal.distance - self.distance)
-        return _Pose(self.pivot + share * (goal.pivot - self.pivot), distance, *angles)
+        return _Pose(self.pivot + share * (goal.pivot - self.pivot), distance, yaw, pitch, roll, self.up)
 
 
 class CameraController:
     """Keeps a camera aimed at a pivot: at first the point of its view axis that is nearest to the middle of `bounds`.
 
-    `bounds` is the lowest and highest corner of the scene, from which speeds and clip planes follow.
+    `bounds` is the lowest and highest corner of the scene, from which speeds and clip planes follow. It orbits
+    about `up`.
     """
 
-    def __init__(self, camera: Camera, bounds: ArrayLike) -> None:
+    def __init__(self, camera: Camera, bounds: ArrayLike, *, up: Up = "y") -> None:
         if not isinstance(camera, Camera):
             raise UsageError(f"Cannot control {camera!r}. Pass a Camera.")
         self.selection: F64 | None = None  # the bounds that are orbited and framed in place of the scene's
@@ -109,7 +114,8 @@ class CameraController:
         depth = float((camera.position - self._centre) @ basis[:, 2])
         self._fallback_radius = abs(depth) or 1.0
         distance = max(depth, self._radius / 10)  # the middle may be beside the camera, or behind it
-        self._pose = _Pose(camera.position - basis[:, 2] * distance, distance, *_angles(basis))
+        angles = _angles(FROM_Y_UP[as_up(up)].T @ basis)
+        self._pose = _Pose(camera.position - basis[:, 2] * distance, distance, *angles, up)
         self._first_distance = self._framed_distance = distance
         self._goal: _Pose | None = None
         self._way_left = 0.0
@@ -166,7 +172,7 @@ class CameraController:
         if Key.F in controls.pressed:
             self.frame(target, aspect)
         for key in sorted(controls.pressed & SIDE_KEYS.keys()):
-            self.frame(target, aspect, side=SIDE_KEYS[key])
+            self.frame(target, aspect, side=FROM_Y_UP[self._pose.up] @ SIDE_KEYS[key])
 
     # Moves, which take effect at once and end any easing
 
@@ -192,7 +198,7 @@ class CameraController:
         """Move by multiples of the scene's radius. Up is the world's."""
         basis = self._pose.basis
         right, up, forward = as_floats((right, up, forward), (3,), "The flight", scalar=np.float64)
-        step = basis[:, 0] * right + (0, up, 0) - basis[:, 2] * forward
+        step = basis[:, 0] * right + up_vector(self._pose.up) * up - basis[:, 2] * forward
         self._take(self._pose._replace(pivot=self._pose.pivot + self._radius * step))
 
     def zoom(self, notches: float) -> None:
@@ -209,8 +215,11 @@ class CameraController:
         # The sphere around the box touches the frustum, so it fits from every side.
         distance = radius / half * (self._first_distance if self._lens.height else math.hypot(1, half))
         heading = self._goal or self._pose
-        angles = heading[2:] if side is None else _angles(Camera.look_at(side, (0, 0, 0)).transform[:3, :3])
-        self._goal, self._way_left = _Pose((low + high) / 2, distance, *angles), 1.0
+        angles = heading[2:5]
+        if side is not None:
+            eye = as_floats(side, (3,), "side", scalar=np.float64) @ FROM_Y_UP[heading.up]
+            angles = _angles(Camera.look_at(eye, (0, 0, 0)).transform[:3, :3])
+        self._goal, self._way_left = _Pose((low + high) / 2, distance, *angles, heading.up), 1.0
         self._framed_distance = distance
 
     @property

@@ -142,7 +142,9 @@ class Adding(Shapes):
         go to their material. With `mesh`, they are copies of that node's mesh instead.
         """
         with self._adding(name, parent, transform) as (above, placed):
-            prefab = particles_prefab(self._sync.resources, name, texture, mesh, {"amount": amount, **parameters})
+            prefab = particles_prefab(
+                self._sync.resources, name, texture, mesh, {"amount": amount, "up": self._sync.up, **parameters}
+            )
             prefab.columns["local"] = placed
             return Node(self._sync, self._sync.spawn(prefab, np.array([above])).item())
 

@@ -13,9 +13,11 @@ from ..core.checks import (
 )
 from ..core.errors import AssetError, UsageError
 from ..core.guard import guarded
+from ..core.up import Up, as_up, turn_between
 from .adding import Adding
 from .files import PathLike
 from .model import Model, Subscene
+from .model.upright import stood_up
 from .nodes.instancing import spawn_under_roots
 from .nodes.model_instance import ModelInstance
 from .nodes.node import Node
@@ -42,13 +44,15 @@ class FilePlacing(Adding):
         root: PathLike | None = None,
         scene: int | str | None = None,
         share: bool = True,
+        up: Up | None = None,
     ) -> Node:
         """Another model file, under a new node that is named after it. `strict`, `root` and `scene` are `load`'s.
 
         A file that the scene already has is not read again: its meshes and materials are shared, unless `share` is off.
+        A glTF, OBJ, STL or PLY file keeps its coordinates, unless you say what is `up` in it: it is then stood upright.
         """
         file, share = model_file(path, strict, self._roots, root), as_bool(share, "share")
-        place = file.path.stem if name is None else name, parent, transform, scene
+        place = file.path.stem if name is None else name, parent, transform, scene, up if up is None else as_up(up)
         if share and (node := self._add_file(file, None, True, *place)):
             return node
         node = self._add_file(file, file.read(), share, *place)  # other threads, and Ctrl-C, do not wait for the read
@@ -65,6 +69,7 @@ class FilePlacing(Adding):
         parent: Node | str | None,
         transform: ArrayLike | None,
         scene: int | str | None,
+        up: Up | None,
     ) -> Node | None:
         """Without a `model`, only if the file is in the cache."""
         sync, (above, placed) = self._sync, self._place(name, parent, transform)
@@ -72,8 +77,9 @@ class FilePlacing(Adding):
             return None
         chosen = _pick_subscene(scene, source.subscenes, file.path.name)
         with blamed_on_file(f"Cannot load '{file.path}'"), sync.adding():
-            prefab = source if isinstance(source, Prefab) else upload(sync.resources, source)
-            roots, (rows,) = spawn_under_roots(sync, prefab, name, above, placed)
+            prefab = source if isinstance(source, Prefab) else self._upload(source)
+            turn = None if up is None or up == sync.up or prefab.is_upright else turn_between(up, sync.up)
+            roots, (rows,) = spawn_under_roots(sync, prefab, name, above, placed, turn)
             if chosen is not None:
                 sync.nodes.active[rows] = prefab.active_in(chosen)
             if share and model is not None:
@@ -85,9 +91,14 @@ class FilePlacing(Adding):
     def _place_loaded(self, model: Model, scene: int | str | None, file: ModelFile | None) -> None:
         chosen = _pick_subscene(scene, model.subscenes, model.name)
         with blamed_on_file(f"Cannot load '{model.path or model.name}'"), self._sync.adding():
-            self._loaded = ModelInstance(self._sync, prefab := upload(self._sync.resources, model), chosen)
+            self._loaded = ModelInstance(self._sync, prefab := self._upload(model), chosen)
             if file is not None:
                 self._prefabs.add(file, prefab)
+
+    def _upload(self, model: Model) -> Prefab:
+        prefab = upload(self._sync.resources, stood_up(model, self._sync.up))
+        prefab.is_upright = model.is_upright
+        return prefab
 
 
 def model_file(path: PathLike, strict: bool, roots: Roots, root: PathLike | None) -> ModelFile:

@@ -26,6 +26,7 @@ from ..core.errors import UsageError
 from ..core.frame import Frame
 from ..core.guard import guard_of, guarded
 from ..core.rid import RID
+from ..core.up import Up, as_up
 from ..servers.rendering.server import RenderingServer, companion
 from ..servers.rendering.storage.particles import MAX_SECONDS
 from ..servers.rendering.storage.procedural_sky import ProceduralSky
@@ -41,7 +42,6 @@ from .nodes.node_array import NodeArray
 from .nodes.player import AnimationPlayer
 from .nodes.sync import NodeSync
 from .nodes.table import MAX_ID
-from .nodes.upload import upload
 from .nodes.variants import apply_variant, variant_names
 from .offscreen import OffscreenViewport, picture_size
 from .picking import OUTPUTS, Hit, pick
@@ -81,20 +81,21 @@ def _scenes(_: RenderingServer) -> set["Scene"]:
 class Scene(FilePlacing):
     """Made by `Main.load_scene` or `Main.create_scene`. It holds its memory until `free`, or the end of a `with`."""
 
-    def __init__(self, server: RenderingServer, roots: Roots = DEFAULT_ROOTS) -> None:
+    def __init__(self, server: RenderingServer, roots: Roots = DEFAULT_ROOTS, up: Up = "y") -> None:
         self._server, self._roots, self._guard = server, roots, guard_of(server)
         self._name = "scene"
         self._path: Path | None = None
         self._loaded: ModelInstance | None = None  # unless the scene began empty
         self._advanced_by_user, self._window_frame = False, NONE
         self._bounds: tuple[int, F64 | None] = (0, None)
-        self._open()
+        self._open(as_up(up))
 
     @guarded
-    def _open(self) -> None:
+    def _open(self, up: Up) -> None:
         server = self._server
-        self._sync = NodeSync(server)
+        self._sync = NodeSync(server, up)
         self._environment = SceneEnvironment(server, self._sync.lights.cast_shadows)
+        server.environment_set_up(self._environment.rid, up)
         server.scenario_set_environment(self._sync.scenario, self._environment.rid)
         self._viewport, self._siblings = companion(server, OffscreenViewport), companion(server, _scenes)
         self._prefabs = PrefabCache(self._sync.resources)
@@ -110,14 +111,15 @@ class Scene(FilePlacing):
         root: PathLike | None = None,
         scene: int | str | None = None,
         roots: Roots = DEFAULT_ROOTS,
+        up: Up = "y",
     ) -> Self:
         """Load a model file.
 
         With `strict`, a texture that cannot be read raises instead of showing magenta. `root` replaces the `roots`
         that the file may refer to. `scene` picks one of a glTF file's scenes instead of its default.
         """
-        file = model_file(path, strict, roots, root)
-        return cls.from_model(server, file.read(), scene=scene, roots=roots, file=file)
+        file, up = model_file(path, strict, roots, root), as_up(up)
+        return cls.from_model(server, file.read(), scene=scene, roots=roots, file=file, up=up)
 
     @classmethod
     def from_model(
@@ -128,9 +130,10 @@ class Scene(FilePlacing):
         scene: int | str | None = None,
         roots: Roots = DEFAULT_ROOTS,
         file: ModelFile | None = None,
+        up: Up = "y",
     ) -> Self:
         """The half of `load` that needs the server."""
-        self = cls(server, roots)
+        self = cls(server, roots, up)
         try:
             self._place_loaded(model, scene, file)
         except BaseException:
@@ -145,7 +148,7 @@ class Scene(FilePlacing):
         self._sync.alive()
         assert self._loaded is not None
         with blamed_on_file(f"Cannot load '{model.path}'"), self._sync.resources.uploading():
-            self._loaded.replace(upload(self._sync.resources, model), (each._sync for each in self._siblings))
+            self._loaded.replace(self._upload(model), (each._sync for each in self._siblings))
         if self.variant is not None:
             self._apply_variant(self._sync.nodes.living())
 
@@ -183,6 +186,11 @@ class Scene(FilePlacing):
     def path(self) -> Path | None:
         """The file that it was loaded from."""
         return self._path
+
+    @property
+    def up(self) -> Up:
+        """The axis that its sky, fog, default camera, orbit and shapes take for up."""
+        return self._sync.up
 
     @property
     def scenario(self) -> RID:
@@ -386,10 +394,10 @@ class Scene(FilePlacing):
         if bounds is None:
             bounds = self._server.scenario_get_aabb(self.scenario)  # there may be instances that are no nodes
         if bounds is None:
-            return Camera.framing(np.zeros((2, 3)), aspect)
+            return Camera.framing(np.zeros((2, 3)), aspect, up=self.up)
         aspect = as_number(aspect, "aspect", (1e-9, 1e9))
         with blamed_on_file(f"Cannot frame '{self._name}'"):
-            return Camera.framing(bounds, aspect)
+            return Camera.framing(bounds, aspect, up=self.up)
 
     @guarded
     def set_environment(
@@ -406,8 +414,8 @@ class Scene(FilePlacing):
         """Light the scene: for `render`, for windows and for viewports of your own.
 
         `environment` is "studio", a panorama's file, a `ProceduralSky`, a sky of the server, or None; it is turned
-        about +Y by `environment_rotation` degrees. `background` is "transparent", "environment" or an sRGB colour. With
-        `shadows`, the scene's lights and the environment's main light cast them.
+        about `up` by `environment_rotation` degrees. `background` is "transparent", "environment" or an sRGB colour.
+        With `shadows`, the scene's lights and the environment's main light cast them.
         """
         self._sync.alive()
         given = environment, background, tonemap, exposure, shadows, environment_rotation, environment_strength

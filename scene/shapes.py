@@ -10,9 +10,11 @@ from numpy.typing import ArrayLike
 from ..core.arrays import F32
 from ..core.checks import UNIT, as_array, as_colors, as_floats, as_integer, as_number, one_or_each
 from ..core.errors import UsageError
+from ..core.up import FROM_Y_UP, turn_between
 from .model import solids
 from .nodes import labels
 from .nodes.node import Node
+from .nodes.sync import NodeSync
 
 if TYPE_CHECKING:
     from ..servers.rendering.canvas.text.font import Align, Font
@@ -26,13 +28,14 @@ class Shapes:
     """A solid is centred on its node, with its axis upright. The `keywords` are those of `add_mesh`."""
 
     add_mesh: Callable[..., Node]
+    _sync: NodeSync
 
     def add_box(self, size: ArrayLike = 1.0, **keywords: Any) -> Node:
-        """`size` is its whole width, height and depth, or one number for a cube."""
-        return self._add_solid("Box", solids.box(_sides(size, 3)), keywords)
+        """`size` is its whole sides along X, Y and Z, or one number for a cube."""
+        return self._add_solid("Box", solids.box(_sides(size, 3) @ abs(FROM_Y_UP[self._sync.up])), keywords)
 
     def add_plane(self, size: ArrayLike = 1.0, **keywords: Any) -> Node:
-        """A rectangle that faces up. `size` is its two whole sides, or one number for a square."""
+        """A rectangle that faces up. `size` is its two whole sides, the first along X, or one number for a square."""
         return self._add_solid("Plane", solids.plane(_sides(size, 2)), keywords)
 
     def add_sphere(self, radius: float = 0.5, *, segments: int = 48, **keywords: Any) -> Node:
@@ -94,13 +97,14 @@ class Shapes:
         label = labels.Label(text, height, font, width, align)
         positions, image = label.lay_out()
         mesh = {"name": "Label", "positions": positions, "indices": labels.TRIANGLES, "uvs": labels.UVS}
+        mesh["transform"] = turn_between("y", self._sync.up)
         look = {"base_color": color, "unlit": True, "billboard": True, "double_sided": True, "distance_field": True}
         node = self.add_mesh(**{**mesh, **look, "base_color_map": image, **keywords})
         node._make_label(label)
         return node
 
     def _add_solid(self, name: str, solid: solids.Solid, keywords: dict[str, Any]) -> Node:
-        return self.add_mesh(**{"name": name, **solid._asdict(), **keywords})
+        return self.add_mesh(**{"name": name, **solid.turned(FROM_Y_UP[self._sync.up])._asdict(), **keywords})
 
 
 def _for_vertices(colors: ArrayLike | None, count: int, corners: int) -> F32 | None:

@@ -79,6 +79,7 @@ GOOD = {
     **dict.fromkeys(("Painter.transform", "canvas_item_set_transform.transform"), np.eye(3)),
     **dict.fromkeys(("project.points", "metres_per_pixel.points"), QUAD),
     **dict.fromkeys(("light_get_param.parameter", "light_set_param.parameter", "lights_set_param.parameter"), "range"),
+    "environment_set_up.up": "z",
     "K": np.eye(3),
     "arrays": {"color": np.zeros((2, 2, 4), np.uint8)},
     "bones": 1,

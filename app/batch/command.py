@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from typing import get_args
 
 from ...core.errors import UsageError
+from ...core.up import UPS
 from ...scene.skies.environment import Tonemap
 from ..console import console
-from ..flags import FlagError, FlagParser, Flags
+from ..flags import FlagError, FlagParser, Flags, attach_negative_values
 from .job import render_batch
 from .points import DEFAULT_POINTS
 from .recipe import Format
@@ -22,7 +23,7 @@ _LAYOUTS_OF = {"elevation": ("ring",), "seed": ("random",), "layout": get_args(L
 
 def run(arguments: Sequence[str]) -> int:
     """Return the exit status. Mistakes in the arguments raise `FlagError`."""
-    options = vars(_parser().parse_intermixed_args(arguments))
+    options = vars(_parser().parse_intermixed_args(attach_negative_values(arguments)))
     layout = "file" if "cameras" in options else options.get("layout", "ring")
     for name, layouts in _LAYOUTS_OF.items():
         if name in options and layout not in layouts:
@@ -87,6 +88,7 @@ def _parser() -> FlagParser:
     add("--fov-y", type=float, metavar="DEGREES", help="45 by default")
     add("--cameras", type=path, metavar="FILE", help="take the views from a transforms.json instead")
     add("--normalize", action="store_true", help="centre each model, and make its box's longest side 1")
+    add("--up", choices=UPS, help="the axis that points up in the models and in the cameras' world; y by default")
     add("--resolution", dest="size", type=_size, metavar="WxH", help="640x480 by default, or that of --cameras")
 
     add = parser.add_argument_group("look").add_argument

@@ -17,6 +17,7 @@ from ...core.checks import as_bool, as_choice, as_colors, as_integer, as_number
 from ...core.dataclass import dataclass
 from ...core.errors import UsageError
 from ...core.frame import OUTPUTS, as_picture_size
+from ...core.up import Up, as_up
 from ...scene.files import PathLike, as_path, read_file
 from ...scene.formats import READERS
 from ...scene.references import Roots
@@ -71,6 +72,7 @@ def render_batch(
     cameras: PathLike | None = None,
     size: tuple[int, int] | None = None,
     normalize: bool = False,
+    up: Up = "y",
     outputs: Sequence[str] = ("color",),
     format: Format = "nerfstudio",
     points: int | bool = False,
@@ -138,6 +140,7 @@ def render_batch(
         flags=driver_flags(rendering_driver, rendering_method),
         format=format,
         normalize=as_bool(normalize, "normalize"),
+        up=as_up(up),
         points=points or (DEFAULT_POINTS if format == "colmap" else 0),
     )
     check_format(recipe)

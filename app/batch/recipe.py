@@ -6,6 +6,7 @@ from dataclasses import MISSING, asdict, fields
 from typing import Literal, NamedTuple
 
 from ...core.dataclass import dataclass
+from ...core.up import Up
 from .views import Around, Listed
 
 Format = Literal["nerfstudio", "blender", "colmap"]
@@ -29,6 +30,7 @@ class Recipe:
     format: Format = "nerfstudio"
     normalize: bool = False
     points: int = 0
+    up: Up = "y"
 
     def fingerprint(self) -> Fingerprint:
         """Finished batches count as done only while this stays as it is. So a new field needs a default."""

@@ -11,6 +11,7 @@ import numpy as np
 from ...core.arrays import F64
 from ...core.camera import Camera
 from ...core.dataclass import dataclass
+from ...core.up import FROM_Y_UP, Up
 
 Layout = Literal["ring", "sphere", "hemisphere", "random"]
 Sizes = Sequence[tuple[int, int]]  # of each view
@@ -32,13 +33,13 @@ class Around:
     seed: int
     fov_y: float
 
-    def cameras(self, bounds: F64, sizes: Sizes, name: str) -> list[Camera]:
+    def cameras(self, bounds: F64, sizes: Sizes, name: str, up: Up = "y") -> list[Camera]:
         (centre, radius), size = _sphere(bounds), sizes[0]
         narrowest = math.atan(math.tan(math.radians(self.fov_y) / 2) * min(size[0] / size[1], 1))
         distance = _MARGIN * radius / math.sin(narrowest)
         near, far = _clip_planes(distance, radius)
-        eyes = centre + distance * self._directions(name)
-        return [Camera.look_at(eye, centre, fov_y=self.fov_y, near=near, far=far) for eye in eyes]
+        eyes = centre + distance * self._directions(name) @ FROM_Y_UP[up].T
+        return [Camera.look_at(eye, centre, up, fov_y=self.fov_y, near=near, far=far) for eye in eyes]
 
     def _directions(self, name: str) -> F64:
         # Equal steps in height cut a sphere into equal areas.
@@ -68,7 +69,7 @@ class Listed:
 
     views: tuple[View, ...]
 
-    def cameras(self, bounds: F64, sizes: Sizes, name: str) -> list[Camera]:
+    def cameras(self, bounds: F64, sizes: Sizes, name: str, up: Up = "y") -> list[Camera]:
         centre, radius = _sphere(bounds)
         cameras = []
         for view, size in zip(self.views, sizes, strict=True):

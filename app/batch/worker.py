@@ -83,11 +83,11 @@ class _Studio:
     def render(self, source: Source, name: str) -> Iterator[Output]:
         recipe = self._recipe
         source.strict = recipe.strict
-        with Scene.from_model(self._main.rendering_server, read_source(source)) as scene:
+        with Scene.from_model(self._main.rendering_server, read_source(source), up=recipe.up) as scene:
             if (bounds := scene.bounds) is None:
                 raise AssetError(f"'{source.path}' has no visible mesh. Leave it out of the batch.")
             world = Normalization.of(bounds) if recipe.normalize else None
-            cameras = recipe.views.cameras(world.to_world(bounds) if world else bounds, recipe.sizes, name)
+            cameras = recipe.views.cameras(world.to_world(bounds) if world else bounds, recipe.sizes, name, recipe.up)
             sampler, is_seen = points.PointSampler(recipe.points) if recipe.points else None, False
             for view, frame in self._frames(scene, cameras, world):
                 is_seen = is_seen or self._shows_model(scene, frame)

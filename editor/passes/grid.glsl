@@ -1,4 +1,5 @@
-// The plane y = 0, ruled at three powers of ten. Uniforms: color, spacing, fine, offset, height and reach.
+// The level plane through the origin, ruled at three powers of ten.
+// Uniforms: color, turn (from +Y up to the world), spacing, fine, offset, height and reach.
 
 float ruling(vec2 place, vec2 per_pixel, float step) {
     vec2 pixels = abs(fract(place / step - 0.5) - 0.5) * step / per_pixel;
@@ -8,7 +9,7 @@ float ruling(vec2 place, vec2 per_pixel, float step) {
 }
 
 vec4 paint() {
-    vec3 origin = point_at(0.0), ray = point_at(1.0) - origin;
+    vec3 origin = point_at(0.0) * turn, ray = point_at(1.0) * turn - origin;
     float depth = -(height + origin.y) / (abs(ray.y) < 1e-9 ? 1e-9 : ray.y);
     vec2 from_eye = (origin + depth * ray).xz, place = from_eye + offset, per_pixel = fwidth(from_eye) + 1e-30;
     float cover = max(0.45 * fine * ruling(place, per_pixel, spacing), mix(0.45, 1.0, fine) * ruling(place, per_pixel, 10.0 * spacing));

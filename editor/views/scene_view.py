@@ -37,6 +37,7 @@ class SceneView(View):
     def edit(self, document: Document) -> None:
         self._document, self._revision = document, -1
         self._clicking = False
+        self.grid.up = self.axes.up = document.scene.up
         self.show(document.scene)
 
     def frame_selection(self) -> None:

@@ -2,15 +2,17 @@
 
 import logging
 import os
+from functools import partial
 
 import numpy as np
 
 from ...core.arrays import F64
-from ...core.camera import Camera
+from ...core.camera import FRAMING_DIRECTION, Camera
 from ...core.errors import ShaderError, UsageError
 from ...core.image_files import check_image_path
 from ...core.input_codes import Key, MouseButton
 from ...core.rid import RID
+from ...core.up import FROM_Y_UP, Up
 from ...scene.application.layers import Application
 from ...scene.nodes.node import Node
 from ...scene.offscreen import DEFAULT_SIZE
@@ -42,7 +44,7 @@ class View(Panel):
     controller: CameraController  # a new one comes with each camera that is set
     flags = imgui.WindowFlags_.no_scrollbar | imgui.WindowFlags_.no_scroll_with_mouse
     padded = False
-    _heading: tuple[float, float, float] = (-0.5, -0.35, -1)  # when it frames a scene
+    _heading: tuple[float, float, float] = FRAMING_DIRECTION  # when it frames a scene, were +Y up
 
     def __init__(
         self,
@@ -105,7 +107,7 @@ class View(Panel):
 
     @camera.setter
     def camera(self, camera: Camera) -> None:
-        self.controller = CameraController(camera, self._bounds())
+        self.controller = CameraController(camera, self._bounds(), up=self._up)
         self._given: Camera | None = camera
 
     def redraw(self) -> None:
@@ -179,6 +181,10 @@ class View(Panel):
         self.position = left + (width - self.size[0]) // 2, top + (height - self.size[1]) // 2
         imgui.set_cursor_screen_pos(self.position)
 
+    @property
+    def _up(self) -> Up:
+        return self.scene.up if self.scene else "y"
+
     def _bounds(self) -> F64:
         bounds = self.scene and self._server.scenario_get_aabb(self.scene.scenario)
         return _UNIT_BOX if bounds is None else bounds
@@ -190,10 +196,13 @@ class View(Panel):
     def _frame(self) -> None:
         width, height = self._picture_size()
         bounds = self.scene and self.scene.bounds
+        framing = partial(
+            Camera.framing, aspect=width / height, direction=FROM_Y_UP[self._up] @ self._heading, up=self._up
+        )
         try:
-            self.camera = Camera.framing(self._bounds() if bounds is None else bounds, width / height, self._heading)
+            self.camera = framing(self._bounds() if bounds is None else bounds)
         except UsageError:  # an edit has made the scene too small or too large for any lens
-            self.camera = Camera.framing(_UNIT_BOX, width / height, self._heading)
+            self.camera = framing(_UNIT_BOX)
         self._given, self._framed_for = None, self.size
 
     def _follow_scene(self) -> None:

@@ -5,6 +5,7 @@ from weakref import WeakKeyDictionary
 from ...core.arrays import Array
 from ...core.checks import as_bool
 from ...core.rid import RID
+from ...core.up import Up, as_up
 from ...servers.rendering.server import RenderingServer
 from ...servers.rendering.shaders.user import SHADER_EXTENSIONS, ShaderCode, read_shader
 from ..files import PathLike
@@ -17,7 +18,7 @@ from ..references import DEFAULT_ROOTS, Roots
 from ..scene import Scene
 from .handles import AssetFormat, LoadRequest
 
-_Read = tuple[Model, int | str | None, set[str]]  # with the scene to show, and the faults that were tolerated
+_Read = tuple[Model, int | str | None, set[str], Up]  # with the scene to show, and the faults that were tolerated
 
 
 def builtin_formats(server: RenderingServer, roots: Roots = DEFAULT_ROOTS) -> list[AssetFormat]:
@@ -40,20 +41,21 @@ class SceneFormat(AssetFormat[_Read, Scene]):
         strict: bool = False,
         root: PathLike | None = None,
         scene: int | str | None = None,
+        up: Up = "y",
     ) -> _Read:
         source = Source(request.path, self._roots.with_root(root), as_bool(strict, "strict"), observer=request)
         if request.previous is not None:  # a texture caught half written must not turn a good model magenta
             source.earlier_faults = self._faults.get(request.previous, ())
-        return read_source(source), scene, source.faults
+        return read_source(source), scene, source.faults, as_up(up)
 
     def create(self, data: _Read) -> Scene:
-        model, subscene, faults = data
-        scene = Scene.from_model(self._server, model, scene=subscene, roots=self._roots)
+        model, subscene, faults, up = data
+        scene = Scene.from_model(self._server, model, scene=subscene, roots=self._roots, up=up)
         self._faults[scene] = faults
         return scene
 
     def update(self, value: Scene, data: _Read) -> Scene:
-        model, _, faults = data
+        model, _, faults, _ = data
         value.replace_model(model)
         self._faults[value] = faults
         return value

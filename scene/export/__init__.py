@@ -17,6 +17,7 @@ from ...servers.rendering.storage.changes import Changes
 from ...servers.rendering.storage.lights import Lights
 from ..formats.glb_writer import Omissions, encode_glb
 from ..model import NONE, Lens, Light, Model, Nodes, Skin, Subscene
+from ..model.upright import hang_upright
 from ..nodes.capture import capture
 from ..nodes.extent import bounds_of
 from ..nodes.model_instance import ModelInstance
@@ -109,6 +110,7 @@ def _model_of(sync: NodeSync, subscenes: Sequence[Subscene], chosen: int, omissi
         model.subscenes.append(
             Subscene(each.name, np.flatnonzero(is_root & (np.isin(rows, each.roots) | ~in_subscenes)))
         )
+    hang_upright(model, sync.up)
     return model
 
 

@@ -71,6 +71,8 @@ def read_source(source: Source) -> Model:
     except MemoryError:
         raise source.error("", "it does not fit in this machine's memory. Split or simplify it.") from None
     model.path = source.path
+    # Many glTF files are Z-up, whatever the format says. Its reader turns nothing, so their coordinates stay.
+    model.is_upright |= reader.is_upright and reader.module != "gltf"
     return model
 
 

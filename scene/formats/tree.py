@@ -3,19 +3,18 @@
 import numpy as np
 
 from ...core.arrays import F64
+from ...core.up import FROM_Y_UP, Up
 from ..model import NONE, Nodes
 from .polygons.geometry import MAX_COORDINATE
 from .source import Source
 
 MAX_NODES = 1 << 20
 
-_UPRIGHT = {"y": np.eye(3), "z": np.array([(1, 0, 0), (0, 0, 1), (0, -1, 0)])}
 
-
-def to_metres_upright(unit: float, up: str) -> F64:
+def to_metres_upright(unit: float, up: Up) -> F64:
     """The transform of a file's root, if its unit is so many metres and its axis "y" or "z" points up."""
     transform = np.eye(4)
-    transform[:3, :3] = unit * _UPRIGHT[up]
+    transform[:3, :3] = unit * FROM_Y_UP[up].T
     return transform
 
 

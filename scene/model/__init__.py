@@ -234,6 +234,7 @@ class Model:
     default_subscene: int = 0
     path: Path | None = None
     copyright: str = ""
+    is_upright: bool = False  # its roots turn it from the axes of its file to +Y up, and may turn it further
 
     @classmethod
     def of_meshes(cls, name: str, meshes: list[Mesh]) -> "Model":

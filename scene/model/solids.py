@@ -20,6 +20,9 @@ class Solid(NamedTuple):
     normals: F64
     uvs: F64
 
+    def turned(self, rotation: F64) -> "Solid":
+        return self._replace(positions=self.positions @ rotation.T, normals=self.normals @ rotation.T)
+
 
 def box(size: F64) -> Solid:
     """Each face shows the whole picture."""

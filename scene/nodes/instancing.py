@@ -26,10 +26,15 @@ def copy_scene(sync: NodeSync, source: NodeSync, name: str, parent: int, transfo
     return spawn_under_roots(sync, capture(source, source.nodes.listed()), name, parent, transforms)[0]
 
 
-def spawn_under_roots(sync: NodeSync, prefab: Prefab, name: str, parent: int, transforms: F64) -> tuple[Ints, Ints]:
-    """Each copy hangs from a new node, which stands for it and has its first player. Returns those, and the copies."""
+def spawn_under_roots(
+    sync: NodeSync, prefab: Prefab, name: str, parent: int, transforms: F64, turn: F64 | None = None
+) -> tuple[Ints, Ints]:
+    """Each copy hangs from a new node, which stands for it and has its first player. Returns those, and the copies.
+
+    A `turn`, for a single copy, is a node between the two, so that the root's transform stays the caller's.
+    """
     roots = sync.add_empty(name, parent, transforms)
-    rows = sync.spawn(prefab, roots)
+    rows = sync.spawn(prefab, roots if turn is None else sync.add_empty("Upright", roots.item(), turn[None]))
     sync.nodes.model_root[roots] = True
     if prefab.players:
         sync.nodes.player[roots] = sync.nodes.player[rows[:, prefab.players[0].members[0]]]

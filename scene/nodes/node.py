@@ -180,9 +180,13 @@ class Node:
         array = as_array(value, "scale")
         self._one.scales = self._vector(array if array.ndim else array.repeat(3), 3, "scale")
 
-    def look_at(self, target: ArrayLike, up: ArrayLike = (0, 1, 0), *, model_front: bool = False) -> None:
-        """Turn its -Z, which cameras and lights face, to a point of the world. With `model_front`, turn its +Z."""
-        self._one.look_at(self._vector(target, 3, "target"), self._vector(up, 3, "up"), model_front=model_front)
+    def look_at(self, target: ArrayLike, up: ArrayLike | None = None, *, model_front: bool = False) -> None:
+        """Turn its -Z, which cameras and lights face, to a point of the world. With `model_front`, turn its +Z.
+
+        Its +Y comes as near as it can to `up`, which is by default the scene's.
+        """
+        up = None if up is None else self._vector(up, 3, "up")
+        self._one.look_at(self._vector(target, 3, "target"), up, model_front=model_front)
 
     @property
     def joints(self) -> Joints:

@@ -21,6 +21,7 @@ from ...core.checks import (
 from ...core.errors import UsageError
 from ...core.guard import Guard, guard_of, guarded
 from ...core.rid import RID, Kind, RIDArray, as_rids, kinds_of
+from ...core.up import up_vector
 from ..model import NONE
 from . import transforms
 from .extent import bounds_of
@@ -202,8 +203,9 @@ class NodeArray:
         self._set_part(SCALE, self._vectors(np.broadcast_to(array, (len(self), 3)) if uniform else array, 3, "scales"))
 
     @guarded
-    def look_at(self, targets: ArrayLike, up: ArrayLike = (0, 1, 0), *, model_front: bool = False) -> None:
+    def look_at(self, targets: ArrayLike, up: ArrayLike | None = None, *, model_front: bool = False) -> None:
         """As `Node.look_at`."""
+        up = up_vector(self._sync.up) if up is None else up
         points, ups = self._vectors(targets, 3, "targets"), self._vectors(up, 3, "up")
         transforms.look_at(self._sync, self._rows, points, ups, as_bool(model_front, "model_front"))
 

@@ -26,6 +26,7 @@ class Prefab:
     subscenes: list[Subscene] = field(default_factory=list)  # of a file
     default_subscene: int = 0
     emitters: dict[int, Emitter] = field(default_factory=dict)
+    is_upright: bool = False  # as its model
 
     def __len__(self) -> int:
         return len(self.parents)

@@ -12,6 +12,7 @@ from ...core.arrays import F64, Array, Bools, Floats, Ints
 from ...core.errors import UsageError
 from ...core.guard import guard_of, guarded, uninterrupted
 from ...core.rid import RIDArray
+from ...core.up import Up
 from ...servers.rendering.materials.parameters import TextureMap
 from ...servers.rendering.server import RenderingServer, companion
 from ..model import NONE, Animated, Lens
@@ -53,8 +54,9 @@ def _despite_frees(method: Callable[Concatenate["NodeSync", P], T]) -> Callable[
 class NodeSync:
     """A scene's nodes, and the scenario of instances that follows them. Nodes are named by their rows."""
 
-    def __init__(self, server: RenderingServer) -> None:
+    def __init__(self, server: RenderingServer, up: Up = "y") -> None:
         self.server, self._guard = server, guard_of(server)
+        self.up: Up = up
         self.resources = companion(server, SharedResources)
         self.scenario = server.scenario_create(first_id=FIRST_SERVER_ID)
         self.nodes = nodes = NodeTable()

@@ -15,6 +15,8 @@ def encode_glb(model: Model, omissions: Omissions) -> list[bytes | memoryview]:
     document = Document(omissions)
     if model.copyright:
         document.root["asset"]["copyright"] = model.copyright
+    if model.is_upright:
+        document.root["asset"]["extras"] = {"vitrail": {"upright": 1}}  # the version of the mark
     if model.variants:
         variants = [{"name": name} for name in model.variants]
         document.extension(document.root, "KHR_materials_variants")["variants"] = variants

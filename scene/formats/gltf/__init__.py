@@ -34,4 +34,6 @@ def read_bytes(source: Source, data: bytes) -> Model:
     notice = root.child("asset").members.get("copyright")
     model = Model(source.path.name, nodes, meshes, animations, variants, subscenes, default)
     model.copyright = notice if isinstance(notice, str) else ""
+    extras = root.child("asset").members.get("extras")
+    model.is_upright = isinstance(extras, dict) and extras.get("vitrail") == {"upright": 1}  # see `hang_upright`
     return model

@@ -160,11 +160,8 @@ def _solid(shape: Place) -> solids.Solid | None:
             solid = solids.capsule(radius, length + 2 * radius, _SEGMENTS)
         case _:
             return None
-    turn = _Y_TO_Z[:3, :3].T
     # One of no size has normals and UVs of 0 / 0.
-    return solids.Solid(
-        solid.positions @ turn, solid.indices, np.nan_to_num(solid.normals @ turn), np.nan_to_num(solid.uvs)
-    )
+    return solid._replace(normals=np.nan_to_num(solid.normals), uvs=np.nan_to_num(solid.uvs)).turned(_Y_TO_Z[:3, :3])
 
 
 def _into_link(model: Model, path: Path) -> F64:

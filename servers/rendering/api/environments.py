@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from ....core.checks import POSITIVE, UNIT, as_bool, as_choice, as_colors, as_floats, as_number
 from ....core.rid import RID, RIDLike
+from ....core.up import Up, as_up
 from ..storage.environments import (
     RGB,
     RGBA,
@@ -43,7 +44,7 @@ class EnvironmentCalls(Calls):
         rotation: float = 0.0,
         shadows: bool = False,
     ) -> None:
-        """Light by a sky, turned by degrees about +Y. With `shadows`, its brightest part casts them."""
+        """Light by a sky, turned by degrees about its up. With `shadows`, its brightest part casts them."""
         self._edit(
             environment,
             sky=reference(sky, self._storage.skies),
@@ -51,6 +52,10 @@ class EnvironmentCalls(Calls):
             sky_rotation=as_number(rotation, "The sky's rotation"),
             sky_shadows=as_bool(shadows, "shadows"),
         )
+
+    def environment_set_up(self, environment: RIDLike, up: Up) -> None:
+        """Choose the axis that points to the sky's zenith, and along which the heights of fog and of the sun run."""
+        self._edit(environment, up=as_up(up))
 
     def environment_set_background(self, environment: RIDLike, background: NamedBackground | ArrayLike) -> None:
         """Choose what shows where nothing is drawn. A colour comes out exactly as given, whatever the tone mapper."""

@@ -4,6 +4,7 @@ import numpy as np
 
 from ....core.arrays import F64
 from ....core.color import srgb_to_linear
+from ....core.up import FROM_Y_UP, up_vector
 from ..device.commands import WriteTexture
 from ..device.resources import LINEAR_CLAMP, Format, Sampled, Texture
 from ..graph.context import RenderContext
@@ -29,7 +30,7 @@ _STRUCT = UniformBlock.of_struct("environment.glsl", "EnvironmentValues")
 def sky_main_directions(batch: ViewBatch) -> F64:
     """Towards the sky's brightest part, for each of the batch's `environments`."""
     assert batch.sky
-    return batch.sky.main_direction @ _to_sky(batch.environments["sky_rotation"])
+    return batch.sky.main_direction @ to_sky(batch)
 
 
 def linear_backgrounds(batch: ViewBatch) -> F64:
@@ -38,12 +39,14 @@ def linear_backgrounds(batch: ViewBatch) -> F64:
     return colors
 
 
-def _to_sky(degrees: F64) -> F64:
-    angles, matrices = np.radians(degrees), np.zeros((len(degrees), 3, 3))
+def to_sky(batch: ViewBatch) -> F64:
+    """The rotation from the world to the panorama, whose zenith is +Y, for each of the batch's `environments`."""
+    angles = np.radians(batch.environments["sky_rotation"])
+    matrices = np.zeros((len(angles), 3, 3))
     matrices[:, 0, 0] = matrices[:, 2, 2] = np.cos(angles)
     matrices[:, 2, 0], matrices[:, 1, 1] = np.sin(angles), 1
     matrices[:, 0, 2] = -matrices[:, 2, 0]
-    return matrices
+    return matrices @ FROM_Y_UP[batch.environment.up].T
 
 
 def _following_suns(batch: ViewBatch, sky: ProceduralSky) -> dict[str, F64]:
@@ -52,10 +55,11 @@ def _following_suns(batch: ViewBatch, sky: ProceduralSky) -> dict[str, F64]:
     shining = np.where(np.append(lights.is_on, False)[lights.suns], lights.suns, NO_LIGHT)
     shining = np.pad(shining, ((0, 0), (0, 1)), constant_values=NO_LIGHT)
     suns = shining[np.arange(len(shining)), (shining != NO_LIGHT).argmax(axis=1)]
-    to_sun = np.concatenate((lights.axes[:, 2], [(0, 1, 0)]))[suns]
-    color = np.concatenate((lights.color, [(0, 0, 0)]))[suns] * sun_tints(to_sun[:, 1])
+    up = up_vector(batch.environment.up)
+    to_sun = np.concatenate((lights.axes[:, 2], [up]))[suns]
+    color = np.concatenate((lights.color, [(0, 0, 0)]))[suns] * sun_tints(to_sun @ up)
     return {
-        "sky_energy": energy * daylight(sky, to_sun[:, 1]),
+        "sky_energy": energy * daylight(sky, to_sun @ up),
         "sky_main_direction": to_sun,
         "sky_main_irradiance": color,
     }
@@ -65,9 +69,10 @@ def _upload_environments(encoder: Encoder) -> None:
     batch = encoder.batch
     shared, each, sky = batch.environment, batch.environments, batch.sky
     values = {"background": linear_backgrounds(batch), "ambient": each["ambient"], "exposure": each["exposure"]}
+    if sky or shared.fog:
+        values["to_sky"] = to_sky(batch)
     if sky:
         values |= {
-            "to_sky": _to_sky(each["sky_rotation"]),
             "sky_energy": each["sky_energy"],
             "sky_main_direction": sky_main_directions(batch),
             "sky_main_irradiance": sky.main_irradiance * each["sky_energy"][:, None],

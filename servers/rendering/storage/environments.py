@@ -11,6 +11,7 @@ from ....core.checks import as_array
 from ....core.dataclass import dataclass
 from ....core.errors import UsageError
 from ....core.rid import RID, Kind, Owner
+from ....core.up import Up
 from ..device.commands import WriteTexture
 from ..device.queue import CommandQueue
 from ..device.resources import Format, Texture
@@ -118,7 +119,7 @@ class Environment:
     background: NamedBackground | RGBA = "clear_color"
     sky: int = 0
     sky_energy: float = 1.0
-    sky_rotation: float = 0.0  # degrees about +Y
+    sky_rotation: float = 0.0  # degrees about `up`
     sky_shadows: bool = False
     ambient: RGB = (0.0, 0.0, 0.0)
     tone_mapper: ToneMapper = "linear"
@@ -126,6 +127,7 @@ class Environment:
     fog: Fog | None = None
     glow: Glow | None = None
     occlusion: AmbientOcclusion | None = None
+    up: Up = "y"
 
     @property
     def shows_sky(self) -> bool:
@@ -139,6 +141,7 @@ class Environment:
     def values(self) -> Array:
         """As one row of ENVIRONMENT_VALUES."""
         variant = self.sky, self.shows_sky, self.sky_shadows, self.tone_mapper, not self.fog, self.glow, self.occlusion
+        variant += (self.up,)
         named = (0.0 if self.background == "transparent" else np.nan,) * 4
         background = named if isinstance(self.background, str) else self.background
         light = self.ambient, self.exposure, self.sky_energy, self.sky_rotation

@@ -25,6 +25,7 @@ from ....core.checks import (
 )
 from ....core.errors import UsageError
 from ....core.rid import Kind, Owner
+from ....core.up import FROM_Y_UP, as_up
 from .changes import Change, Changes
 from .instances import FAR, Instances
 
@@ -78,6 +79,7 @@ PARAMETERS = {
     "lifetime_randomness": Parameter(0.0, partial(as_number, limits=UNIT)),
     "emission_shape": Parameter("point", partial(as_choice, choices=_SHAPES)),
     "emission_size": Parameter((1.0, 1.0, 1.0), _extent),
+    "up": Parameter("y", as_up),
     "velocity": Parameter((0.0, 0.0, 0.0), _vector),
     "velocity_randomness": Parameter(0.0, partial(as_number, limits=UNIT)),
     "spread": Parameter(0.0, partial(as_number, limits=(0.0, 180.0))),
@@ -186,7 +188,8 @@ class ParticleSystem:
             start, end = (each[:3, :3] @ vectors + translation * each[:3, 3:] for each in (before, after))
             return start + progress * (end - start)
 
-        offsets = _within(parameters["emission_shape"], random[:3]) * np.array(parameters["emission_size"])[:, None] / 2
+        offsets = FROM_Y_UP[parameters["up"]] @ _within(parameters["emission_shape"], random[:3])
+        offsets *= np.array(parameters["emission_size"])[:, None] / 2
         velocities = _within_cone(np.array(parameters["velocity"]), parameters["spread"], random[3:5])
         self._born[slots], self._life[slots] = births, parameters["lifetime"] * varied("lifetime", 5)
         self._origin[:, slots] = placed(offsets, 1)

@@ -14,6 +14,7 @@ from ....core.arrays import F32, F64, Bools, Ints
 from ....core.camera import Camera, DefaultPlane
 from ....core.camera_poses import CameraPoses
 from ....core.dataclass import dataclass
+from ....core.up import Up, up_vector
 from ..device.resources import Size
 
 # Left, right, top, bottom, near and far, as sums of the rows of a clip matrix.
@@ -112,9 +113,13 @@ class CameraArray:
         windows = np.stack((centers + self.halves * (2 * corner + extent - 1), halves * extent), axis=1)
         return replace(self, windows=windows)
 
-    def uniforms(self, size: Size, atlas: int = 1, tile: Tile = WHOLE) -> F32:
+    def uniforms(self, size: Size, atlas: int = 1, tile: Tile = WHOLE, up: Up = "y") -> F32:
         """The `Views` block of `views.glsl`."""
-        return np.concatenate((np.array((*size, atlas, 0, *tile), np.float32), self._records))
+        records = self._records
+        if up != "y":
+            records = records.copy()
+            records[:, 7, 3] = self.positions @ up_vector(up)
+        return np.concatenate((np.array((*size, atlas, 0, *tile), np.float32), records.ravel()))
 
     def gl_matrices(self) -> tuple[F64, F64]:
         """The first camera's view and projection matrices, as OpenGL has them."""
@@ -132,7 +137,7 @@ class CameraArray:
         records[:, 6, :3] = (self.windows[:, :1] @ across)[:, 0] - back * self.perspective
         records[:, 7, :3], records[:, 7, 3] = back, self.positions[:, 1]
         records[:, 8, :3] = self.positions - self.positions[0]
-        return records.ravel()
+        return records
 
 
 @lru_cache(maxsize=16)

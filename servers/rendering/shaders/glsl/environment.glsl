@@ -29,3 +29,5 @@ UNIFORMS(Environments) { EnvironmentValues each[1]; } environments;
 #define ENVIRONMENT(view) environments.each[0]
 #endif
 #define environment ENVIRONMENT(FRAGMENT_VIEW)
+// How far a vector of the world leads up.
+#define RISE(vector) (environment.to_sky * (vector)).y

@@ -53,7 +53,7 @@ void main() {
 #endif
 #ifdef FOG
     vec3 ray = view_ray();
-    float cover = fog_cover(CAMERA(FRAGMENT_VIEW).height + v_position.y - ray.y, ray);
+    float cover = fog_cover(CAMERA(FRAGMENT_VIEW).height, v_position - ray, ray);
     light = mix(light, environment.fog_color, cover);
     exact *= 1.0 - cover;
 #endif

@@ -10,10 +10,10 @@ vec3 ray_through(int view, vec2 pixel) { return normalize(unproject(view, pixel,
 #ifdef SUN_RADIUS
 // A procedural sky's sun and its haze. The disc is far dimmer than its light would make it, or it would flood any glow.
 vec3 sun(vec3 ray, float pixel_angle) {
-    float angle = distance(ray, environment.sky_main_direction);
-    float disc = saturate((SUN_RADIUS - angle) / max(pixel_angle, 1e-6) + 0.5) * saturate(ray.y / max(pixel_angle, 1e-6));
-    float haze = 0.2 * exp(-20.0 * angle) + (0.02 + 0.15 * exp(-8.0 * abs(ray.y))) * exp(-2.5 * angle);
-    return environment.sky_main_irradiance * (10.0 * disc + haze * saturate(1.0 + 20.0 * ray.y));
+    float angle = distance(ray, environment.sky_main_direction), rise = RISE(ray);
+    float disc = saturate((SUN_RADIUS - angle) / max(pixel_angle, 1e-6) + 0.5) * saturate(rise / max(pixel_angle, 1e-6));
+    float haze = 0.2 * exp(-20.0 * angle) + (0.02 + 0.15 * exp(-8.0 * abs(rise))) * exp(-2.5 * angle);
+    return environment.sky_main_irradiance * (10.0 * disc + haze * saturate(1.0 + 20.0 * rise));
 }
 #endif
 
@@ -30,7 +30,7 @@ void main() {
     light += sun(ray, pixel_angle);
 #endif
 #ifdef FOG
-    float cover = fog_cover(CAMERA(view).height + unproject(view, pixel, 0.0).y, 1e6 * ray);
+    float cover = fog_cover(CAMERA(view).height, unproject(view, pixel, 0.0), 1e6 * ray);
     light = mix(light, environment.fog_color, environment.fog_sky_affect * cover);
 #endif
     write_color(light, 1.0, 0.0);

@@ -5,7 +5,7 @@ struct Camera {
     mat4 clip; // transposed: `position * clip`
     mat3 rays; // from (x, y, 1) in clip space to a ray: its direction, or its origin if ORTHOGRAPHIC
     vec3 back;
-    float height; // above the world's origin
+    float height; // above the world's origin, along the environment's up
     vec3 offset;  // from the first camera, about which lights are placed
 };
 
