@@ -2,15 +2,16 @@
 
 import math
 from dataclasses import replace
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .arrays import F64
-from .checks import as_array, as_bool, as_floats, as_number, as_size, as_transform
+from .checks import as_array, as_bool, as_choice, as_floats, as_number, as_size, as_transform
 from .dataclass import dataclass
 from .errors import UsageError
+from .lenses import COEFFICIENTS, CameraModel, as_distortion, lens_of
 from .up import FROM_Y_UP, Up, as_up, up_vector
 
 MAX_PICTURE_SIDE = 1 << 16
@@ -33,8 +34,8 @@ NEAR, FAR = DefaultPlane(0.05), DefaultPlane(100)
 class Camera:
     """A pose and a lens. It looks down its own -Z, with +Y up, and its width follows the picture's shape.
 
-    Make one with `look_at`, `perspective`, `orthographic`, `from_bounds`, `from_intrinsics` or `framing`. A `near` or
-    `far` that you leave out reads as a number, but follows the scene.
+    Make one with `look_at`, `perspective`, `orthographic`, `from_bounds`, `from_intrinsics`, `equirectangular` or
+    `framing`. A `near` or `far` that you leave out reads as a number, but follows the scene.
     """
 
     transform: F64  # camera to world, rigid and read-only
@@ -46,6 +47,9 @@ class Camera:
     shift: tuple[float, float] = _CENTERED  # of the picture's centre, right and up, in halves of the picture
     size: tuple[int, int] | None = None  # the pixels of the sensor that it was calibrated for
     flip_y: bool = False  # the picture is mirrored, so that the camera's +Y points down it
+    model: CameraModel = "opencv"  # with any other, or with distortion, `fov_y` only stands for the focal length
+    distortion: tuple[float, ...] = ()  # that model's coefficients, in OpenCV's order
+    skew: float = 0.0  # K[0][1] over K[0][0]
 
     def __post_init__(self) -> None:
         if (self.fov_y is None) == (self.height is None):
@@ -63,6 +67,15 @@ class Camera:
         if self.size is not None:
             checked["size"] = as_size(self.size, MAX_PICTURE_SIDE, "The camera's size")
         checked["flip_y"] = as_bool(self.flip_y, "The camera's flip_y")
+        if (
+            type(self.model) is not str
+            or self.model != "opencv"
+            or type(self.distortion) is not tuple
+            or self.distortion
+        ):
+            checked["model"] = model = as_choice(self.model, COEFFICIENTS, "The camera's model")
+            checked["distortion"] = as_distortion(self.distortion, model)
+        checked["skew"] = as_number(self.skew, "The camera's skew", (-10, 10))
         endless = self.height is None and isinstance(self.far, float) and self.far == math.inf
         checked["far"] = math.inf if endless else as_number(self.far, "The camera's far")
         near, far = checked["near"], checked["far"]
@@ -74,6 +87,8 @@ class Camera:
             object.__setattr__(self, name, value)
         if self.far <= self.near:
             raise UsageError(f"The camera's far ({self.far:g}) is not beyond its near ({self.near:g}). Raise far.")
+        if self.height is not None and lens_of(self):
+            raise UsageError("An orthographic camera has no model, distortion or skew. Pass fov_y in place of height.")
 
     @classmethod
     def perspective(cls, transform: ArrayLike, fov_y: float = 45, near: float = NEAR, far: float = FAR) -> Self:
@@ -158,13 +173,21 @@ class Camera:
         size: tuple[int, int],
         near: float = NEAR,
         far: float = FAR,
+        *,
+        distortion: ArrayLike | None = None,
+        model: Literal["opencv", "fisheye"] = "opencv",
     ) -> Self:
-        """A pinhole camera as OpenCV has it: +Z forward, +Y down, and pixel centres at whole numbers."""
+        """A camera as OpenCV has it: +Z forward, +Y down, and pixel centres at whole numbers.
+
+        `distortion` is the 4, 5, 8, 12 or 14 coefficients of `cv2.projectPoints`, or the 4 of `cv2.fisheye`. A
+        fisheye's depth is the distance from the eye.
+        """
+        model = as_choice(model, ("opencv", "fisheye"), "model")
         width, height = as_size(size, MAX_PICTURE_SIDE)
         (fx, skew, cx), (zero, fy, cy), last = as_floats(K, (3, 3), "K", scalar=np.float64).tolist()
-        if fx <= 0 or fy <= 0 or skew or zero or last != [0, 0, 1]:
+        if fx <= 0 or fy <= 0 or zero or last != [0, 0, 1]:
             raise UsageError(
-                f"K is {np.asarray(K).tolist()}. Pass [[fx, 0, cx], [0, fy, cy], [0, 0, 1]] with fx and fy above zero."
+                f"K is {np.asarray(K).tolist()}. Pass [[fx, s, cx], [0, fy, cy], [0, 0, 1]] with fx and fy above zero."
             )
         pose = as_array(world_to_camera, "world_to_camera")
         pose = as_transform(
@@ -180,6 +203,24 @@ class Camera:
             aspect=width * fy / (height * fx),
             shift=((width - 1 - 2 * cx) / width, (2 * cy - height + 1) / height),
             size=(width, height),
+            model=model,
+            distortion=as_distortion(distortion, model),
+            skew=skew / fx,
+        )
+
+    @classmethod
+    def equirectangular(
+        cls, transform: ArrayLike, size: tuple[int, int] = (1024, 512), near: float = NEAR, far: float = FAR
+    ) -> Self:
+        """A panorama of all directions, with its own -Z in the middle. Its depth is the distance from the eye."""
+        return cls(
+            transform=as_transform(transform, scalar=np.float64),
+            near=near,
+            far=far,
+            fov_y=math.degrees(2 * math.atan(math.pi / 2)),  # so that K turns longitude and latitude into pixels
+            aspect=2.0,
+            size=size,
+            model="equirectangular",
         )
 
     @classmethod
@@ -233,22 +274,34 @@ class Camera:
         width, height = as_size(self.size if size is None else size, MAX_PICTURE_SIDE)
         (right, up), (half_width, half_height) = self.window(width / height)
         fx, fy = width / 2 / half_width, height / 2 / (-half_height if self.flip_y else half_height)
-        return np.array(((fx, 0, (width - 1) / 2 - fx * right), (0, fy, (height - 1) / 2 + fy * up), (0, 0, 1)))
+        return np.array(
+            ((fx, fx * self.skew, (width - 1) / 2 - fx * right), (0, fy, (height - 1) / 2 + fy * up), (0, 0, 1))
+        )
 
     def project(self, points: ArrayLike, size: tuple[int, int] | None = None) -> tuple[F64, F64]:
-        """The pixels (..., 2) at which world points (..., 3) show, as column and row, and their depths."""
+        """The pixels (..., 2) at which world points (..., 3) show, as column and row, and their depths.
+
+        With distortion, a point that the lens cannot see gets NaN for its pixel.
+        """
         local = (_vectors(points, 3, "points") - self.position) @ (self.transform @ _TO_OPENCV)[:3, :3]
-        lens, depths = self.intrinsics(size), local[..., 2]
-        with np.errstate(divide="ignore", invalid="ignore"):
-            flat = local[..., :2] / (depths[..., None] if self.height is None else 1)
-        return flat * lens.diagonal()[:2] + lens[:2, 2], depths
+        matrix, depths = self.intrinsics(size), local[..., 2]
+        if lens := lens_of(self):
+            flat, depths = lens.project(local), lens.depths(local)
+        else:
+            with np.errstate(divide="ignore", invalid="ignore"):
+                flat = local[..., :2] / (depths[..., None] if self.height is None else 1)
+        return flat * matrix.diagonal()[:2] + matrix[:2, 2], depths
 
     def unproject(self, pixels: ArrayLike, depths: ArrayLike, size: tuple[int, int] | None = None) -> F64:
-        """The inverse of `project`."""
-        lens, pixels = self.intrinsics(size), _vectors(pixels, 2, "pixels")
+        """The inverse of `project`. NaN for a pixel that no ray reaches."""
+        matrix, pixels = self.intrinsics(size), _vectors(pixels, 2, "pixels")
         depth = as_floats(depths, pixels.shape[:-1], "depths", scalar=np.float64)[..., None]
-        flat = (pixels - lens[:2, 2]) / lens.diagonal()[:2] * (depth if self.height is None else 1)
-        return np.concatenate((flat, depth), axis=-1) @ (self.transform @ _TO_OPENCV)[:3, :3].T + self.position
+        flat = (pixels - matrix[:2, 2]) / matrix.diagonal()[:2]
+        if lens := lens_of(self):
+            local = lens.rays(flat) * depth
+        else:
+            local = np.concatenate((flat * (depth if self.height is None else 1), depth), axis=-1)
+        return local @ (self.transform @ _TO_OPENCV)[:3, :3].T + self.position
 
 
 BOX_CORNERS = np.array([(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)], np.float64)

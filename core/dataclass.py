@@ -118,5 +118,7 @@ def _get_state(self: Any) -> list[object]:
 
 
 def _set_state(self: Any, state: list[object]) -> None:
-    for field, value in zip(dataclasses.fields(self), state, strict=False):
-        object.__setattr__(self, field.name, value)
+    """Fields that are newer than a pickle get their defaults."""
+    for nth, field in enumerate(dataclasses.fields(self)):
+        if nth < len(state) or field.default is not MISSING:
+            object.__setattr__(self, field.name, state[nth] if nth < len(state) else field.default)

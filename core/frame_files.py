@@ -16,12 +16,14 @@ from .color import srgb_to_linear
 from .errors import UsageError
 from .extras import import_extra
 from .image_files import FORMATS, encode_image, save_encoded
+from .lenses import lens_of
 
 if TYPE_CHECKING:
     from .frame import Frame
 
 SUFFIXES = (*FORMATS, ".exr", ".npz")
 NPZ_VERSION = 1
+NPZ_VERSION_WITH_LENSES = 2  # whose K alone would mislead a reader of the first
 
 _MILLIMETRES, _MAX_16_BITS = 1000.0, 65535
 _EXR_CHANNELS = {"hdr": ("R", "G", "B", "A"), "depth": ("Z",), "normal": ("N.X", "N.Y", "N.Z"), "id": ("id",)}
@@ -80,6 +82,8 @@ def _npz(frame: "Frame") -> bytes:
     if len(frame.cameras):
         views = 0 if frame.count is None else slice(None)
         arrays |= {name: values[views] for name, values in _camera_arrays(frame.cameras, frame.size).items()}
+    if "distortion" in arrays:
+        arrays["format_version"] = np.array(NPZ_VERSION_WITH_LENSES)
     file = io.BytesIO()
     np.savez_compressed(file, **arrays)  # pyright: ignore[reportArgumentType]
     return file.getvalue()
@@ -90,11 +94,17 @@ def _camera_arrays(cameras: Sequence[Camera], size: tuple[int, int]) -> dict[str
         lenses, repeats, poses = [cameras.lens], len(cameras), cameras.poses
     else:
         lenses, repeats, poses = cameras, 1, np.array([camera.transform for camera in cameras])
-    return {
+    arrays = {
         "K": np.repeat([lens.intrinsics(size) for lens in lenses], repeats, axis=0),
         "world_to_camera": opencv_poses(poses),
         "orthographic": np.repeat([lens.height is not None for lens in lenses], repeats),
     }
+    if any(map(lens_of, lenses)):
+        most = max(4, *(len(lens.distortion) for lens in lenses))
+        padded = [np.pad(np.array(lens.distortion, float), (0, most - len(lens.distortion))) for lens in lenses]
+        arrays["model"] = np.repeat([lens.model for lens in lenses], repeats)
+        arrays["distortion"] = np.repeat(padded, repeats, axis=0)
+    return arrays
 
 
 def _exr(arrays: Mapping[str, Array]) -> bytes:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...core.camera import Camera
+from ...core.lenses import lens_of
 from ...scene.application.layers import Application
 from ...scene.nodes.node import Node
 from ..document import Document, name_of
@@ -44,4 +45,4 @@ class GameView(View):
 
 def _same(one: Camera, other: Camera) -> bool:
     lenses = [(camera.fov_y, camera.height, camera.aspect, camera.near, camera.far) for camera in (one, other)]
-    return lenses[0] == lenses[1] and np.array_equal(one.transform, other.transform)
+    return lenses[0] == lenses[1] and lens_of(one) == lens_of(other) and np.array_equal(one.transform, other.transform)

@@ -65,7 +65,7 @@ def test_poses_share_a_lens_and_drop_their_scale():
         (lambda: Camera.look_at((0, 0, np.nan), (0, 0, 0)), "is nan"),
         (lambda: Camera.perspective(np.eye(4), fov_y=180), "fov_y"),
         (lambda: Camera.perspective(np.eye(4), near=2, far=1), "Raise far"),
-        (lambda: Camera.from_intrinsics(K.T, np.eye(4), (640, 480)), r"\[\[fx, 0, cx\]"),
+        (lambda: Camera.from_intrinsics(K.T, np.eye(4), (640, 480)), r"\[\[fx, s, cx\]"),
         (lambda: Camera.from_intrinsics(K, np.diag((1, 1, -1, 1)), (640, 480)), "mirrors"),
         (lambda: Camera.perspective(np.eye(4)).intrinsics(), "Pass the size"),
     ],

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ....core.arrays import F64
+from ....core.lenses import lens_of
 from ...model import NONE, Lens, Light, Model, Skin, trs
 from .document import Document, Json, named
 from .meshes import Meshes
@@ -96,6 +97,8 @@ def _copies(document: Document, entry: Json, transforms: F64) -> None:
 def _camera(document: Document, lens: Lens, name: str) -> Json:
     if lens.camera is not None and (any(lens.camera.shift) or lens.camera.flip_y or lens.camera.size):
         document.omissions.add("the calibration or shift of a camera", name)
+    if lens.camera is not None and lens_of(lens.camera):
+        document.omissions.add("the distortion, skew or panorama of a camera", name)
     if lens.height is not None:
         if lens.near < 0:
             document.omissions.add("a near plane behind its camera", name)
