@@ -105,7 +105,7 @@ def _capabilities(gl: Functions, extensions: set[str], *, es: bool) -> Capabilit
         return min(integer(gl.GetIntegerv, limit) for limit in limits)
 
     def sample_counts(format: Format) -> tuple[int, ...]:
-        if format is Format.R32UI:
+        if format.is_integer:
             return (1,)
         if not es and "GL_ARB_internalformat_query" not in extensions:
             return tuple(1 << power for power in range(least(GL.MAX_SAMPLES).bit_length()))

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from operator import call
 
 from ...servers.rendering.device.commands import Attachment, Draw, RenderPass
-from ...servers.rendering.device.resources import BindGroup, Buffer, Format, Rect, Sampled
+from ...servers.rendering.device.resources import BindGroup, Buffer, Rect, Sampled
 from ..llvmpipe import in_portions
 from ..replay import PassRun
 from . import enums as GL
@@ -97,7 +97,7 @@ class PassRunner:
                 continue
             if attachment.texture.format.is_depth:
                 emit(gl.ClearBufferfv, GL.DEPTH, 0, attachment.clear)
-            elif attachment.texture.format is Format.R32UI:
+            elif attachment.texture.format.is_integer:
                 emit(gl.ClearBufferuiv, GL.COLOR, index, [int(value) for value in attachment.clear])
             else:
                 emit(gl.ClearBufferfv, GL.COLOR, index, attachment.clear)

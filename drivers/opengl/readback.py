@@ -47,6 +47,7 @@ _PROMISED = {
     Format.RG32F: _FLOATS,
     Format.RGBA32F: _FLOATS,
     Format.R32UI: _INTEGERS,
+    Format.RGBA32UI: _INTEGERS,
 }
 
 

@@ -185,7 +185,7 @@ class PhysicalDevice:
             return ()
         if format is Format.RG11B10F and not self._blends(format):  # unlike that of the others, this is optional
             return ()
-        if format is Format.R32UI:  # integers have no mean to resolve to
+        if format.is_integer:  # integers have no mean to resolve to
             return (1,)
         limits = self.limits
         drawable = limits.framebufferDepthSampleCounts if format.is_depth else limits.framebufferColorSampleCounts

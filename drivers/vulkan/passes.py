@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from ...servers.rendering.device.commands import Attachment, Dispatch, Draw, RenderPass
-from ...servers.rendering.device.resources import BindGroup, Buffer, Format, Rect, Texture
+from ...servers.rendering.device.resources import BindGroup, Buffer, Rect, Texture
 from .. import llvmpipe
 from .api import NULL, VK, Handle, Struct, array, ffi, struct
 from .barriers import BUFFER_ANY, BUFFER_READ, BUFFER_STORED, COLOR_TARGET, DEPTH_TARGET, STORED, Use
@@ -103,7 +103,7 @@ class Passes:
             return
         if use is DEPTH_TARGET:
             info.clearValue.depthStencil.depth = clear[0]
-        elif texture.format is Format.R32UI:
+        elif texture.format.is_integer:
             info.clearValue.color.uint32 = [int(value) for value in clear]
         else:
             info.clearValue.color.float32 = clear

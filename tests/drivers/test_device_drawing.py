@@ -197,10 +197,11 @@ def test_a_pass_without_a_clear_keeps_what_is_there(bench):
         (Format.R32F, (1 + 2**-20, 0, 0, 0), [1 + 2**-20]),
         (Format.RGBA32F, (1 + 2**-20, -2, 2**30, 0), [1 + 2**-20, -2, 2**30, 0]),
         (Format.R32UI, (2**32 - 2, 0, 0, 0), [2**32 - 2]),
+        (Format.RGBA32UI, (2**32 - 2, 1, 2**31, 3), [2**32 - 2, 1, 2**31, 3]),
     ],
 )
 def test_each_format_is_cleared_and_drawn_to(bench, format, value, stored):
-    output, suffix = ("uvec4", "u") if format is Format.R32UI else ("vec4", "")
+    output, suffix = ("uvec4", "u") if format.is_integer else ("vec4", "")
     shader = fragment(f"{output}({', '.join(f'{part}{suffix}' for part in value)})", output=output)
     target = bench.target(format=format)
 

@@ -31,7 +31,7 @@ def test_what_is_written_reads_back(bench, format, size):
 @pytest.mark.parametrize("format", UPLOADED)
 def test_a_shader_sees_row_0_at_the_top_and_each_format_decoded(bench, format):
     data = noise((5, 3), format)
-    kind = "usampler2D" if format is Format.R32UI else "sampler2D"
+    kind = "usampler2D" if format.is_integer else "sampler2D"
 
     seen = bench.sample(bench.texture_of(data, format), "texture(source, uv)", kind=kind)
 

@@ -16,7 +16,8 @@ LEAST_LIMITS = Capabilities(
     # Vulkan need not draw to RG11B10F. GL_EXT_color_buffer_float need not multisample RGBA16F or 32-bit floats.
     sample_counts={
         **dict.fromkeys((Format.R8, Format.RGBA8, Format.DEPTH32F), (1, 4)),
-        **dict.fromkeys((Format.RGBA16F, Format.R32F, Format.RG32F, Format.RGBA32F, Format.R32UI), (1,)),
+        **dict.fromkeys((Format.RGBA16F, Format.R32F, Format.RG32F, Format.RGBA32F), (1,)),
+        **dict.fromkeys((Format.R32UI, Format.RGBA32UI), (1,)),
     },
     subpixel_bits=4,
     compute=True,

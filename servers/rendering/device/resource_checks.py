@@ -26,7 +26,7 @@ ATTRIBUTE_SIZES: dict[VertexFormat, int] = {
     "uint": 4,
     "uvec4": 16,
 }
-UNFILTERED = frozenset({Format.R32F, Format.RG32F, Format.RGBA32F, Format.R32UI})
+UNFILTERED = frozenset({Format.R32F, Format.RG32F, Format.RGBA32F, Format.R32UI, Format.RGBA32UI})
 
 
 def resource_problems(resource: Resource, capabilities: Capabilities) -> Iterator[str]:

@@ -33,6 +33,7 @@ class Format(StrEnum):
     RG32F = auto()
     RGBA32F = auto()
     R32UI = auto()
+    RGBA32UI = auto()
     DEPTH32F = auto()
 
     @property
@@ -49,6 +50,10 @@ class Format(StrEnum):
     def is_depth(self) -> bool:
         return self is Format.DEPTH32F
 
+    @property
+    def is_integer(self) -> bool:
+        return self is Format.R32UI or self is Format.RGBA32UI
+
 
 _TEXELS: dict[Format, tuple[type[np.generic], int]] = {
     Format.R8: (np.uint8, 1),
@@ -60,6 +65,7 @@ _TEXELS: dict[Format, tuple[type[np.generic], int]] = {
     Format.RG32F: (np.float32, 2),
     Format.RGBA32F: (np.float32, 4),
     Format.R32UI: (np.uint32, 1),
+    Format.RGBA32UI: (np.uint32, 4),
     Format.DEPTH32F: (np.float32, 1),
 }
 

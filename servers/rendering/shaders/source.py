@@ -23,7 +23,8 @@ def compose(name: str, defines: Iterable[str] = (), **generated: str) -> str:
 
     def expand(name: str) -> str:
         text = _INCLUDE.sub(lambda match: expand(match[1]), generated[name] if name in generated else read_source(name))
-        guard = "INCLUDED_" + name.replace(".", "_")  # the first `#include` may stand under an `#if` that is false
+        # The first `#include` may stand under an `#if` that is false.
+        guard = "INCLUDED_" + name.replace(".", "_").replace("/", "_")
         return f"#ifndef {guard}\n#define {guard}\n{text}\n#endif"
 
     return "".join(f"#define {define}\n" for define in defines) + expand(name) + "\n"

@@ -57,6 +57,7 @@ class Geometry(NamedTuple):
     bounds: F32  # lowest and highest corner, about that
     bones: int  # how many a skeleton needs
     shapes: F32 | None  # (vertices, shapes, morphed attributes, 4)
+    morphed: tuple[str, ...]  # those attributes
     shape_reach: F32  # the furthest that one shape moves a vertex along each axis
 
 
@@ -104,6 +105,7 @@ def pack_geometry(
         bounds_of(points),
         bones,
         shapes,
+        morphed,
         reach,
     )
 

@@ -55,6 +55,8 @@ class Surface:
     bounds: F32  # about `origin`
     bones: int
     shapes: Texture | None
+    shape_data: F32 | None  # the same on the host: (vertices, shapes, attributes, 4)
+    morphed: tuple[str, ...]  # those attributes
     shape_reach: F32
     material: int
     memory: ExitStack  # closing it gives the above back
@@ -177,6 +179,8 @@ class Meshes(Owner[Mesh]):
                 bounds=geometry.bounds,
                 bones=geometry.bones,
                 shapes=shapes,
+                shape_data=geometry.shapes,
+                morphed=geometry.morphed,
                 shape_reach=geometry.shape_reach,
                 material=material,
                 memory=memory.pop_all(),
