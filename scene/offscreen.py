@@ -7,7 +7,7 @@ from ..core.camera import Camera
 from ..core.camera_poses import CameraPoses
 from ..core.errors import UsageError
 from ..core.frame import Frame, as_picture_size
-from ..core.rid import RID
+from ..core.rid import RID, RIDArray
 from ..servers.rendering.server import RenderingServer
 from .rids import free_living
 
@@ -37,18 +37,20 @@ class OffscreenViewport:
 
     def draw(
         self,
-        scenario: RID,
+        scenario: RID | RIDArray,
         cameras: Camera | Sequence[Camera],
         size: tuple[int, int],
         msaa: int,
         outputs: Sequence[str],
         out: Mapping[str, Array] | None,
     ) -> Frame:
+        """There is one scenario for all cameras, or one for each."""
         server = self._server
+        scenario, each = (scenario, None) if isinstance(scenario, RID) else (RID(scenario[0]), scenario)
         self._viewport = viewport = self._viewport or server.viewport_create()
         server.viewport_set_msaa_3d(viewport, msaa)
         server.viewport_set_scenario(viewport, scenario)
-        return server.viewport_render(viewport, cameras, size=size, outputs=outputs, out=out)
+        return server.viewport_render(viewport, cameras, scenarios=each, size=size, outputs=outputs, out=out)
 
     def free(self) -> None:
         free_living(self._server, [self._viewport or 0])

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum
 from pathlib import Path, PurePath
-from typing import Any, Literal, Protocol, Self, cast
+from typing import TYPE_CHECKING, Any, Literal, Protocol, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -52,6 +52,9 @@ from .skies.cache import SkyCache
 from .skies.environment import Background, EnvironmentSettings, SceneEnvironment, Tonemap
 from .skies.panorama import forget_panoramas
 
+if TYPE_CHECKING:
+    from .worlds.worlds import Worlds
+
 logger = logging.getLogger("vitrail")
 
 
@@ -88,6 +91,7 @@ class Scene(FilePlacing):
         self._loaded: ModelInstance | None = None  # unless the scene began empty
         self._advanced_by_user, self._window_frame = False, NONE
         self._bounds: tuple[int, F64 | None] = (0, None)
+        self._worlds: list[Worlds] = []
         self._open(as_up(up))
 
     @guarded
@@ -157,6 +161,8 @@ class Scene(FilePlacing):
         """Give everything back to the server. Calling it again does nothing."""
         if self.freed:
             return
+        for worlds in self._worlds:
+            worlds.free()
         self._siblings.remove(self)
         self._loaded = None
         self._sync.close()
@@ -377,6 +383,15 @@ class Scene(FilePlacing):
         """`instantiate` at each of (N, 4, 4) transforms. Returns the roots of the copies."""
         with self._adding("", parent, None) as (above, _):
             return NodeArray(self._sync, self._copy(node, above, as_transforms(transforms, None, scalar=np.float64)))
+
+    @guarded
+    def replicate(self, count: int) -> "Worlds":
+        """So many worlds, each with a copy of its nodes as they are now, to be posed as arrays and drawn together."""
+        from .worlds.worlds import Worlds
+
+        worlds = Worlds(self._sync, self._environment, self.frame_camera, count)
+        self._worlds = [*(each for each in self._worlds if not each.freed), worlds]
+        return worlds
 
     @guarded
     def save(self, path: PathLike) -> None:

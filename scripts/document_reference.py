@@ -30,7 +30,8 @@ _PUBLIC = (*vitrail.__all__, *vitrail._NEED_AN_EXTRA)
 _SPECIAL = ("__init__", "__call__", "__enter__", "__getitem__", "__iter__", "__len__", "__contains__")
 _MADE_BY_VITRAIL = (
     "AnimationPlayer AnimationPlayerArray Asset AssetLoader LoadRequest Main Node NodeArray "
-    "FrameTime GameView Input Joints LayerStack PassContext PendingFrame Profiler RenderingServer Scene SceneView"
+    "FrameTime GameView Input Joints LayerStack PassContext PendingFrame Profiler RenderingServer Scene SceneView "
+    "WorldJoints WorldNodes Worlds"
 )
 _OPAQUE = "CanvasServer Pushed RenderingContext RenderingDevice Sampled Setting Texture"
 _FOR_VITRAILS_OWN_USE = {

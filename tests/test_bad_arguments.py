@@ -35,7 +35,8 @@ void main() { color = vec4(1.0); }
 # Vitrail makes these, and users only get them.
 NOT_CONSTRUCTED = """AnimationPlayer AnimationPlayerArray FrameTime Joints
 Asset AssetLoader Attempt BatchReport CanvasInfo DisplayServer Main Node NodeArray PassContext
-PendingFrame RenderingInfo RenderingServer Scene Startup TextMetrics Timing""".split()  # noqa: SIM905
+PendingFrame RenderingInfo RenderingServer Scene Startup TextMetrics Timing
+WorldJoints WorldNodes Worlds""".split()  # noqa: SIM905
 # Users override these, or Vitrail calls them with what it made.
 NOT_CALLED = """AssetFormat BitmapDisplayServer DisplayWindow Layer Screen ViewportPass DebugDisplay.draw Grid.draw
 DisplayRequest.choose_screen DisplayServer.open_window DisplayServer.window_prepare DisplayServer.window_show_texture
@@ -45,7 +46,7 @@ Scene.load Scene.from_model Scene.replace_model""".split()  # noqa: SIM905
 NOT_CALLED += """Adapter AnimationInfo Application CanvasServer Clock Environment LayerStack Loading OpenGLWindowSystem
 Pushed RenderingContext RenderingDevice RenderOptions Sampled Setting Texture VulkanWindowSystem
 AmbientOcclusion Capabilities Fog Glow Stretch""".split()  # noqa: SIM905
-CLOSED_BY_WITH = vitrail.Scene, vitrail.Asset, vitrail.DisplayServer
+CLOSED_BY_WITH = vitrail.Scene, vitrail.Worlds, vitrail.Asset, vitrail.DisplayServer
 
 
 class Text(vitrail.AssetFormat):
@@ -63,6 +64,8 @@ GOOD = {
     **dict.fromkeys(("index", "surface", "variant", "x", "y", "z_indices", "Scene.scene"), 0),
     **dict.fromkeys(("active", "enabled", "visible"), True),
     "Joints.positions": {},
+    "WorldJoints.positions": {},
+    "lights_get_param.parameter": "range",
     **dict.fromkeys(("center", "delta", "end", "point", "position", "size", "start", "pixel", "pixels"), (4, 4)),
     **dict.fromkeys(("centers", "ends", "points", "starts"), POINTS),
     **dict.fromkeys(("color", "background", "colors"), (1, 0, 0)),
@@ -206,6 +209,7 @@ class Subjects:
         server.viewport_draw(made["viewport"])
         self.good = GOOD | made | {f"{kind}s": [made[kind]] for kind in ("instance", "item", "light", "skeleton")}
         self.good |= {"base": made["mesh"], "bases": made["mesh"], "materials": made["material"], "rid": made["mesh"]}
+        self.good |= {"environments": [made["environment"]], "environments_copy.source": scene.environment}
         self.good |= {"parent": made["canvas"], "rids": [], "RenderingServer.camera": main.camera, "scene": scene}
         self.good |= {"main": main, "server": server, "input": main.input, "layer": vitrail.Layer()}
         self.good["window_id"] = main.display_server.create_sub_window(size=(4, 4))
@@ -231,6 +235,9 @@ class Subjects:
             "RenderingServer": lambda: main.rendering_server,
             "Scene": lambda: self.scene,
             "ShaderLibrary": lambda: self.library,
+            "Worlds": lambda: self.scene.replicate(2),
+            "WorldNodes": lambda: self.scene.replicate(2)[self.scene.nodes],
+            "WorldJoints": lambda: self.scene.replicate(2)[self.scene.nodes].joints,
             "Camera": lambda: FRONT,
         }.get(name, lambda: getattr(vitrail, name)(**self.arguments(name, name, getattr(vitrail, name))))()
 

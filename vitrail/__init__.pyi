@@ -89,6 +89,9 @@ from .scene.nodes.player import AnimationPlayer as AnimationPlayer
 from .scene.nodes.player import AnimationPlayerArray as AnimationPlayerArray
 from .scene.picking import Hit as Hit
 from .scene.scene import Scene as Scene
+from .scene.worlds.world_joints import WorldJoints as WorldJoints
+from .scene.worlds.world_nodes import WorldNodes as WorldNodes
+from .scene.worlds.worlds import Worlds as Worlds
 from .servers.display.display_server import DisplayServer as DisplayServer
 from .servers.display.enums import CursorShape as CursorShape
 from .servers.display.enums import Feature as Feature

@@ -16,7 +16,7 @@ from ...core.dataclass import dataclass
 from ...servers.rendering.device.resources import Sampler
 from ...servers.rendering.materials.parameters import TextureMap
 from ...servers.rendering.storage.geometry import Primitive
-from .trs import about_axis
+from .trs import IDENTITY, compose
 
 NONE = -1  # in an array of indices
 
@@ -148,10 +148,14 @@ class Joint:
     multiplier: float = 1.0
     offset: float = 0.0
 
-    def pose(self, position: float) -> F64:
-        motion = about_axis(self.axis, 0 if self.slides else position)
-        motion[:3, 3] = self.axis * position * self.slides
-        return self.origin @ motion
+    def poses(self, positions: F64) -> F64:
+        """The link's transforms, as (N, 4, 4)."""
+        motions, column = np.tile(IDENTITY, (len(positions), 1)), positions[:, None]
+        if self.slides:
+            motions[:, :3] = self.axis * column
+        else:
+            motions[:, 3:6], motions[:, 6] = self.axis * np.sin(column / 2), np.cos(positions / 2)
+        return self.origin @ compose(motions)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
-from ...core.arrays import Ints
+from ...core.arrays import F64, Ints
 from ...core.checks import as_number, require_type
 from ...core.errors import UsageError
 from ..model import Joint
@@ -30,11 +30,7 @@ class Joints(Mapping[str, float]):
         return isinstance(name, str) and name in self.limits
 
     def __getitem__(self, name: str) -> float:
-        joints = self._joints()
-        row = next((row for row, joint in joints.items() if joint.name == name), None)
-        if row is None:
-            raise _NoSuchJoint(name, joints)
-        return self._sync.nodes.joint_position.item(row)
+        return self._sync.nodes.joint_position.item(self._row_of(name))
 
     def __setitem__(self, name: str, position: float) -> None:
         require_type(name, str, "The joint's name")
@@ -47,17 +43,27 @@ class Joints(Mapping[str, float]):
 
     def update(self, positions: Mapping[str, float]) -> None:
         """Move these joints and their mimics at once. Where copies of a robot have the same names, all move."""
+        self._move(positions, lambda value, name: np.array([as_number(value, name)]), np.zeros(1, np.intp))
+
+    def _row_of(self, name: str) -> int:
+        joints = self._joints()
+        row = next((row for row, joint in joints.items() if joint.name == name), None)
+        if row is None:
+            raise _NoSuchJoint(name, joints)
+        return row
+
+    def _move(self, positions: Mapping[str, object], check: Callable[[object, str], F64], offsets: Ints) -> None:
+        """Copies of the subtree lie at `offsets` from its rows, and `check` gives a position for each."""
         require_type(positions, Mapping, "positions")
         joints = self._joints()
         leaders = {joint.leader for joint in joints.values()}
         if unknown := [name for name in positions if name not in leaders]:
             raise _NoSuchJoint(unknown[0], joints)
-        given = {name: as_number(value, f"The position of the joint {name!r}") for name, value in positions.items()}
+        given = {name: check(value, f"The position of the joint {name!r}") for name, value in positions.items()}
         moved = {row: j.multiplier * given[j.leader] + j.offset for row, j in joints.items() if j.leader in given}
         if moved:
-            rows = np.array(list(moved))
-            self._sync.move((rows, np.array([joints[row].pose(position) for row, position in moved.items()])))
-            self._sync.nodes.joint_position[rows] = list(moved.values())
+            self._sync.move(*((row + offsets, joints[row].poses(each)) for row, each in moved.items()))
+            self._sync.nodes.joint_position[np.add.outer(list(moved), offsets)] = list(moved.values())
 
     def _joints(self) -> dict[int, Joint]:
         rows = self._subtree()

@@ -40,7 +40,7 @@ def read(source: Source) -> Model:
         name, parent = waiting.pop()
         above = joint_above.get(name)
         joint = movable.get(above or "")
-        pose = joint.pose(joint.offset) if joint else joints[above].origin() if above else np.eye(4)
+        pose = joint.poses(np.array([joint.offset]))[0] if joint else joints[above].origin() if above else np.eye(4)
         numbers[name] = tree.add(name, parent, pose)
         moved |= {numbers[name]: joint} if joint else {}
         waiting += [(child, numbers[name]) for child in reversed(children[name])]

@@ -3,9 +3,21 @@
 import math
 from typing import get_args
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from ....core.checks import POSITIVE, UNIT, as_bool, as_choice, as_colors, as_floats, as_number
+from ....core.checks import (
+    ANY,
+    POSITIVE,
+    UNIT,
+    as_array,
+    as_bool,
+    as_choice,
+    as_colors,
+    as_floats,
+    as_number,
+    one_or_each,
+)
 from ....core.rid import RID, RIDLike
 from ....core.up import Up, as_up
 from ..storage.environments import (
@@ -119,6 +131,36 @@ class EnvironmentCalls(Calls):
             as_number(intensity, "The occlusion's intensity", POSITIVE),
         )
         self._edit(environment, occlusion=occlusion if as_bool(enabled, "enabled") else None)
+
+    def environments_copy(
+        self,
+        environments: ArrayLike,
+        source: RIDLike,
+        *,
+        backgrounds: ArrayLike | None = None,
+        ambient_colors: ArrayLike | None = None,
+        exposures: ArrayLike | None = None,
+        sky_rotations: ArrayLike | None = None,
+        sky_energies: ArrayLike | None = None,
+    ) -> None:
+        """Make many environments like another, but for the values given: one for each, or one for all.
+
+        Views whose environments differ only in these are drawn together.
+        """
+        table = self._storage.environments
+        rows, values = table.rows(environments), {}
+        if backgrounds is not None:
+            colors = as_array(backgrounds, "backgrounds")
+            values["background"] = as_colors(colors, rows.shape if colors.ndim > 1 else (), "backgrounds", UNIT)
+        for field, name, given, shape, limits in (
+            ("ambient", "ambient_colors", ambient_colors, (len(rows), 3), POSITIVE),
+            ("exposure", "exposures", exposures, rows.shape, POSITIVE),
+            ("sky_rotation", "sky_rotations", sky_rotations, rows.shape, ANY),
+            ("sky_energy", "sky_energies", sky_energies, rows.shape, POSITIVE),
+        ):
+            if given is not None:
+                values[field] = as_floats(one_or_each(given, shape, name), shape, name, limits, np.float64)
+        table.copy(rows, table[source], values)
 
     def _edit(self, environment: RIDLike, **fields: object) -> None:
         table = self._storage.environments

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ....core.arrays import Array
 from ....core.rid import RID, RIDLike, as_rid
 from ..storage.lights import LightKind
 from .base import Calls
@@ -33,10 +34,13 @@ class LightCalls(Calls):
         self.lights_set_param([as_rid(light, "light RID")], parameter, value)
 
     def light_get_param(self, light: RIDLike, parameter: str) -> float | bool | tuple[float, ...]:
-        lights = self._storage.lights
-        row = lights.row(light)
-        value = lights.parameter(parameter, lights.type[[row]])[row].tolist()
+        value = self.lights_get_param([as_rid(light, "light RID")], parameter)[0].tolist()
         return tuple(value) if isinstance(value, list) else value
+
+    def lights_get_param(self, lights: ArrayLike, parameter: str) -> Array:
+        table = self._storage.lights
+        rows = table.rows(lights)
+        return table.parameter(parameter, table.type[rows])[rows]
 
     def lights_set_param(self, lights: ArrayLike, parameter: str, values: object) -> None:
         """Set a parameter of many lights, to one value each or to one for all."""

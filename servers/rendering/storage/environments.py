@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ....core.arrays import F32, Array, Ints
 from ....core.checks import as_array
@@ -138,7 +138,7 @@ class Environment:
         """Whether a colour or a sky of its own covers what lies behind."""
         return self.shows_sky or not isinstance(self.background, str)
 
-    def values(self) -> Array:
+    def values(self) -> NDArray[np.void]:
         """As one row of ENVIRONMENT_VALUES."""
         variant = self.sky, self.shows_sky, self.sky_shadows, self.tone_mapper, not self.fog, self.glow, self.occlusion
         variant += (self.up,)
@@ -150,13 +150,17 @@ class Environment:
 
 
 class Environments(Owner[Environment]):
-    """The table of environments, with their values as an array too. Row 0 stands in where there is none."""
+    """The table of environments, with their values as an array too. Row 0 stands in where there is none.
+
+    Copies share one `Environment` in `by_row`, and what differs between them is in `values` alone until it is read.
+    """
 
     def __init__(self, scenarios: Scenarios) -> None:
         super().__init__(Kind.ENVIRONMENT)
         self._scenarios = scenarios
         self.values = self.column("values", np.uint8, Environment().values().view(np.uint8))
         self.sky = self.column("sky", np.int64, 0)
+        self._differing = self.column("_differing", np.object_, 0)  # a copy's own fields, as the keys of a dict
         self.add(Environment())
 
     def __len__(self) -> int:
@@ -165,7 +169,23 @@ class Environments(Owner[Environment]):
     def create(self) -> RID:
         return self.add(Environment())
 
+    def __getitem__(self, rid: object) -> Environment:
+        self._settle(row := self.row(rid))
+        return self.by_row[row]
+
+    def copy(self, rows: Ints, source: Environment, values: dict[str, Array]) -> None:
+        """`values` are fields of ENVIRONMENT_VALUES, for each row or for all."""
+        if "background" in values:  # a colour hides the sky, which is another variant
+            source = replace(source, background=(0.0, 0.0, 0.0, 1.0))
+        records = source.values().repeat(len(rows))
+        for name, each in values.items():
+            records[name] = each
+        self.values[rows] = records.view(np.uint8).reshape(len(rows), ENVIRONMENT_VALUES.itemsize)
+        self.sky[rows], self._differing[rows] = source.sky, dict.fromkeys(values)
+        self.by_row.update(dict.fromkeys(rows.tolist(), source))
+
     def edit(self, row: int, **fields: object) -> None:
+        self._settle(row)
         if any(getattr(self.by_row[row], name) != value for name, value in fields.items()):
             self.by_row[row] = edited = replace(self.by_row[row], **fields)
             self.values[row], self.sky[row] = edited.values().view(np.uint8), edited.sky
@@ -173,6 +193,12 @@ class Environments(Owner[Environment]):
     def free(self, rows: Ints) -> None:
         self._scenarios.environment[np.isin(self._scenarios.environment, rows)] = 0
         self.release(rows)
+
+    def _settle(self, row: int) -> None:
+        if names := self._differing[row]:
+            record = self.values[row].view(ENVIRONMENT_VALUES)[0]
+            own = {name: tuple(record[name].tolist()) if record[name].ndim else record[name].item() for name in names}
+            self.by_row[row], self._differing[row] = replace(self.by_row[row], **own), 0
 
 
 class Skies(Owner[Sky]):
