@@ -6,6 +6,7 @@ from uuid import UUID
 from ...core.dataclass import dataclass
 from ...servers.rendering.device.interface import Adapter, AdapterType, Capabilities
 from ...servers.rendering.device.resources import Format
+from .. import late_depth
 from . import enums as GL
 from .api import Functions, ffi, integer, text
 from .conversions import FORMATS
@@ -34,6 +35,7 @@ class Features:
     clip_control: bool
     debug_output: bool
     invalidation: bool
+    late_depth_test: late_depth.LateDepthTest | None  # if that is quicker with multisampling
     max_anisotropy: int
     timestamps: bool
     vertex_bindings: bool
@@ -72,11 +74,14 @@ def describe(gl: Functions, index: int, *, es: bool) -> tuple[Adapter, Features]
         uuid=_uuid(gl) if extensions & {"GL_EXT_memory_object", "GL_EXT_semaphore"} else "",
     )
     anisotropic = extensions & {"GL_EXT_texture_filter_anisotropic", "GL_ARB_texture_filter_anisotropic"}
+    can_be_late = number >= (3, 1) if es else "GL_ARB_shader_stencil_export" in extensions
+    late = late_depth.BY_STORE if es else late_depth.BY_STENCIL_EXPORT
     return adapter, Features(
         es=es,
         clip_control=("GL_EXT_clip_control" if es else "GL_ARB_clip_control") in extensions,
         debug_output="GL_KHR_debug" in extensions,
         invalidation=es or "GL_ARB_invalidate_subdata" in extensions,
+        late_depth_test=late if can_be_late and late_depth.helps(name) else None,
         max_anisotropy=integer(gl.GetIntegerv, GL.MAX_TEXTURE_MAX_ANISOTROPY) if anisotropic else 1,
         timestamps=recent and (not es or "GL_EXT_disjoint_timer_query" in extensions) and _timestamp_bits(gl, es) > 0,
         vertex_bindings=number >= (3, 1) if es else "GL_ARB_vertex_attrib_binding" in extensions,

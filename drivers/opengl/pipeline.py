@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ...core.errors import ShaderError
 from ...servers.rendering.device.pipeline import Pipeline
+from .. import late_depth
 from . import enums as GL
 from .adapter import Features
 from .api import Functions, ffi, integer, text
@@ -49,7 +50,7 @@ class LinkedPipeline(NamedTuple):
 class Pipelines:
     def __init__(self, gl: Functions, features: Features) -> None:
         self._gl = gl
-        self._prelude = _prelude(features)
+        self._features = features
         self.linked: dict[Pipeline, LinkedPipeline] = {}
 
     def create(self, pipeline: Pipeline) -> None:
@@ -57,8 +58,9 @@ class Pipelines:
         with ExitStack() as undo:
             program = gl.CreateProgram()
             undo.callback(gl.DeleteProgram, program)
-            self._attach(program, GL.VERTEX_SHADER, pipeline.vertex, f"The vertex shader of {pipeline.label!r}")
-            self._attach(program, GL.FRAGMENT_SHADER, pipeline.fragment, f"The fragment shader of {pipeline.label!r}")
+            vertex, fragment = _stage_sources(pipeline, self._features)
+            self._attach(program, GL.VERTEX_SHADER, vertex, f"The vertex shader of {pipeline.label!r}")
+            self._attach(program, GL.FRAGMENT_SHADER, fragment, f"The fragment shader of {pipeline.label!r}")
             gl.LinkProgram(program)
             if not integer(gl.GetProgramiv, program, GL.LINK_STATUS):
                 log = _info_log(gl.GetProgramiv, gl.GetProgramInfoLog, program)
@@ -76,9 +78,8 @@ class Pipelines:
         shader = gl.CreateShader(stage)
         gl.AttachShader(program, shader)
         gl.DeleteShader(shader)  # it lasts as long as the program
-        points = _POINT_COORD if stage == GL.FRAGMENT_SHADER and "POINT_COORD" in source else ""
         # Some compilers refuse other characters than ASCII even in comments, where alone they may occur.
-        code = ffi.new("char[]", f"{self._prelude}{points}#line 1\n{source}".encode("ascii", "replace"))
+        code = ffi.new("char[]", source.encode("ascii", "replace"))
         gl.ShaderSource(shader, 1, [code], ffi.NULL)
         gl.CompileShader(shader)
         if not integer(gl.GetShaderiv, shader, GL.COMPILE_STATUS):
@@ -105,9 +106,16 @@ class Pipelines:
         return slots
 
 
-def _prelude(features: Features) -> str:
+def _stage_sources(pipeline: Pipeline, features: Features) -> tuple[str, str]:
+    late = features.late_depth_test if late_depth.suits(pipeline) else None
+    prelude = _prelude(features, es_version=310 if late else 300)
+    fragment = f"{prelude}{_POINT_COORD * ('POINT_COORD' in pipeline.fragment)}#line 1\n{pipeline.fragment}"
+    return f"{prelude}#line 1\n{pipeline.vertex}", late.around(fragment) if late else fragment
+
+
+def _prelude(features: Features, es_version: int) -> str:
     if features.es:
-        version = "#version 300 es\n#define VARYING_2D(n)\n" + "".join(
+        version = f"#version {es_version} es\n#define VARYING_2D(n)\n" + "".join(
             f"precision highp {name};\n" for name in _ES_TYPES
         )
     else:

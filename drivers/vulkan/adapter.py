@@ -5,6 +5,7 @@ from uuid import UUID
 from ...core.errors import DeviceError
 from ...servers.rendering.device.interface import Adapter, AdapterType, Capabilities
 from ...servers.rendering.device.resources import Format
+from .. import late_depth
 from . import old_lavapipe
 from .api import INSTALL_DRIVER, NULL, VK, Functions, Handle, Struct, array, check, ffi, listed, strings, struct, text
 from .conversions import ADAPTER_TYPES, FORMATS, attachment_usage
@@ -12,6 +13,7 @@ from .conversions import ADAPTER_TYPES, FORMATS, attachment_usage
 _CORE_IN_1_3 = ("VK_KHR_dynamic_rendering", "VK_KHR_synchronization2")
 _PORTABILITY = "VK_KHR_portability_subset"
 _LINE_RULES = "VK_EXT_line_rasterization"
+_STENCIL_EXPORT = "VK_EXT_shader_stencil_export"
 _MAX_TEXTURE_UNITS = 64  # half of the least maxPerStageResources, which blocks and targets count against too
 _MAX_STORAGE_BUFFERS = 24  # the least maxDescriptorSetStorageBuffers
 _FEATURES_IF_PRESENT = (
@@ -49,6 +51,7 @@ class PhysicalDevice:
             self.is_old_lavapipe = old_lavapipe.is_affected(driver)
             self.uniform_gap = old_lavapipe.GAP * self.is_old_lavapipe
             self._extensions = self._choose_extensions(presents=surface is not None)
+            self.tests_depth_late = _STENCIL_EXPORT in self._extensions
             self.bresenham_lines = _LINE_RULES in self._extensions and self._has_bresenham_lines()
             self.queue_family, self.timestamp_bits = self._choose_queue_family(surface)
             self.formats = FORMATS | {Format.DEPTH32F: self._choose_depth_format()}
@@ -114,7 +117,8 @@ class PhysicalDevice:
             needed.append("VK_KHR_swapchain")
         if missing := [name for name in needed if name not in offered]:
             raise DeviceError(f"Its driver lacks {' and '.join(missing)}. {INSTALL_DRIVER}")
-        return needed + [name for name in (_PORTABILITY, _LINE_RULES) if name in offered]
+        wanted = [_PORTABILITY, _LINE_RULES] + [_STENCIL_EXPORT] * late_depth.helps(text(self._properties.deviceName))
+        return needed + [name for name in wanted if name in offered]
 
     def _has_bresenham_lines(self) -> bool:
         lines = struct("VkPhysicalDeviceLineRasterizationFeaturesEXT")

@@ -4,6 +4,7 @@ from contextlib import ExitStack
 from typing import Any, NamedTuple
 
 from ...servers.rendering.device.pipeline import BindLayout, ComputePipeline, Pipeline
+from .. import late_depth
 from . import old_lavapipe
 from .adapter import PhysicalDevice
 from .api import NULL, VK, Functions, Handle, Struct, array, check, ffi, string, struct
@@ -39,6 +40,22 @@ def with_prelude(source: str, groups: tuple[BindLayout, ...]) -> str:
     return f"{_PRELUDE}{places}#line 1\n{source}"
 
 
+def stage_sources(
+    pipeline: Pipeline | ComputePipeline, *, is_old_lavapipe: bool, tests_depth_late: bool
+) -> dict[Stage, str]:
+    """What the compiler is given."""
+
+    def whole(source: str) -> str:
+        return with_prelude(old_lavapipe.with_gaps(source) if is_old_lavapipe else source, pipeline.groups)
+
+    if isinstance(pipeline, ComputePipeline):
+        return {"compute": whole(pipeline.source)}
+    fragment = whole(pipeline.fragment)
+    if tests_depth_late and late_depth.suits(pipeline):
+        fragment = late_depth.BY_STENCIL_EXPORT.around(fragment)
+    return {"vertex": whole(pipeline.vertex), "fragment": fragment}
+
+
 def create_pipeline(
     vk: Functions, pipeline: Pipeline | ComputePipeline, layout: Handle, physical: PhysicalDevice
 ) -> VulkanPipeline:
@@ -46,8 +63,7 @@ def create_pipeline(
     with ExitStack() as modules:
 
         def stage(name: Stage, source: str) -> dict[str, Any]:
-            source = old_lavapipe.with_gaps(source) if physical.is_old_lavapipe else source
-            spirv = compile_glsl(with_prelude(source, pipeline.groups), name, pipeline.label)
+            spirv = compile_glsl(source, name, pipeline.label)
             info = struct("VkShaderModuleCreateInfo", codeSize=len(spirv), pCode=ffi.from_buffer("uint32_t[]", spirv))
             module = vk.create("ShaderModule", info, f"the {name} shader of {what}")
             modules.callback(vk.destroy, "ShaderModule", module)
@@ -58,12 +74,15 @@ def create_pipeline(
                 "pName": string("main"),
             }
 
+        sources = stage_sources(
+            pipeline, is_old_lavapipe=physical.is_old_lavapipe, tests_depth_late=physical.tests_depth_late
+        )
+        stages = [stage(name, source) for name, source in sources.items()]
         if isinstance(pipeline, ComputePipeline):
             create = vk.vkCreateComputePipelines
-            info = struct("VkComputePipelineCreateInfo", stage=stage("compute", pipeline.source), layout=layout)
+            info = struct("VkComputePipelineCreateInfo", stage=stages[0], layout=layout)
         else:
             create = vk.vkCreateGraphicsPipelines
-            stages = [stage("vertex", pipeline.vertex), stage("fragment", pipeline.fragment)]
             info = _graphics_info(pipeline, stages, layout, physical)
         created = ffi.new("VkPipeline*")
         check(create(vk.handle, NULL, 1, info, NULL, created), "create " + what)
