@@ -164,7 +164,7 @@ def test_the_depth_prepass_draws_twice_and_changes_nothing(start, car):
 )
 def test_shadow_sizes_set_the_memory_of_their_maps(start, car, kind, key):
     def memory(size):
-        main = start(settings={"rendering/lights_and_shadows/" + key: size})
+        main = start("--resolution", "200x150", settings={"rendering/lights_and_shadows/" + key: size})
         scene = main.load_scene(car)
         scene.add_light(kind, transform=Camera.look_at((1, 6, 1), (0, 0, 0)).transform, shadow=True)
         main.show_scene(scene, environment=None, shadows=True)

@@ -1,9 +1,9 @@
 """What one run through the passes draws."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import field
 from functools import cached_property
-from typing import Literal
+from typing import Literal, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,9 @@ from ..world.cameras import WHOLE, CameraArray, Tile
 from ..world.items import DrawItems
 from ..world.visibility import CullSettings, Visibility
 from .slots import HDR, AnySlot
+
+A = TypeVar("A")
+T = TypeVar("T")
 
 MAX_VIEWS = 96  # as many as fit the 16 KiB uniform block that every device has
 
@@ -43,7 +46,7 @@ class ViewBatch:
     rehearsal: Rehearsal | None = None  # it is drawn to compile shaders, and passes take this branch
     post_light: bool = False  # users' passes work on its light
     atlas: int = 1  # how many views the targets have room for
-    tile: Tile = WHOLE
+    tile: Tile = WHOLE  # in an atlas it may reach a row past the picture
     offsets_faces: bool = False  # as for lines and points that lie on them, even if it has none
     imported: Mapping[AnySlot, object] = field(default_factory=dict)  # values to continue from
 
@@ -59,6 +62,21 @@ class ViewBatch:
     def extent(self) -> Size:
         """The size of the targets."""
         return self.size[0], self.size[1] * self.atlas
+
+    @property
+    def picture_size(self) -> Size:
+        """Of the picture that `tile` is a part of."""
+        return round(self.size[0] / self.tile[2]), round(self.size[1] / self.tile[3])
+
+    def once(self, derive: Callable[["ViewBatch", A], T], argument: A) -> T:
+        """Work something out that a pass needs both for its `max_views` and to record."""
+        if derive not in self._derived:
+            self._derived[derive] = derive(self, argument)
+        return cast(T, self._derived[derive])
+
+    @cached_property
+    def _derived(self) -> dict[object, object]:
+        return {}
 
     @property
     def needs_light(self) -> bool:

@@ -14,9 +14,10 @@ from ..device.commands import Attachment, Draw
 from ..device.interface import Capabilities
 from ..device.pipeline import TargetLayout
 from ..device.resources import Format, Sampled, Sampler, Size
+from ..graph.context import RenderContext
 from ..graph.encoder import Encoder
 from ..graph.resources import TextureSpec
-from ..graph.view_batch import MAX_VIEWS
+from ..graph.view_batch import MAX_VIEWS, ViewBatch
 from ..materials.traits import Needs
 from ..shaders.bindings import NO_BINDINGS
 from ..world.cameras import CameraArray
@@ -30,6 +31,13 @@ _COMPARE = Sampler("linear", "linear", None, "clamp", "clamp", compare="greater_
 _CASTING = MeshPass(casts=True)
 _TARGETS = TargetLayout((), Format.DEPTH32F)
 _MOST_ROWS = 8192  # of texels in a layer; float32 still places a vertex to a thousandth of a texel there
+_MOST_TEXELS_PER_PIXEL, _ALWAYS_ALLOWED = 8, 256  # along a side
+
+
+def largest_map(batch: ViewBatch, context: RenderContext, setting: int) -> int:
+    """A small picture cannot show the detail of a large map. Sizes are even, so that maps of any two share a grid."""
+    shown = 1 << (_MOST_TEXELS_PER_PIXEL * max(batch.picture_size) - 1).bit_length()
+    return min(setting, context.capabilities.max_texture_size, max(shown, _ALWAYS_ALLOWED)) & ~1
 
 
 def border(quality: int) -> int:
@@ -46,13 +54,12 @@ class AtlasLayout(NamedTuple):
 
     @staticmethod
     def of(maps: int, size: int, capabilities: Capabilities, *, stacked: bool) -> "AtlasLayout":
-        most = min(MAX_VIEWS, min(_MOST_ROWS, capabilities.max_texture_size) // size) if stacked else 1
-        layers = -(-maps // max(most, 1))
-        return AtlasLayout(size, -(-maps // layers), layers)
-
-    def defines(self, prefix: str, quality: int) -> tuple[str, ...]:
-        """The quality is the number of taps along a side of the filter."""
-        return (f"{prefix}_MAP_LAYOUT vec2({self.size}.0, {self.per_layer}.0)", f"{prefix}_TAPS {quality}")
+        """With some to spare, so that a few more or fewer need no new texture."""
+        most = max(min(MAX_VIEWS, min(_MOST_ROWS, capabilities.max_texture_size) // size), 1) if stacked else 1
+        step = 1 << max(maps.bit_length() - 3, 0)
+        room = -(-maps // step) * step
+        layers = -(-room // most)
+        return AtlasLayout(size, -(-room // layers), layers)
 
 
 class ShadowMaps(NamedTuple):
@@ -80,7 +87,7 @@ def update_atlas(encoder: Encoder, label: str, layout: AtlasLayout, maps: Shadow
     batch, (size, per_layer, layers) = encoder.batch, layout
     spec = TextureSpec((size, size * per_layer), Format.DEPTH32F, layers=layers)
     setting, versions = _settings(encoder, maps), batch.items.scenarios.version[maps.scenario]
-    topic, key = np.unique(maps.scenario).tobytes(), (maps.number.tobytes(), setting.tobytes())
+    topic, key = (np.unique(maps.scenario).tobytes(), layout), (maps.number.tobytes(), setting.tobytes())
     with encoder.updating(label, topic, spec, key) as atlas:
         if not isinstance(held := atlas.contents, _Contents):
             held = atlas.contents = _Contents(per_layer * layers, setting.shape[1])
@@ -112,7 +119,8 @@ def update_atlas(encoder: Encoder, label: str, layout: AtlasLayout, maps: Shadow
 def _settings(encoder: Encoder, maps: ShadowMaps) -> F64:
     cameras, count = maps.cameras, len(maps.number)
     time = (encoder.batch.items.scenarios.needs[maps.scenario] & Needs.TIME != 0) * encoder.context.storage.shaders.time
-    columns = cameras.positions, cameras.axes, cameras.windows, cameras.ranges, maps.scenario, maps.layers, time
+    columns = cameras.positions, cameras.axes, cameras.windows, cameras.ranges, maps.planes
+    columns += maps.scenario, maps.layers, time
     rows = [column.reshape(count, math.prod(column.shape[1:])) for column in columns]  # there may be no map
     return np.concatenate(rows, axis=1, dtype=np.float64)
 

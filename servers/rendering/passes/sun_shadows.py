@@ -1,5 +1,6 @@
 """Cascaded shadow maps for directional lights, and for the brightest part of a sky."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,18 +16,17 @@ from ..shaders.uniforms import UniformBlock
 from ..storage.instances import ALL_LAYERS
 from ..storage.lights import MAX_CASCADES, LightKind
 from ..world.cameras import ORTHOGRAPHIC, CameraArray
-from ..world.indexing import expand
+from ..world.indexing import expand, starts_of
 from ..world.lights import MAX_SUNS
-from .cascades import Cascades, fit_cascades, one_map_serves
+from .cascades import Cascades, fit_cascades
 from .environment import sky_main_directions
-from .shadow_atlas import AtlasLayout, ShadowMaps, update_atlas
+from .shadow_atlas import AtlasLayout, ShadowMaps, largest_map, update_atlas
 
 SUN_SHADOWS = Slot[Bindings]("sun shadows", LIGHTING)
 
 _STRUCT = UniformBlock.of_struct("shadows.glsl", "SunShadow")
 _MOST_ENTRIES = 128  # pairs of a view and a sun in the 16 KiB uniform block that every device has
 _MOST_TEXELS = 1 << 25  # that the views of an atlas get together
-_TEXELS_PER_PIXEL, _SMALLEST = 4, 256  # along a side; no map shrinks past these
 _SKY_SETTINGS = ALL_LAYERS, MAX_CASCADES, 1.0, np.inf  # layers, splits, bias and distance
 
 
@@ -42,6 +42,15 @@ class _Suns(NamedTuple):
     max_distance: F64
 
 
+class _Plan(NamedTuple):
+    """The maps that a batch needs, and how its views look them up."""
+
+    maps: ShadowMaps
+    size: int  # the largest map's. The others cover more than they need to fill it, with their own texels
+    entries: U8  # `SunShadow` for each view, or one for all, and each sun
+    cascades: int
+
+
 def _casting(batch: ViewBatch) -> Ints:
     """How many of each view's suns cast shadows. One number may serve all."""
     lights = batch.visibility.lights
@@ -54,38 +63,17 @@ def _sky_casts(batch: ViewBatch) -> bool:
 
 
 def _enabled(batch: ViewBatch) -> bool:
-    casts = _sky_casts(batch) or (len(batch.items.lights) and _casting(batch).any())
-    return bool(casts) and not np.isnan(batch.visibility.bounds).all()
-
-
-def _views_share_maps(batch: ViewBatch) -> bool:
-    if len(batch.cameras) == 1:
-        return True
-    alike = batch.visibility.lights.in_one_scenario and not (_sky_casts(batch) and len(batch.environments) > 1)
-    return alike and bool(one_map_serves(batch.cameras, batch.visibility.bounds).all())
-
-
-def _map_size(batch: ViewBatch, context: RenderContext) -> int:
-    """As the settings say, unless the views of many scenarios would then not fit into memory together."""
-    size = min(context.options.directional_shadow_size, context.capabilities.max_texture_size)
-    if not batch.visibility.lights.in_one_scenario:
-        least, maps = max(_TEXELS_PER_PIXEL * max(batch.size), _SMALLEST), batch.atlas * _per_view(batch) * MAX_CASCADES
-        while size // 2 >= least and maps * size**2 > _MOST_TEXELS:
-            size //= 2
-    return size
-
-
-def _per_view(batch: ViewBatch) -> int:
-    return int(_casting(batch).max()) + _sky_casts(batch)
+    if not (_sky_casts(batch) or (len(batch.items.lights) and _casting(batch).any())):
+        return False
+    return bool(((_casting(batch) + _sky_casts(batch)) * ~np.isnan(batch.visibility.bounds[:, 0, 0])).any())
 
 
 def _max_views(batch: ViewBatch, context: RenderContext) -> int:
-    if _views_share_maps(batch):
+    maps, size, entries, _ = batch.once(_plan, context)
+    views, suns, _ = entries.shape
+    if views == 1:
         return MAX_VIEWS
-    if batch.visibility.lights.in_one_scenario:
-        return 1  # maps of full size gain nothing from being drawn together
-    suns = _per_view(batch)
-    return min(_MOST_ENTRIES // suns, _MOST_TEXELS // (suns * MAX_CASCADES * _map_size(batch, context) ** 2))
+    return min(_MOST_ENTRIES // suns, views * _MOST_TEXELS // (len(maps.number) * size**2))
 
 
 def _record(encoder: Encoder) -> None:
@@ -93,32 +81,44 @@ def _record(encoder: Encoder) -> None:
     if lights.casts[lights.local[lights.are(LightKind.DIRECTIONAL)[lights.local]]].any():
         cause = f"More than {MAX_SUNS} directional lights cast shadows"
         encoder.past_limit(cause, "the further ones cast none", "Switch some shadows off.")
-    views, casting = 1 if _views_share_maps(batch) else len(batch.cameras), _casting(batch)
-    lit, suns = int(casting.max()), _suns(batch, np.broadcast_to(casting, views))
-    per_view, size = lit + _sky_casts(batch), _map_size(batch, context)
-    cameras, bounds = batch.cameras[suns.view], batch.visibility.bounds[suns.view]
-    quality = context.options.directional_shadow_quality
-    fitted = fit_cascades(suns.to_light, cameras, bounds, suns.splits, suns.max_distance, size)
-
-    most = fitted.radii.shape[1]
-    numbers = (suns.nth[:, None] * most + np.minimum(np.arange(most), fitted.counts[:, None] - 1)) * views + suns.view[
-        :, None
-    ]
-    layout = AtlasLayout.of(per_view * most * views, size, context.capabilities, stacked=views > 1)
-    maps = update_atlas(encoder, "sun shadows", layout, _maps(batch, suns, fitted, numbers))
-    entries = np.tile(_STRUCT.pack(depths=(0, 1, 0, 0), cascades=[(0, 0, 1, 0)] * MAX_CASCADES), (views, per_view, 1))
-    entries[suns.view, suns.nth] = _entries(batch, suns, fitted, numbers)
+    maps, size, entries, cascades = batch.once(_plan, context)
+    views, suns, _ = entries.shape
+    layout = AtlasLayout.of(len(maps.number), size, context.capabilities, stacked=views > 1)
+    atlas = update_atlas(encoder, "sun shadows", layout, maps)
     block = encoder.upload("suns", entries, at_least=_MOST_ENTRIES * _STRUCT.size)
 
-    defines = [f"CASCADES {MAX_CASCADES if batch.culling.pinned else most}", *layout.defines("SUN", quality)] + [
-        f"SHADOWED_SUNS {lit}"
-    ] * (lit > 0)
-    defines += [f"SKY_SHADOW {lit}"] * _sky_casts(batch) + [f"SUN_SHADOWS_PER_VIEW {per_view}"] * (views > 1)
-    encoder.write(SUN_SHADOWS, Bindings.of(*defines, SunShadows=block, sun_maps=maps))
+    lit = suns - _sky_casts(batch)
+    defines = [f"CASCADES {MAX_CASCADES if batch.culling.pinned else cascades}"]
+    defines += [f"SUN_TAPS {context.options.directional_shadow_quality}", *[f"SHADOWED_SUNS {lit}"] * (lit > 0)]
+    defines += [f"SKY_SHADOW {lit}"] * _sky_casts(batch) + [f"SUN_SHADOWS_PER_VIEW {suns}"] * (views > 1)
+    encoder.write(SUN_SHADOWS, Bindings.of(*defines, SunShadows=block, sun_maps=atlas))
+
+
+def _plan(batch: ViewBatch, context: RenderContext) -> _Plan:
+    """Each view's maps are fitted as if it were alone, so that it looks the same in any company."""
+    views, visibility = len(batch.cameras), batch.visibility
+    casting = np.broadcast_to(_casting(batch), views)
+    suns, (width, height) = _suns(batch, casting), batch.picture_size
+    cameras = batch.cameras if height == batch.size[1] else batch.cameras.cropped((0, 0, 1, height / batch.size[1]))
+    fitted = fit_cascades(
+        suns.to_light,
+        cameras[suns.view],
+        width,
+        visibility.bounds[suns.view],
+        visibility.caster_bounds[suns.view],
+        suns.splits,
+        suns.max_distance,
+        largest_map(batch, context, context.options.directional_shadow_size),
+    )
+    size = int(fitted.sizes.max())
+    maps, numbers = _maps(batch, suns, fitted, size)
+    entries = np.zeros((views, int(casting.max()) + _sky_casts(batch), _STRUCT.size), np.uint8)  # all is beside these
+    entries[suns.view, suns.nth] = _entries(batch, suns, fitted, numbers)
+    return _Plan(maps, size, entries[:1] if (entries == entries[0]).all() else entries, fitted.radii.shape[1])
 
 
 def _suns(batch: ViewBatch, casting: Ints) -> _Suns:
-    lights, filled = batch.visibility.lights, ~np.isnan(batch.visibility.bounds[: len(casting), 0, 0])
+    lights, filled = batch.visibility.lights, ~np.isnan(batch.visibility.bounds[:, 0, 0])
     view, nth = expand(casting * filled)
     light, table = lights.suns[view % len(lights.suns), nth], lights.table
     row, to_light = lights.row[light], lights.axes[light, 2]
@@ -134,23 +134,37 @@ def _suns(batch: ViewBatch, casting: Ints) -> _Suns:
     return _Suns(view, nth, to_light, layers.astype(np.int64), bias, splits.astype(np.int64), max_distance)
 
 
-def _maps(batch: ViewBatch, suns: _Suns, fitted: Cascades, numbers: Ints) -> ShadowMaps:
+def _maps(batch: ViewBatch, suns: _Suns, fitted: Cascades, size: int) -> tuple[ShadowMaps, Ints]:
+    """Views that need the same map share it. With them come the numbers of each pair's maps."""
     pair, cascade = expand(fitted.counts)
-    axes, windows = fitted.axes[pair], np.zeros((len(pair), 2, 2))
-    windows[:, 1] = fitted.radii[pair, cascade, None]
-    positions, ranges = (fitted.centers[pair, cascade, None] @ axes)[:, 0], fitted.depths[pair, None] * (-1, 1)
-    cameras = CameraArray(positions, axes, windows, ranges, np.full(len(pair), ORTHOGRAPHIC))
+    centers, radii = fitted.centers[pair, cascade], fitted.radii[pair, cascade]
     scenarios, layers = batch.scenarios[suns.view[pair]], suns.layers[pair] & batch.culling.mask
-    return ShadowMaps(numbers[pair, cascade], cameras, cameras.planes, scenarios, layers)
+    keys = np.column_stack(
+        (centers + 0.0, radii, fitted.sizes[pair], fitted.depths[pair], suns.to_light[pair], scenarios, layers)
+    )
+    _, firsts, alike = np.unique(keys.view(f"V{keys[0].nbytes}")[:, 0], return_index=True, return_inverse=True)
+    kept = np.sort(firsts)  # in the order of the views, so that a map keeps its place while others change
+    nth = np.minimum(np.arange(MAX_CASCADES), fitted.counts[:, None] - 1)
+    numbers = kept.searchsorted(firsts)[alike][starts_of(fitted.counts)[:, None] + nth]
+
+    pair, windows = pair[kept], np.zeros((len(kept), 2, 2))
+    axes, windows[:, 1] = fitted.axes[pair], radii[kept, None]
+    positions, ranges = (centers[kept, None] @ axes)[:, 0], fitted.depths[pair, None] * (-1, 1)
+    needed = CameraArray(positions, axes, windows, ranges, np.full(len(kept), ORTHOGRAPHIC))
+    cameras = replace(needed, windows=windows * (size / fitted.sizes[pair, None, None]))
+    return ShadowMaps(np.arange(len(kept)), cameras, needed.planes, scenarios[kept], layers[kept]), numbers
 
 
 def _entries(batch: ViewBatch, suns: _Suns, fitted: Cascades, numbers: Ints) -> U8:
     flip = np.array((1, -1, 1))  # a map's rows run downwards
     centers, span = (fitted.centers - (fitted.axes @ batch.cameras.positions[0])[:, None]) * flip, 2 * fitted.depths
     depths = np.array((1 / span, 0.5 - centers[:, 0, 2] / span, suns.bias, 1 / suns.max_distance)).T
-    cascades = np.concatenate((centers[..., :2], 0.5 / fitted.radii[..., None], numbers[..., None]), axis=2)
-    cascades = cascades[:, np.minimum(np.arange(MAX_CASCADES), cascades.shape[1] - 1)]
-    return _STRUCT.pack_array(len(span), axes=fitted.axes * flip[:, None], depths=depths, cascades=cascades)
+    nth, reach = np.minimum(np.arange(MAX_CASCADES), centers.shape[1] - 1), fitted.sizes / 2
+    cascades = np.dstack((centers[:, nth, :2], reach[:, None] / fitted.radii[:, nth], numbers))
+    right, up, back = fitted.axes.swapaxes(0, 1)
+    return _STRUCT.pack_array(
+        len(span), right=right, reach=reach, down=-up, to_light=back, depths=depths, cascades=cascades
+    )
 
 
 SUN_SHADOWS_PASS = Pass(

@@ -90,9 +90,10 @@ def _atlases(
 
 
 def _some_views(render: ViewBatch, environment_of: EnvironmentOf, first: int, end: int, atlas: int) -> ViewBatch:
-    cameras, (width, height) = render.requested[first:end], render.size
+    cameras, (width, height), tile = render.requested[first:end], render.size, render.tile
     if atlas > 1 and height % 2:  # mipmaps are chosen for 2 by 2 pixels, which must pair up as in a lone picture
-        cameras, height = cameras.cropped((0, 0, 1, 1 + 1 / height)), height + 1
+        tile = (0, 0, 1, 1 + 1 / height)
+        cameras, height = cameras.cropped(tile), height + 1
     return replace(
         render,
         requested=cameras,
@@ -101,6 +102,7 @@ def _some_views(render: ViewBatch, environment_of: EnvironmentOf, first: int, en
         environment_values=render.environment_values[first:end],
         size=(width, height),
         atlas=atlas,
+        tile=tile,
     )
 
 

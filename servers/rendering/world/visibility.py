@@ -8,6 +8,7 @@ import numpy as np
 from ....core.arrays import F64, Ints
 from ..storage.instances import ALL_LAYERS
 from .cameras import CameraArray
+from .casters import caster_bounds
 from .clip_planes import fit_clip_planes
 from .culling import cull
 from .items import DrawItems
@@ -53,6 +54,11 @@ class Visibility:
     def bounds(self) -> F64:
         """(views, 2, 3) corners of each view's scenario; NaN if that is empty."""
         return self.items.loose_bounds(self._scenarios)
+
+    @cached_property
+    def caster_bounds(self) -> F64:
+        """The part of those that shadow maps must cover."""
+        return caster_bounds(self.items, self._scenarios)
 
     def sees(self, needs: int) -> bool:
         """Whether something in view has any of these needs."""

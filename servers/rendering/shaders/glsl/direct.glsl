@@ -69,7 +69,7 @@ vec3 from_light(int light, Surface s, Shading at, vec3 position, float under_she
 #ifdef SPOT_LIGHTS
     lit *= square(saturate(dot(vec4(l, 1.0), light_field(light, CONE))));
 #endif
-#ifdef LAMP_MAP_LAYOUT
+#ifdef LAMP_TAPS
     vec4 lens = light_field(light, LENS);
     if (lens.y != 0.0 && lit > 0.0) lit *= local_shadow(lens, light_axes(light), to_light, at);
 #endif

@@ -3,15 +3,19 @@
 // How many texels a filter of so many taps a side reaches from its middle.
 float filter_reach(int taps) { return 0.5 * float(taps + 1); }
 
-// Bilinear comparisons, a texel apart; two a side make a tent filter. `atlas` is a map's size, and the maps in a layer.
-float filtered_shadow(sampler2DArrayShadow maps, vec2 atlas, const int taps, vec2 uv, float number, float depth) {
-    float layer = number, lit = 0.0;
-    if (atlas.y > 1.0) {
-        float border = filter_reach(taps) / atlas.x;
-        layer = floor((number + 0.5) / atlas.y);
-        uv.y = (clamp(uv.y, border, 1.0 - border) + number - layer * atlas.y) / atlas.y;
+// Beside a map there are no casters. See `world/casters.py`.
+bool is_within(vec2 place, float reach) { return max(abs(place.x), abs(place.y)) < reach; }
+
+// Bilinear comparisons, a texel apart; two a side make a tent filter. `place` is in texels from the map's middle.
+float filtered_shadow(sampler2DArrayShadow maps, const bool stacked, const int taps, vec2 place, float number, float depth) {
+    vec2 size = vec2(textureSize(maps, 0).xy), texel = 1.0 / size;
+    float layer = number, lit = 0.0, middle = 0.5 * size.x;
+    if (stacked) {
+        layer = floor((number + 0.5) * size.x * texel.y);
+        float inside = middle - filter_reach(taps);
+        place.y = clamp(place.y, -inside, inside) + (number * size.x - layer * size.y);
     }
-    vec2 texel = 1.0 / vec2(atlas.x, atlas.x * atlas.y);
+    vec2 uv = (place + middle) * texel;
     if (taps == 0) return texture(maps, vec4((floor(uv / texel) + 0.5) * texel, layer, depth)); // one texel, unfiltered
     for (int tap = 0; tap < taps * taps; tap++) {
         vec2 offset = vec2(tap / taps, tap % taps) - 0.5 * float(taps - 1);
@@ -37,42 +41,55 @@ vec3 clearance(vec3 normal, vec3 to_light, int taps) {
 TEXTURE(sampler2DArrayShadow, sun_maps);
 
 struct SunShadow {
-    mat3 axes;        // to the maps' u and v, and towards the light
+    vec3 right;
+    float reach; // of each map from its middle, in texels
+    vec3 down;
+    vec3 to_light;
     vec4 depths;      // scale, offset, bias, and one over the distance where shadows end
-    vec4 cascades[4]; // centre, one over the width, and the map's number; the finest first
+    vec4 cascades[4]; // centre, texels in a unit of length, and the map's number; the finest first
 };
 
 #ifdef SUN_SHADOWS_PER_VIEW
 UNIFORMS(SunShadows) { SunShadow each[128]; } sun_shadows;
 #define SUN_SHADOW(nth) sun_shadows.each[FRAGMENT_VIEW * SUN_SHADOWS_PER_VIEW + nth]
+const bool SUN_MAPS_ARE_STACKED = true;
 #else
 UNIFORMS(SunShadows) { SunShadow each[9]; } sun_shadows;
 #define SUN_SHADOW(nth) sun_shadows.each[nth]
+const bool SUN_MAPS_ARE_STACKED = false;
 #endif
 
 float sun_shadow(int sun, Shading at) {
-    vec3 position = SUN_SHADOW(sun).axes * about_first_camera(at.position);
+    mat3 axes = mat3(SUN_SHADOW(sun).right, SUN_SHADOW(sun).down, SUN_SHADOW(sun).to_light);
+    vec3 position = about_first_camera(at.position) * axes;
     vec4 depths = SUN_SHADOW(sun).depths, cascade = SUN_SHADOW(sun).cascades[CASCADES - 1];
+    float reach = SUN_SHADOW(sun).reach;
     for (int finer = CASCADES - 2; finer >= 0; finer--) {
         vec4 other = SUN_SHADOW(sun).cascades[finer];
-        vec2 place = abs(position.xy - other.xy) * other.z;
-        if (max(place.x, place.y) < 0.5 - (8.0 / 3.0) * filter_reach(SUN_TAPS) / SUN_MAP_LAYOUT.x) cascade = other;
+        if (is_within((position.xy - other.xy) * other.z, reach - (8.0 / 3.0) * filter_reach(SUN_TAPS))) cascade = other;
     }
-    vec3 normal = SUN_SHADOW(sun).axes * lit_side(at, transpose(SUN_SHADOW(sun).axes)[2]);
-    position += clearance(normal, vec3(0.0, 0.0, 1.0), SUN_TAPS) * depths.z / (cascade.z * SUN_MAP_LAYOUT.x);
-    vec2 uv = (position.xy - cascade.xy) * cascade.z + 0.5;
-    float lit = filtered_shadow(sun_maps, SUN_MAP_LAYOUT, SUN_TAPS, uv, cascade.w, position.z * depths.x + depths.y);
+    position += clearance(lit_side(at, axes[2]) * axes, vec3(0.0, 0.0, 1.0), SUN_TAPS) * (depths.z / max(cascade.z, 1e-30));
+    vec2 place = (position.xy - cascade.xy) * cascade.z;
+    float depth = max(position.z * depths.x + depths.y, 0.0);
+    float lit = filtered_shadow(sun_maps, SUN_MAPS_ARE_STACKED, SUN_TAPS, place, cascade.w, depth);
+    if (!is_within(place, reach - filter_reach(SUN_TAPS))) return 1.0;
     return mix(lit, 1.0, saturate(10.0 * view_depth() * depths.w - 9.0));
 }
 #endif
 
-#ifdef LAMP_MAP_LAYOUT
+#ifdef LAMP_TAPS
 TEXTURE(sampler2DArrayShadow, lamp_maps);
+
+#ifdef STACKED_LAMP_MAPS
+const bool LAMP_MAPS_ARE_STACKED = true;
+#else
+const bool LAMP_MAPS_ARE_STACKED = false;
+#endif
 
 // `lens` is the first map's number, the focal length (negative for a cube of six maps), the bias and the near plane.
 float local_shadow(vec4 lens, mat3 axes, vec3 to_light, Shading at) {
     vec3 p = -to_light * axes, n = lit_side(at, to_light) * axes;
-    float number = lens.x, focal = abs(lens.y);
+    float number = lens.x, reach = 0.5 * float(textureSize(lamp_maps, 0).x), focal = abs(lens.y) * reach;
     if (lens.y < 0.0) {
         vec3 size = abs(p);
         int major = size.x >= max(size.y, size.z) ? 0 : size.y >= size.z ? 1 : 2;
@@ -80,9 +97,10 @@ float local_shadow(vec4 lens, mat3 axes, vec3 to_light, Shading at) {
         n = major == 0 ? n.yzx : major == 1 ? n.zxy : n;
         number += float(2 * major) + (p.z > 0.0 ? 1.0 : 0.0);
     }
-    p += clearance(n, -unit(p), LAMP_TAPS) * lens.z * 2.0 * abs(p.z) / (focal * LAMP_MAP_LAYOUT.x);
+    p += clearance(n, -unit(p), LAMP_TAPS) * lens.z * abs(p.z) / focal;
     float depth = max(abs(p.z), lens.w);
-    vec2 uv = vec2(p.x, -p.y) * 0.5 * focal / depth + 0.5;
-    return filtered_shadow(lamp_maps, LAMP_MAP_LAYOUT, LAMP_TAPS, uv, number, lens.w / depth);
+    vec2 place = vec2(p.x, -p.y) * focal / depth;
+    float lit = filtered_shadow(lamp_maps, LAMP_MAPS_ARE_STACKED, LAMP_TAPS, place, number, lens.w / depth);
+    return lens.y < 0.0 || is_within(place, reach - filter_reach(LAMP_TAPS)) ? lit : 1.0;
 }
 #endif

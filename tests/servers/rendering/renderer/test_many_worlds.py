@@ -60,3 +60,13 @@ def test_each_world_has_its_own_background_ambient_light_sun_and_shadow(stage):
                 picture[20 - 10 * y, 20 + 10 * x, :3], encode(ambient if shadowed else lit) / 255, atol=0.01
             )
         stage.server.instance_set_transform(cards[2], place((0, 1, 1), scale=0.3))  # one map of a layer is redrawn
+
+
+def test_stacked_worlds_cull_as_tightly_as_single_ones(null):
+    floor, ball, scenarios = null.quad_mesh(), null.sphere_mesh(), [null.server.scenario_create() for _ in range(64)]
+    for scenario in scenarios:  # the ball's loose sphere reaches into the view, and its box does not
+        null.server.instances_create([floor, ball], scenario, [place(scale=9), place((3.1, 0, 1))])
+
+    null.draw((64, 64), cameras=[ABOVE] * 64, scenarios=scenarios)
+
+    assert null.info.triangles == 2 * 64
