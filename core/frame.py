@@ -24,7 +24,11 @@ OUTPUTS: dict[str, tuple[type[np.generic], tuple[int, ...]]] = {
     "normal": (np.float32, (3,)),
     "id": (np.uint32, ()),
     "hdr": (np.float32, (4,)),
+    "flow": (np.float32, (2,)),
+    "object_position": (np.float32, (3,)),
+    "face": (np.int32, ()),
 }
+_WITH_ALPHA = ("color", "hdr")  # which an array of three channels leaves out
 
 
 class NotRenderedError(UsageError, AttributeError):
@@ -87,7 +91,7 @@ class Frame:
 
     @property
     def color(self) -> U8:
-        """(H, W, 4) sRGB with straight alpha."""
+        """(H, W, 4) sRGB with straight alpha; or (H, W, 3), if `out` had such an array."""
         return self._output("color", np.uint8)
 
     @property
@@ -111,6 +115,24 @@ class Frame:
         return self._output("hdr", np.float32)
 
     @property
+    def flow(self) -> F32:
+        """(H, W, 2) pixels, right and down, from each pixel to where its point shows in the snapshot.
+
+        It is 0 where nothing is hit, and NaN for a point that the snapshot lacks or has behind its camera.
+        """
+        return self._output("flow", np.float32)
+
+    @property
+    def object_position(self) -> F32:
+        """(H, W, 3) points in their meshes' own coordinates, before skins and morphs; 0 where nothing is hit."""
+        return self._output("object_position", np.float32)
+
+    @property
+    def face(self) -> NDArray[np.int32]:
+        """(H, W) numbers of the triangles in their meshes, as they were given; -1 where no triangle is hit."""
+        return self._output("face", np.int32)
+
+    @property
     def camera(self) -> Camera:
         """The camera, with this frame's size as its own, so that its K and its pixels are the picture's."""
         if len(self.cameras) != 1:
@@ -128,7 +150,8 @@ class Frame:
     def save(self, path: str | os.PathLike[str], *, output: str | None = None, scale: float | None = None) -> None:
         """Write `color` as .png, .jpg, .webp, .tga or .bmp; every output as .exr; or every view and camera as .npz.
 
-        `output` picks one. A .png holds `id` in 16 bits, or `depth` times `scale`, which is 1000 by default.
+        `output` picks one. A .png holds `id` in 16 bits, or `depth` times `scale`, which is 1000 by default. A .flo
+        holds `flow`.
         """
         from .frame_files import save_frame
 
@@ -159,7 +182,8 @@ def _as_output(name: str, value: object) -> Array:
     scalar, channels = OUTPUTS[as_choice(name, OUTPUTS, "An output")]
     array = as_array(value, name)
     sides = array.ndim - len(channels)
-    if sides not in (2, 3) or array.shape[sides:] != channels or 0 in array.shape[sides - 2 : sides]:
+    fits = array.shape[sides:] == channels or (name in _WITH_ALPHA and array.shape[sides:] == (3,))
+    if sides not in (2, 3) or not fits or 0 in array.shape[sides - 2 : sides]:
         wanted = ", ".join(map(str, ("H", "W", *channels)))
         raise UsageError(f"{name} has shape {array.shape}. Pass ({wanted}), or (N, {wanted}) for N views.")
     if array.dtype == scalar:
@@ -196,9 +220,10 @@ def blank_frame(
         shape = leading + channels
         if name in given:
             array = arrays[name] = given[name]
-            is_alike = isinstance(array, np.ndarray) and (array.shape, array.dtype) == (shape, scalar)
+            shapes = (shape, (*leading, 3)) if name in _WITH_ALPHA else (shape,)
+            is_alike = isinstance(array, np.ndarray) and array.shape in shapes and array.dtype == scalar
             if not (is_alike and array.flags.writeable):
-                wanted = f"{np.dtype(scalar)} array of shape {shape}"
+                wanted = f"{np.dtype(scalar)} array of shape {' or '.join(map(str, shapes))}"
                 raise UsageError(f"out[{name!r}] does not fit. Pass a writeable {wanted}.")
         else:
             try:

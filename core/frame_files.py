@@ -21,12 +21,21 @@ from .lenses import lens_of
 if TYPE_CHECKING:
     from .frame import Frame
 
-SUFFIXES = (*FORMATS, ".exr", ".npz")
+SUFFIXES = (*FORMATS, ".exr", ".npz", ".flo")
 NPZ_VERSION = 1
 NPZ_VERSION_WITH_LENSES = 2  # whose K alone would mislead a reader of the first
 
 _MILLIMETRES, _MAX_16_BITS = 1000.0, 65535
-_EXR_CHANNELS = {"hdr": ("R", "G", "B", "A"), "depth": ("Z",), "normal": ("N.X", "N.Y", "N.Z"), "id": ("id",)}
+_UNKNOWN_FLOW = 1e10  # in Middlebury's format, anything past 1e9
+_EXR_CHANNELS = {
+    "hdr": ("R", "G", "B", "A"),
+    "depth": ("Z",),
+    "normal": ("N.X", "N.Y", "N.Z"),
+    "id": ("id",),
+    "flow": ("flow.U", "flow.V"),
+    "object_position": ("object_position.X", "object_position.Y", "object_position.Z"),
+    "face": ("face",),
+}
 
 
 def save_frame(frame: "Frame", path: str | os.PathLike[str], output: str | None, scale: float | None) -> None:
@@ -42,6 +51,9 @@ def _encode(frame: "Frame", suffix: str, output: str | None, scale: float | None
         raise UsageError(f"Cannot save {frame!r} as one {suffix} file. Save each frame[i], or all of them as .npz.")
     if suffix == ".exr":
         return _exr(frame.arrays)
+    if suffix == ".flo":
+        flow = np.nan_to_num(frame.flow, nan=_UNKNOWN_FLOW).astype("<f4")
+        return b"PIEH" + np.array(frame.size, "<i4").tobytes() + flow.tobytes()
     if (suffix, output) == (".png", "depth"):
         return _png_16(_scaled_depth(frame.depth, _MILLIMETRES if scale is None else scale))
     if (suffix, output) == (".png", "id"):
@@ -111,12 +123,14 @@ def _exr(arrays: Mapping[str, Array]) -> bytes:
     library = import_extra("OpenEXR", extra="exr", purpose="Saving an EXR file")
     if "color" in arrays and "hdr" not in arrays:
         light = arrays["color"].astype(np.float32) / 255
-        light[..., :3] = srgb_to_linear(light[..., :3]) * light[..., 3:]
+        light[..., :3] = srgb_to_linear(light[..., :3]) * (light[..., 3:] if light.shape[2] == 4 else 1)
         arrays = {**arrays, "hdr": light}
+    if "face" in arrays:  # EXR has no signed integers
+        arrays = {**arrays, "face": arrays["face"].astype(np.uint32)}
     channels = {
-        channel: np.ascontiguousarray(np.atleast_3d(arrays[name])[..., number])
+        channel: np.ascontiguousarray(values)
         for name in _EXR_CHANNELS.keys() & arrays.keys()
-        for number, channel in enumerate(_EXR_CHANNELS[name])
+        for channel, values in zip(_EXR_CHANNELS[name], np.atleast_3d(arrays[name]).transpose(2, 0, 1), strict=False)
     }
     file = io.BytesIO()
     library.File({"compression": library.ZIP_COMPRESSION}, channels).write(file)

@@ -29,15 +29,26 @@ def preview_png(frame: "Frame") -> bytes:
 
 
 def _shown(name: str, array: Array) -> U8:
+    if name in ("color", "hdr") and array.shape[2] == 3:
+        array = np.dstack([array, np.full_like(array[..., 0], 255 if name == "color" else 1)])
     if name == "color":
         return array.astype(np.uint8)
-    values = np.atleast_3d(array).astype(np.float32)
+    if name == "face":
+        name, array = "id", array + 1
+    values = np.atleast_3d(array).astype(np.float32, order="C")
     alpha = values.any(axis=2, keepdims=True)
     if name == "depth":  # the nearest is white
         hits = values[alpha] if alpha.any() else np.zeros(1)
         color = (1 - 0.8 * (values - hits.min()) / (np.ptp(hits) or 1)).repeat(3, axis=2)
     elif name == "normal":
         color = values / 2 + 0.5
+    elif name == "object_position":  # the box of what is seen is the cube of colours
+        hits = values[alpha[..., 0]] if alpha.any() else np.zeros((1, 3))
+        color = (values - hits.min(axis=0)) / np.maximum(np.ptp(hits, axis=0), 1e-30)
+    elif name == "flow":  # the hue is its direction, and white is none
+        alpha, vectors = np.isfinite(values[..., :1]), np.nan_to_num(values).view(np.complex64)
+        hues = 0.5 + 0.5 * np.cos(np.angle(vectors) - math.tau / 3 * np.arange(3))
+        color = 1 - (1 - hues) * abs(vectors) / max(abs(vectors).max(), 1)
     elif name == "id":
         color = (array.astype(np.uint32)[..., None] * _GOLDEN_RATIO >> (24, 16, 8) & 255) / 255
     else:

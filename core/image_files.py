@@ -40,12 +40,12 @@ def check_image_path(path: str | os.PathLike[str], suffixes: Collection[str] = F
 
 
 def encode_image(rgba: U8, suffix: str) -> bytes:
-    """(H, W, 4) uint8 as a file. Formats without alpha show it over white."""
+    """(H, W, 3 or 4) uint8 as a file. Formats without alpha show it over white."""
     from PIL import Image
 
     kind, options = FORMATS[suffix]
     image, file = Image.fromarray(rgba), io.BytesIO()
-    if kind in _OPAQUE_FORMATS:
+    if kind in _OPAQUE_FORMATS and image.mode == "RGBA":
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
     image.save(file, kind, **options)
     return file.getvalue()

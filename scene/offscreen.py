@@ -1,6 +1,7 @@
 """Drawing scenes into arrays."""
 
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from ..core.arrays import Array
 from ..core.camera import Camera
@@ -10,6 +11,9 @@ from ..core.frame import Frame, as_picture_size
 from ..core.rid import RID, RIDArray
 from ..servers.rendering.server import RenderingServer
 from .rids import free_living
+
+if TYPE_CHECKING:
+    from ..servers.rendering.world.snapshots import Snapshot
 
 DEFAULT_SIZE = (640, 480)
 
@@ -43,6 +47,7 @@ class OffscreenViewport:
         msaa: int,
         outputs: Sequence[str],
         out: Mapping[str, Array] | None,
+        flow_to: "Snapshot | None" = None,
     ) -> Frame:
         """There is one scenario for all cameras, or one for each."""
         server = self._server
@@ -50,7 +55,9 @@ class OffscreenViewport:
         self._viewport = viewport = self._viewport or server.viewport_create()
         server.viewport_set_msaa_3d(viewport, msaa)
         server.viewport_set_scenario(viewport, scenario)
-        return server.viewport_render(viewport, cameras, scenarios=each, size=size, outputs=outputs, out=out)
+        return server.viewport_render(
+            viewport, cameras, scenarios=each, size=size, outputs=outputs, out=out, flow_to=flow_to
+        )
 
     def free(self) -> None:
         free_living(self._server, [self._viewport or 0])

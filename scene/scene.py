@@ -53,6 +53,7 @@ from .skies.environment import Background, EnvironmentSettings, SceneEnvironment
 from .skies.panorama import forget_panoramas
 
 if TYPE_CHECKING:
+    from ..servers.rendering.world.snapshots import Snapshot
     from .worlds.worlds import Worlds
 
 logger = logging.getLogger("vitrail")
@@ -452,12 +453,13 @@ class Scene(FilePlacing):
         environment_rotation: float | _Default = AS_SET,
         environment_strength: float | _Default = AS_SET,
         out: Mapping[str, Array] | None = None,
+        flow_to: "Snapshot | None" = None,
     ) -> Frame:
         """Draw the scene and read the outputs back. Without a camera, it is framed; with N, the arrays lead with N.
 
         A camera may be a node with one, or its name. `size` is by default that of a camera from intrinsics, or
-        else (640, 480). `out` holds arrays to fill. The keywords of `set_environment` count for this picture alone.
-        Those left out are as that call set them, or else its defaults.
+        else (640, 480). `out` holds arrays to fill. `flow` leads to the snapshot `flow_to`. The keywords of
+        `set_environment` count for this picture alone. Those left out are as that call set them, or else its defaults.
         """
         camera = cameras_of(self._sync, camera)
         scenario, (width, height) = self.scenario, picture_size(size, camera)
@@ -468,7 +470,15 @@ class Scene(FilePlacing):
         given = environment, background, tonemap, exposure, shadows, environment_rotation, environment_strength
         keywords = zip(EnvironmentSettings._fields, given, strict=True)
         with self._environment.overridden({name: value for name, value in keywords if value is not AS_SET}):
-            return self._viewport.draw(scenario, camera, (width, height), msaa, outputs, out)
+            return self._viewport.draw(scenario, camera, (width, height), msaa, outputs, out, flow_to)
+
+    @guarded
+    def snapshot(self, camera: CameraLike | Sequence[CameraLike] | NodeArray | None = None) -> "Snapshot":
+        """Note the poses, skins, morphs and vertices, and this camera, as they are now: for `render(flow_to=...)`.
+
+        Give one camera, or one for each view to come. Without any, each view's flow leads to its own camera.
+        """
+        return self._server.scenario_get_snapshot(self.scenario, cameras_of(self._sync, camera))
 
     @guarded
     def pick(self, camera: CameraLike | None, pixel: ArrayLike, size: tuple[int, int] | None = None) -> Hit | None:

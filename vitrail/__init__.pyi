@@ -135,6 +135,7 @@ from .servers.rendering.storage.environments import Environment as Environment
 from .servers.rendering.storage.environments import Fog as Fog
 from .servers.rendering.storage.environments import Glow as Glow
 from .servers.rendering.storage.geometry import BlendShape as BlendShape
+from .servers.rendering.world.snapshots import Snapshot as Snapshot
 
 __version__: str
 from .servers.rendering.storage.procedural_sky import ProceduralSky as ProceduralSky

@@ -56,7 +56,7 @@ def _parser() -> FlagParser:
         "--outputs",
         type=lambda text: text.replace(",", " ").split(),
         metavar="LIST",
-        help="add some of depth,normal,id,hdr",
+        help="add some of depth,normal,id,hdr,object_position,face",
     )
     add("--format", choices=get_args(Format), help="the tool to lay them out for; nerfstudio by default")
     add(

@@ -42,6 +42,7 @@ MAX_WORKERS = 1024
 
 _SIZE, _VIEWS = (640, 480), 8
 _CORES_PER_WORKER = 4
+_OUTPUTS = tuple(name for name in OUTPUTS if name != "flow")  # a batch has no other moment for that to lead to
 
 log = logging.getLogger("vitrail")
 
@@ -134,7 +135,7 @@ def render_batch(
     recipe = Recipe(
         views=placement,
         sizes=sizes,
-        outputs=tuple(sorted({"color", *(as_choice(name, OUTPUTS, "An output") for name in _several(outputs))})),
+        outputs=tuple(sorted({"color", *(as_choice(name, _OUTPUTS, "An output") for name in _several(outputs))})),
         look=look,
         strict=as_bool(strict, "strict"),
         flags=driver_flags(rendering_driver, rendering_method),

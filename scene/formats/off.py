@@ -10,7 +10,7 @@ from ..model import Mesh, Model
 from .polygons.geometry import Geometry, checked_indices, linear_colors, placed_elements
 from .polygons.ragged import Ragged, ranges
 from .polygons.text import NumberRows, text_blocks
-from .polygons.triangulation import triangulate
+from .polygons.triangulation import triangle_numbers, triangulate
 from .source import DAMAGED, Source
 
 _KEYWORD = re.compile(r"^[ \t]*+(ST)?(C?N?C?)(4?n?)OFF( BINARY)?", re.MULTILINE)  # ModelNet has no space after it
@@ -64,7 +64,7 @@ def _faces(source: Source, rows: Ragged, vertices: Geometry) -> Geometry:
         sizes, checked_indices(source, "faces", rows.values[ranges(rows.starts + 1, sizes)], len(vertices.positions))
     )
     corners, owners = triangulate(source, vertices.positions, polygons)
-    geometry = vertices.subset(polygons.values[corners])
+    geometry = vertices.subset(polygons.values[corners]).numbered(triangle_numbers(sizes, owners))
     if not len(corners):
         return geometry
     geometry, spare = geometry.shaded(), rows.counts - 1 - sizes

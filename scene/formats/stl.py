@@ -124,5 +124,5 @@ def _mesh(source: Source, name: str, corners: F64, face_colors: F32 | None) -> M
     colors = None if face_colors is None else face_colors.repeat(3, axis=0)
     geometry = Geometry(corners, triangles, colors=colors)
     if not placed.all():
-        geometry = geometry.subset(triangles[placed])
+        geometry = geometry.subset(triangles[placed]).numbered(np.flatnonzero(placed))
     return Mesh(name, [geometry.surface()] if placed.any() else [])

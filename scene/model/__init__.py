@@ -89,6 +89,7 @@ class Surface:
     dynamic: bool = False
     gaussians: Gaussians | None = None
     width: float | None = None  # of points or lines, in pixels; 0 for the driver's own, None to leave it to the scene
+    faces: Ints | None = None  # each triangle's number in its mesh, unless they count on from the earlier surfaces
 
     def take(self, vertices: Ints) -> "Surface":
         """A surface of these vertices alone, for which the caller has yet to set indices."""

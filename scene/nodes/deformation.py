@@ -53,17 +53,29 @@ def update_surface(resources: SharedResources, geometry: Geometry, index: int, g
         material = _tangent_material(server, server.mesh_surface_get_material(geometry.mesh, index))
         fresh = with_tangents(replace(surface, tangents=None, material=material))
         surface = surface if fresh.tangents is None else fresh
-    surface = replace(surface, dynamic=True)
+    surface, recounted = replace(surface, dynamic=True), _corners(authored) != _corners(before)
 
     if drawn.dynamic and _layout(surface) == _layout(drawn) and not (drawn.width and "indices" in given):
         changed = (name for name in VERTEX_ARRAYS if getattr(surface, name) is not getattr(drawn, name))
         indices = None if surface.indices is drawn.indices else surface.indices
         server.mesh_surface_update(geometry.mesh, index, indices=indices, **{n: getattr(surface, n) for n in changed})
     else:
-        _upload_again(server, geometry, index, surface)
+        _upload_again(server, geometry, index, surface, recounted)
     geometry.source.surfaces[index], geometry.shapes[index] = surface, Shape(surface)
     geometry.authored[index], geometry.smoothers[index] = authored, smoother
+    if recounted:
+        geometry.source.surfaces[:] = map(_unnumbered, geometry.source.surfaces)
+        geometry.authored |= {each: _unnumbered(kept) for each, kept in geometry.authored.items()}
     resources.deformations += 1
+
+
+def _corners(surface: Surface) -> int:
+    return len(surface.positions) if surface.indices is None else surface.indices.size
+
+
+def _unnumbered(surface: Surface) -> Surface:
+    """With other triangles than its file's, a mesh's faces are counted in order."""
+    return replace(surface, faces=None)
 
 
 def _is_resized(surface: Surface, given: dict[str, Any]) -> bool:
@@ -88,7 +100,7 @@ def _tangent_material(server: RenderingServer, material: RID | None) -> Material
     return Material("", parameters)
 
 
-def _upload_again(server: RenderingServer, geometry: Geometry, index: int, surface: Surface) -> None:
+def _upload_again(server: RenderingServer, geometry: Geometry, index: int, surface: Surface, recounted: bool) -> None:
     mesh, old = geometry.mesh, geometry.source.surfaces
     materials = [server.mesh_surface_get_material(mesh, each) for each in range(len(old))]
 
@@ -97,8 +109,9 @@ def _upload_again(server: RenderingServer, geometry: Geometry, index: int, surfa
         for each, material in zip(surfaces, materials, strict=True):
             add_surface(server, mesh, each, material)
 
+    new = [*old[:index], surface, *old[index + 1 :]]
     try:
-        fill([*old[:index], surface, *old[index + 1 :]])
+        fill([*map(_unnumbered, new)] if recounted else new)
     except UsageError:
         fill(old)
         raise

@@ -70,7 +70,8 @@ def duplicate_geometry(resources: SharedResources, geometry: Geometry) -> RID:
     """Another mesh with the same vertices and materials. Call it within `resources.uploading`."""
     server, source = resources.server, replace(geometry.source, surfaces=geometry.source.surfaces.copy())
     mesh = resources.own(
-        server.mesh_create(label=source.name), (m for each in geometry.materials for m in each.values())
+        server.mesh_create(label=source.name, origin=resources.geometries[geometry.mesh].origin),
+        (m for each in geometry.materials for m in each.values()),
     )
     for index, surface in enumerate(source.surfaces):
         add_surface(server, mesh, surface, server.mesh_surface_get_material(geometry.mesh, index))
@@ -105,6 +106,7 @@ def add_surface(server: RenderingServer, mesh: RID, surface: Surface, material: 
         material=material,
         dynamic=surface.dynamic,
         width=surface.width or None,
+        face_numbers=surface.faces,
     )
 
 
@@ -137,7 +139,8 @@ class _Uploader:
         self._point_size = _point_size(sum(len(cloud.positions) for cloud in clouds))
 
     def mesh(self, mesh: Mesh) -> RID:
-        rid, origin = self._own(self._server.mesh_create(label=mesh.name or self._name)), _origin(mesh.surfaces)
+        origin = _origin(mesh.surfaces)
+        rid = self._own(self._server.mesh_create(label=mesh.name or self._name, origin=origin))
         source = replace(mesh, surfaces=[])
         geometry = Geometry(rid, _ZERO if origin is None else origin, [], [], source, self._provenance, self._variants)
         for surface in mesh.surfaces:

@@ -1,7 +1,7 @@
 """The copies of a scene: one forest of nodes, whose instances are dealt out to a scenario for each world."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -28,6 +28,9 @@ from ..offscreen import OffscreenViewport, picture_size
 from ..rids import free_living
 from ..skies.environment import EnvironmentSettings, SceneEnvironment
 from .world_nodes import WorldNodes
+
+if TYPE_CHECKING:
+    from ...servers.rendering.world.snapshots import Snapshot
 
 MAX_WORLDS = 1 << 16
 MAX_NODES = 1 << 22  # of all worlds together
@@ -164,6 +167,7 @@ class Worlds:
         outputs: Sequence[str] = ("color",),
         msaa: int = 4,
         out: Mapping[str, Array] | None = None,
+        flow_to: "Snapshot | None" = None,
         **look: Any,
     ) -> Frame:
         """A picture of each world, as `Scene.render` draws it. The arrays lead with their number.
@@ -181,7 +185,14 @@ class Worlds:
         with self._environment.overridden(look):
             self._send_looks({name: values for name, values in self._looks.items() if _LOOKS[name][1] not in look})
             self._sync.lights.cast_shadows(bool(self._environment.applied.shadows))
-            return companion(self._server, OffscreenViewport).draw(self._scenarios, cameras, size, msaa, outputs, out)
+            viewport = companion(self._server, OffscreenViewport)
+            return viewport.draw(self._scenarios, cameras, size, msaa, outputs, out, flow_to)
+
+    @guarded
+    def snapshot(self, camera: Camera | Node | str | Sequence[Camera] | None = None) -> "Snapshot":
+        """As `Scene.snapshot`, of all worlds. The camera is given as to `render`."""
+        self._require_alive()
+        return self._server.scenario_get_snapshot(self._scenarios, None if camera is None else self._cameras(camera))
 
     def _populate(self, originals: Ints, count: int) -> None:
         server, sync = self._server, self._sync

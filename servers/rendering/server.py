@@ -18,6 +18,7 @@ from .api.canvas_items import CanvasItemCalls
 from .api.environments import EnvironmentCalls, as_srgb
 from .api.inspection import InspectionCalls
 from .api.instances import InstanceCalls
+from .api.labels import LabelCalls
 from .api.lights import LightCalls
 from .api.materials import MaterialCalls
 from .api.meshes import MeshCalls
@@ -62,6 +63,7 @@ class RenderingServer(
     CameraCalls,
     EnvironmentCalls,
     InspectionCalls,
+    LabelCalls,
     QualityCalls,
 ):
     """Holds everything that can be drawn, behind RIDs, and draws it. A `Main` makes one.

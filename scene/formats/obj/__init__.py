@@ -10,7 +10,7 @@ from ....core.arrays import Ints
 from ...model import Mesh, Model, Surface
 from ..polygons.geometry import Geometry, linear_colors, placed_elements
 from ..polygons.text import printable
-from ..polygons.triangulation import triangulate
+from ..polygons.triangulation import triangle_numbers, triangulate
 from ..source import Source
 from .library import Library
 from .statements import Contents, Elements, read_statements
@@ -56,13 +56,14 @@ def _pieces(source: Source, contents: Contents) -> Iterator[tuple[Geometry, Ints
         indices -= 1
         if keyword == "f":
             corners, owners = triangulate(source, positions, elements.vertices)
+            faces = triangle_numbers(elements.vertices.counts, owners, _meshes_of(source, contents, elements))
         else:
             corners, owners = _segments(elements) if keyword == "l" else _points(elements)
             placed = placed_elements(source, positions, indices[corners])
-            corners, owners = corners[placed], owners[placed]
+            corners, owners, faces = corners[placed], owners[placed], None
         if not len(corners):
             continue
-        geometry = vertices.subset(indices[corners])
+        geometry = vertices.subset(indices[corners]).numbered(faces)
         if keyword == "f" and elements.uvs is not None:
             geometry, numbers = geometry.labelled(elements.uvs[corners.ravel()])
             geometry = replace(geometry, uvs=np.insert(contents.uvs, 0, 0, axis=0)[numbers])
@@ -70,6 +71,13 @@ def _pieces(source: Source, contents: Contents) -> Iterator[tuple[Geometry, Ints
             geometry, numbers = geometry.labelled(elements.normals[corners.ravel()])
             geometry = replace(geometry, normals=np.insert(contents.normals, 0, 0, axis=0)[numbers])
         yield geometry, elements.runs[owners]
+
+
+def _meshes_of(source: Source, contents: Contents, elements: Elements) -> Ints | None:
+    """None if there is but one."""
+    numbers: dict[str, int] = {}
+    by_run = [numbers.setdefault(run.object or run.group or source.path.stem, len(numbers)) for run in contents.runs]
+    return np.array(by_run, np.int32)[elements.runs] if len(numbers) > 1 else None
 
 
 def _points(elements: Elements) -> tuple[Ints, Ints]:

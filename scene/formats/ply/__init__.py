@@ -10,7 +10,7 @@ from ...model import ImageMap, Material, Mesh, Model, Surface
 from ..polygons.geometry import PLAIN, Geometry, are_sound, checked_indices, linear_colors, placed_elements
 from ..polygons.ragged import Ragged, ranges
 from ..polygons.textures import Textures
-from ..polygons.triangulation import triangulate
+from ..polygons.triangulation import triangle_numbers, triangulate
 from ..source import Source
 from ..splats.ply import holds_splats, read_splats
 from .tables import Table, read_tables
@@ -28,7 +28,8 @@ def read(source: Source) -> Model:
     if face is not None:
         surfaces = _surfaces(source, elements.pop(face), face, vertices, textures)
         if "tristrips" in elements:
-            surfaces += _surfaces(source, elements.pop("tristrips"), "tristrips", vertices, textures)
+            strips = _surfaces(source, elements.pop("tristrips"), "tristrips", vertices, textures)
+            surfaces += [replace(strip, faces=None) for strip in strips]  # their numbers follow the faces'
     elif "edge" in elements and (ends := _columns(elements["edge"], ("vertex1", "vertex2"))) is not None:
         ends = checked_indices(source, "element edge", ends, len(vertices.positions))
         ends = ends[placed_elements(source, vertices.positions, ends)]
@@ -94,7 +95,7 @@ def _triangles(source: Source, faces: Table, name: str, vertices: Geometry) -> t
         uvs, fits = np.zeros((len(polygons.values), 2), np.float32), texcoords.counts == 2 * polygons.counts
         uvs[fits.repeat(polygons.counts)] = texcoords.select(fits).values.reshape(-1, 2)
         uvs = uvs[corners.ravel()]
-    return vertices.subset(polygons.values[corners]), owners, uvs
+    return vertices.subset(polygons.values[corners]).numbered(triangle_numbers(lists.counts, owners)), owners, uvs
 
 
 def _unstripped(strips: Ragged) -> tuple[Array, Ints]:

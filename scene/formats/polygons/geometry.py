@@ -28,6 +28,7 @@ class Geometry:
     normals: Floats | None = None  # zero where a vertex has none
     uvs: Floats | None = None  # from the image's bottom left, as in all these formats
     colors: F32 | None = None  # linear RGBA
+    faces: Ints | None = None  # each triangle's number in the file's mesh, unless that is its place here
 
     @staticmethod
     def join(pieces: Sequence["Geometry"]) -> "Geometry":
@@ -54,9 +55,9 @@ class Geometry:
         )
 
     def take(self, vertices: Ints, elements: Ints) -> "Geometry":
-        """These vertices, with `elements` that index them."""
+        """These vertices, with the same elements as indices into those."""
         others = (None if a is None else a.take(vertices, axis=0) for a in (self.normals, self.uvs, self.colors))
-        return Geometry(self.positions.take(vertices, axis=0), elements, *others)
+        return Geometry(self.positions.take(vertices, axis=0), elements, *others, self.faces)
 
     def subset(self, elements: Ints) -> "Geometry":
         """These elements, with only the vertices that they use."""
@@ -68,6 +69,9 @@ class Geometry:
         if used.all():
             return replace(self, elements=elements)
         return self.take(np.flatnonzero(used), (used.cumsum(dtype=np.int32) - 1)[elements])
+
+    def numbered(self, faces: Ints | None) -> "Geometry":
+        return replace(self, faces=faces) if self.elements.shape[1] == 3 else self
 
     def unshared(self) -> "Geometry":
         """With a vertex for each corner of each element, in order, to take what belongs to corners or to faces."""
@@ -116,7 +120,10 @@ class Geometry:
         order = np.argsort(labels, kind="stable")
         values, starts = np.unique(labels[order], return_index=True)
         for label, chosen in zip(values.tolist(), np.split(order, starts[1:]), strict=False):
-            yield label, self.subset(self.elements[chosen])
+            yield (
+                label,
+                self.subset(self.elements[chosen]).numbered(chosen if self.faces is None else self.faces[chosen]),
+            )
 
     def surface(self, material: Material | None = None) -> Surface:
         """The surface of `shaded` geometry. Without a material it is a plain one, which shows any vertex colours."""
@@ -136,6 +143,7 @@ class Geometry:
             normals=None if self.normals is None else self.normals.astype(np.float32, copy=False),
             colors=colors,
             uvs=uvs,
+            faces=self.faces,
         )
 
 

@@ -48,6 +48,23 @@ def triangulate(source: Source, positions: F64, polygons: Ragged) -> tuple[Ints,
     return joined[order], whose[order]
 
 
+def triangle_numbers(sizes: Ints, owners: Ints, meshes: Ints | None = None) -> Ints | None:
+    """Of what `triangulate` made, counting n - 2 for each polygon of n corners, drawn or not. None: they are in order.
+
+    With the mesh of each polygon, the count starts again in each.
+    """
+    counts = np.maximum(sizes - 2, 0)
+    if meshes is None and counts.sum() == len(owners):
+        return None
+    starts = counts.cumsum() - counts
+    if meshes is not None:
+        order = meshes.argsort(kind="stable")
+        through = counts[order].cumsum() - counts[order]
+        starts[order] = through - through[meshes[order].searchsorted(meshes[order])]
+    made = np.bincount(owners, minlength=len(sizes))
+    return ((starts - made.cumsum() + made)[owners] + np.arange(len(owners))).astype(np.int32)
+
+
 def _align_twins(places: Hashes, vertices: Ints, corners: Ints) -> Bools:
     """Give twins one order of corners, so that they are cut alike. Returns which were reversed for that."""
     outlines, size = outline_hashes(places, vertices[corners]), corners.shape[1]

@@ -10,6 +10,7 @@ import numpy as np
 
 from ....core.arrays import Bools, Ints
 from ...model import NONE, Material, Mesh, Model, Surface
+from ...model.tangents import triangles_of
 from ...model.trs import unit
 from .hashing import Hashes, edge_hashes, outline_hashes, place_hashes
 
@@ -50,6 +51,8 @@ def separate_twins(model: Model) -> None:
             found[_in_twin_quads(places, ~found)] = True
         if not found.any():
             continue
+        for mesh in meshes:
+            _number_faces(mesh)
         parts: dict[Surface, list[Surface]] = {}
         for surface, twins in zip(outlines, np.split(found, np.cumsum([*map(len, outlines.values())])), strict=False):
             if twins.any():
@@ -67,6 +70,16 @@ def separate_twins(model: Model) -> None:
                 if isinstance(holder := track.target.holder, Material) and holder in copies
             ]
         )
+
+
+def _number_faces(mesh: Mesh) -> None:
+    """As the server would, so that they keep their numbers in other surfaces."""
+    first = 0
+    for surface in mesh.surfaces:
+        if surface.primitive.startswith("triangle"):
+            if surface.faces is None:
+                surface.faces = first + np.arange(len(triangles_of(surface)), dtype=np.int32)
+            first = max(first, int(surface.faces.max()) + 1)
 
 
 def _in_twin_quads(places: dict[Surface, Hashes], unpaired: Bools) -> Ints:
@@ -115,7 +128,9 @@ def _triangles(surface: Surface) -> Ints:
 
 def _part(surface: Surface, chosen: Bools) -> Surface:
     vertices, indices = np.unique(_triangles(surface)[chosen].ravel(), return_inverse=True)
-    return replace(surface.take(vertices), indices=indices)
+    return replace(
+        surface.take(vertices), indices=indices, faces=None if surface.faces is None else surface.faces[chosen]
+    )
 
 
 def _facing_forwards(surface: Surface) -> Surface:

@@ -95,13 +95,13 @@ class _Package:
         own = np.array(found.properties).reshape(-1, 5)
         properties[own[:, 0]] = own[:, 1:]
         placed = placed_elements(self._source, vertices.positions, triangles)
-        triangles, properties = triangles[placed], properties[placed]
+        triangles, properties, faces = triangles[placed], properties[placed], np.flatnonzero(placed)
         order = np.argsort(properties[:, 0], kind="stable")
         groups, starts = np.unique(properties[order, 0], return_index=True)
         return [
             surface
             for group, rows in zip(groups.tolist(), np.split(order, starts[1:]), strict=False)
             for surface in self._properties(part).surfaces(
-                vertices.subset(triangles[rows]), group, properties[rows, 1:]
+                vertices.subset(triangles[rows]).numbered(faces[rows]), group, properties[rows, 1:]
             )
         ]

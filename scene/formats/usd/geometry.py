@@ -12,6 +12,7 @@ from ..polygons.corners import finite, lines_or_points, triangulated, welded
 from ..polygons.geometry import checked_indices, plain_material
 from ..polygons.ragged import Ragged, ranges
 from ..polygons.smoothing import BY_ANGLE
+from ..polygons.triangulation import triangle_numbers
 from ..source import Source
 from .library import UsdGeom, UsdShade
 from .materials import Look, Materials
@@ -136,10 +137,12 @@ class Gprim:
         surface, sources, polygons = triangulated(
             self._source, vertices, Ragged(counts, corners).select(is_drawn), smoothing
         )
+        faces = triangle_numbers(counts, np.flatnonzero(is_drawn)[polygons])
         labels = labels[is_drawn][polygons].repeat(3)
         order = np.argsort(labels, kind="stable")
         for chosen in np.split(order, np.flatnonzero(np.diff(labels[order])) + 1) if len(order) else ():
-            part = replace(surface.take(chosen), indices=np.arange(len(chosen)))
+            its_faces = chosen[::3] // 3 if faces is None else faces[chosen[::3] // 3]
+            part = replace(surface.take(chosen), indices=np.arange(len(chosen)), faces=its_faces)
             its_rows = {name: numbers[sources[chosen]] for name, numbers in rows.items()}
             yield welded(self._dressed(part, looks[labels[chosen[0]]], its_rows))
 

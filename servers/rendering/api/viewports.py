@@ -1,7 +1,7 @@
 """Viewports."""
 
 from collections.abc import Mapping, Sequence
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from numpy.typing import ArrayLike
 
@@ -17,6 +17,9 @@ from ..device.resources import Size, Texture
 from ..renderer.readback import PendingFrame
 from ..renderer.viewports import Viewport
 from .base import Calls, reference
+
+if TYPE_CHECKING:
+    from ..world.snapshots import Snapshot
 
 
 class Windows(Protocol):
@@ -92,14 +95,15 @@ class ViewportCalls(Calls):
         size: Size | None = None,
         outputs: Sequence[str] = ("color",),
         out: Mapping[str, Array] | None = None,
+        flow_to: "Snapshot | None" = None,
     ) -> Frame:
         """Draw a viewport now, active or not, and read the outputs back.
 
         `cameras` stands in for the viewport's own: one, a list, or (N, 4, 4) poses for the viewport's camera. With
         a list or poses, the arrays lead with N, and `scenarios` may name one for each view. `size` may be past the
-        device's limit. `out` holds arrays to fill, by the names of outputs.
+        device's limit. `out` holds arrays to fill, by the names of outputs. `flow` leads to the snapshot `flow_to`.
         """
-        return self._request(viewport, cameras, scenarios, size, outputs, out).result()
+        return self._request(viewport, cameras, scenarios, size, outputs, out, flow_to).result()
 
     def viewport_request_frame(
         self,
@@ -110,9 +114,10 @@ class ViewportCalls(Calls):
         size: Size | None = None,
         outputs: Sequence[str] = ("color",),
         out: Mapping[str, Array] | None = None,
+        flow_to: "Snapshot | None" = None,
     ) -> PendingFrame:
         """Start `viewport_render`, and return without waiting for the device."""
-        return self._request(viewport, cameras, scenarios, size, outputs, out)
+        return self._request(viewport, cameras, scenarios, size, outputs, out, flow_to)
 
     def viewport_get_frame(self, viewport: RIDLike) -> Frame:
         """Read back what a viewport last drew."""
@@ -156,6 +161,7 @@ class ViewportCalls(Calls):
         size: Size | None,
         outputs: Sequence[str],
         out: Mapping[str, Array] | None,
+        flow_to: "Snapshot | None",
     ) -> PendingFrame:
         renderer = self._renderer
         storage, stored = renderer.storage, self._follow_window(renderer.viewports[viewport])
@@ -171,7 +177,11 @@ class ViewportCalls(Calls):
                 f"There are {len(worlds)} scenarios for {count or 'no list of'} cameras. Pass one for each."
             )
         frame = blank_frame(size, count, outputs, out, views or ([attached.camera] if attached else []))
-        return renderer.request(stored, frame, views, worlds)
+        if (flow_to is None) == ("flow" in frame.arrays):
+            raise UsageError(
+                'The output "flow" and flow_to go together. Take a snapshot and pass it as flow_to, or leave both out.'
+            )
+        return renderer.request(stored, frame, views, worlds, flow_to)
 
     def _is_minimized(self, viewport: Viewport) -> bool:
         return bool(

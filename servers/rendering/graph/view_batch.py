@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import field
 from functools import cached_property
-from typing import Literal, TypeVar, cast
+from typing import TYPE_CHECKING, Literal, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,9 @@ from ..world.cameras import WHOLE, CameraArray, Tile
 from ..world.items import DrawItems
 from ..world.visibility import CullSettings, Visibility
 from .slots import HDR, AnySlot
+
+if TYPE_CHECKING:
+    from ..world.snapshots import FlowViews
 
 A = TypeVar("A")
 T = TypeVar("T")
@@ -48,6 +51,7 @@ class ViewBatch:
     atlas: int = 1  # how many views the targets have room for
     tile: Tile = WHOLE  # in an atlas it may reach a row past the picture
     offsets_faces: bool = False  # as for lines and points that lie on them, even if it has none
+    flow: "FlowViews | None" = None  # what the `flow` output leads to
     imported: Mapping[AnySlot, object] = field(default_factory=dict)  # values to continue from
 
     @cached_property

@@ -13,10 +13,11 @@ from ..graph.resources import TextureSpec
 from ..graph.slots import SURFACE_OUTPUTS, VIEWS, AnySlot, Slot, SlotGroup
 from ..materials.traits import Needs
 from ..shaders.bindings import NO_BINDINGS, Bindings
-from .instancing import DRAW_LIST
-from .mesh_pipelines import OUTLINES
+from .instancing import DRAW_LIST, DrawList
+from .mesh_pipelines import OUTLINES, MeshPass
 
 MAX_ATTACHMENTS = 4  # that every device has
+_OF_GEOMETRY = ("position", "normal", "view_depth")
 _GLSL_TYPES = {Format.R32F: "float", Format.RG32F: "vec2", Format.RGBA32F: "vec4", Format.R32UI: "uint"}
 
 
@@ -53,7 +54,8 @@ def attach_outputs(encoder: Encoder, outputs: list[SurfaceOutput], first: int) -
         "WRITE_SURFACE_OUTPUTS " + " ".join(f"{name} = {glsl};" for name, _, glsl in named),
         "CLEAR_SURFACE_OUTPUTS " + " ".join(f"{name} = {kind}(0);" for name, kind, _ in named),
     ]
-    defines += ["READS_ID"] * any("v_id" in slot.glsl for slot in outputs) + ["READS_GEOMETRY"] * (outputs != [ID])
+    defines += ["READS_ID"] * any("v_id" in slot.glsl for slot in outputs)
+    defines += ["READS_GEOMETRY"] * any(word in slot.glsl for slot in outputs for word in _OF_GEOMETRY)
     targets = [encoder.write(slot, encoder.target(slot.name, slot.format)) for slot in outputs]
     return [Attachment(target, NOTHING) for target in targets], Bindings.of(*defines)
 
@@ -64,18 +66,25 @@ def depth_buffer(encoder: Encoder, samples: int = 1, label: str = "") -> Attachm
     return Attachment(encoder.texture(label or f"depth buffer of {samples} samples", spec), (0.0,), keep=bool(label))
 
 
-def _draw_outputs(encoder: Encoder) -> None:
-    outputs, draw_list = surface_outputs(encoder.wanted), encoder.require(DRAW_LIST)
+def draw_surfaces(
+    encoder: Encoder, outputs: list[SurfaceOutput], draw_list: DrawList, bindings: Bindings, purpose: MeshPass
+) -> None:
+    """Fill up to `MAX_ATTACHMENTS` outputs, in one render pass."""
     # What adds or multiplies only changes the light of the surfaces behind it.
     surfaces = [draw for draw in draw_list.blended if not draw_list.bins.needs[draw.key >> 1] & Needs.BACKGROUND]
+    colors, attached = attach_outputs(encoder, outputs, 0)
+    targets = TargetLayout(tuple(color.texture.format for color in colors), Format.DEPTH32F)
+    bindings = attached | encoder.require(VIEWS) | bindings
+    draws = draw_list.draws(encoder, draw_list.opaque + surfaces, purpose, bindings, targets)
+    for others in encoder.read_group(OTHER_SURFACES):
+        draws += others(bindings, targets)
+    encoder.render(colors, depth_buffer(encoder), draws)
+
+
+def _draw_outputs(encoder: Encoder) -> None:
+    outputs, draw_list = surface_outputs(encoder.wanted), encoder.require(DRAW_LIST)
     for first in range(0, len(outputs), MAX_ATTACHMENTS):
-        colors, bindings = attach_outputs(encoder, outputs[first : first + MAX_ATTACHMENTS], 0)
-        targets = TargetLayout(tuple(color.texture.format for color in colors), Format.DEPTH32F)
-        bindings |= encoder.require(VIEWS)
-        draws = draw_list.draws(encoder, draw_list.opaque + surfaces, OUTLINES, bindings, targets)
-        for others in encoder.read_group(OTHER_SURFACES):
-            draws += others(bindings, targets)
-        encoder.render(colors, depth_buffer(encoder), draws)
+        draw_surfaces(encoder, outputs[first : first + MAX_ATTACHMENTS], draw_list, NO_BINDINGS, OUTLINES)
 
 
 def _draw_prepass(encoder: Encoder) -> None:

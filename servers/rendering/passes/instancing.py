@@ -19,7 +19,7 @@ from ..device.pipeline import Pipeline, TargetLayout
 from ..device.resources import NEAREST_CLAMP, BindGroup, Buffer, Rect, Sampled, Size
 from ..graph.encoder import Encoder
 from ..graph.passes import Pass
-from ..graph.pipelines import PassKey, Pipelines
+from ..graph.pipelines import PassKey
 from ..graph.slots import SURFACE_OUTPUTS, Slot
 from ..graph.view_batch import MAX_VIEWS, ViewBatch
 from ..materials.shading import MaterialKey
@@ -88,7 +88,7 @@ class DrawList:
         for key, first, instances, scissor in chosen:
             templates, which = known[key >> 1], number + (key & 1)
             if which not in templates:
-                templates[which] = _template(pipelines, self.bins.by_number[key >> 1], bool(key & 1), purpose, pass_key)
+                templates[which] = _template(encoder, self.bins.by_number[key >> 1], bool(key & 1), purpose, pass_key)
             pipeline, material, shapes, count, vertices, indices = templates[which]
             groups, buffers = (shared, material, shapes), (vertices, transforms, instance_data)
             draws.append(Draw(pipeline, groups, count, buffers, indices, instances, first, None, scissor))
@@ -109,14 +109,17 @@ class _Template(NamedTuple):
     indices: Indices | None
 
 
-def _template(pipelines: Pipelines, bin: Bin, mirrored: bool, purpose: MeshPass, pass_key: PassKey) -> _Template:
+def _template(encoder: Encoder, bin: Bin, mirrored: bool, purpose: MeshPass, pass_key: PassKey) -> _Template:
     surface, (material, group) = bin.surface, bin.shading
     if not (purpose.reads_material or material.traits.needs & Needs.MATERIAL_FOR_OUTLINE):
         material, group = MaterialKey(MaterialTraits(cull=material.traits.cull)), ()
     shapes = (Sampled(surface.shapes, NEAREST_CLAMP, "vertex"),) if surface.shapes else ()
     key = MeshKey(purpose, pass_key, surface.kind, material, bool(shapes), bin.skinned, mirrored, bin.shader_origin)
-    vertices = surface.vertices.buffer, surface.vertices.offset
-    return _Template(mesh_pipeline(pipelines, key), group, shapes, bin.corners, vertices, bin.indices)
+    pipeline, vertices, indices = mesh_pipeline(encoder.context.pipelines, key), surface.vertices, bin.indices
+    if purpose.numbers_faces and surface.triangle_count:
+        vertices, numbers, _ = encoder.context.storage.meshes.unindexed(surface)
+        shapes, indices = (*shapes, Sampled(numbers, NEAREST_CLAMP, "vertex")), None
+    return _Template(pipeline, group, shapes, bin.corners, (vertices.buffer, vertices.offset), indices)
 
 
 def upload_draw_list(
@@ -128,16 +131,18 @@ def upload_draw_list(
     atlas: int,
     *,
     ids: bool = False,
+    numbered: bool = False,
     sorting: int = Needs.SORTING,
 ) -> DrawList:
     """`found` and `views` are pairs as `cull` gives them. The views are of this size, in an atlas of so many.
 
-    Items with any of the needs in `sorting` count as blended.
+    Items with any of the needs in `sorting` count as blended. `numbered` gives each its place in `found` as its id.
     """
+    numbers = np.arange(len(found)) if numbered else None
     items, needs = encoder.batch.items, encoder.batch.visibility.needs
     if needs & Needs.SPLATS:
         meshes = items.bins.needs.take(items.bin.take(found)) & Needs.SPLATS == 0
-        found, views = found[meshes], views[meshes]
+        found, views, numbers = found[meshes], views[meshes], None if numbers is None else numbers[meshes]
     bins, mirrored = items.bin.take(found), items.mirrored.take(found)
     if cameras.flip_y:
         mirrored ^= items.bins.needs.take(bins) & Needs.CLIP_SPACE == 0  # which the camera does not reach
@@ -146,6 +151,8 @@ def upload_draw_list(
     if order is not None:
         found, keys, views = found.take(order), keys.take(order), views.take(order) if atlas > 1 else views
     transforms = _transforms(items, found, cameras.positions[views] if atlas > 1 else cameras.positions[0], needs, ids)
+    if numbers is not None:
+        transforms.view(np.int32)[:, 3, 3] = numbers if order is None else numbers.take(order)
     if needs & Needs.BILLBOARD:
         axes = cameras.axes[views] if atlas > 1 else cameras.axes[:1]
         face_cameras(transforms, items.bins.needs.take(keys >> 1), items.mirrored.take(found), axes)

@@ -28,6 +28,7 @@ _ROWS = tuple(VertexAttribute(row, "vec4" if row < 3 else "uvec4", 16 * row) for
 _TRANSFORMS = VertexLayout(64, _ROWS, per_instance=True)
 _INSTANCE_DATA = VertexLayout(32, (VertexAttribute(4, "vec4", 0), VertexAttribute(5, "uvec4", 16)), per_instance=True)
 _SHAPES = (Binding("shapes", "vertex_texture"),)
+_TRIANGLES = (Binding("triangles", "vertex_texture"),)
 _FACE_OFFSET = DepthBias(constant=-16.0, slope=-1.0)  # depth is reversed
 _BLENDS: dict[BlendMode, Blend | None] = {
     "off": None,
@@ -45,6 +46,7 @@ class MeshPass(NamedTuple):
     casts: bool = False  # it draws a shadow map, in which both sides of a face count
     peels: bool = False  # it finds depth layers, for which every surface is tested
     offsets_faces: bool = False  # it pushes triangles back by a pixel's worth of their slope
+    numbers_faces: bool = False  # it draws triangles without their indices, to know which is which
 
 
 SHADING = MeshPass(shades=True, reads_material=True)
@@ -85,14 +87,15 @@ def _describe(pipelines: Pipelines, key: MeshKey) -> Pipeline:
     defines += ("SKINNED",) * key.skinned + ("CUT_OUT",) * bool(material.source) + ("CASTS_SHADOW",) * purpose.casts
     defines += (f"POSITION_ORIGIN vec3{key.origin}",) if key.origin else ()
     has_faces = "TRIANGLES" in key.vertices.defines  # wide points and lines are drawn as triangles too
-    defines += ("MULTISAMPLED",) * (targets.samples > 1)
+    unindexed = purpose.numbers_faces and has_faces
+    defines += ("UNINDEXED",) * unindexed + ("MULTISAMPLED",) * (targets.samples > 1)
     vertex, fragment = _sources(pipelines, material, defines)
     return Pipeline(
         label=material.code.name if material.code else " ".join(("mesh", *material.defines)).lower(),
         vertex=vertex,
         fragment=fragment,
         targets=targets,
-        groups=(layout, material.layout, _SHAPES if key.morphed else ()),
+        groups=(layout, material.layout, _SHAPES * key.morphed + _TRIANGLES * unindexed),
         vertex_layouts=(key.vertices.layout, _TRANSFORMS, _INSTANCE_DATA),
         topology=key.vertices.topology,
         cull="none" if purpose.casts or not has_faces else traits.cull,

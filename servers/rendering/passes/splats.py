@@ -92,10 +92,10 @@ def _lay_over(encoder: Encoder) -> None:
 def _sorted_splats(encoder: Encoder) -> list[_Range]:
     """Upload their order, and the instances that they belong to."""
     batch, items = encoder.batch, encoder.batch.items
-    found = batch.visibility.visible[0]
-    found = found[items.bins.needs[items.bin[found]] & Needs.SPLATS != 0]
-    by_bin = groups(items.bin[found])
-    placed = _instances(batch, found[np.concatenate([places for _, places in by_bin])])
+    bins = items.bin[batch.visibility.visible[0]]
+    numbers = np.flatnonzero(items.bins.needs[bins] & Needs.SPLATS)
+    by_bin = groups(bins[numbers])
+    placed = _instances(batch, numbers[np.concatenate([places for _, places in by_bin])])
     shared = Bindings.of(instances=_in_vertices(encoder.upload_table("splat instances", placed, Format.RGBA32F)))
 
     (near, far), back = batch.cameras.ranges[0], batch.cameras.axes[0, 2].astype(np.float32)
@@ -119,14 +119,16 @@ def _sorted_splats(encoder: Encoder) -> list[_Range]:
     ]
 
 
-def _instances(batch: ViewBatch, found: Ints) -> F32:
-    """Five texels each: the rows of its transform about the camera, its tint, and the halves of its id."""
+def _instances(batch: ViewBatch, numbers: Ints) -> F32:
+    """Five texels for each of these visible items: its transform about the camera, its tint, its id and its number."""
+    found = batch.visibility.visible[0][numbers]
     items, placed = batch.items, np.zeros((len(found), 5, 4), np.float32)
     placed[:, :3] = items.transform[found, :3]
     remainder = 0 if items.remainder is None else items.remainder[found]
     placed[:, :3, 3] = items.transform[found, :3, 3] - batch.cameras.positions[0] + remainder
     placed[:, 3] = 1 if items.tint is None else items.tint[found]
     placed[:, 4, :2] = np.transpose(np.divmod(items.instances.ids(items.instance[found]), 1 << 16))
+    placed[:, 4, 2] = numbers
     return placed
 
 

@@ -12,6 +12,7 @@ from ..passes.environment import ENVIRONMENT_PASS, INDIRECT_LIGHT_PASS
 from ..passes.geometry import DEPTH, DEPTH_PREPASS, GEOMETRY, ID, NORMAL
 from ..passes.glow import GLOW_PASS
 from ..passes.instancing import INSTANCING
+from ..passes.labels import FACE, FLOW, LABEL_PASSES, OBJECT_POSITION
 from ..passes.lamp_shadows import LAMP_SHADOWS_PASS
 from ..passes.light_grid import LIGHT_CLUSTERS, LIGHT_TILES
 from ..passes.lights import LIGHTS_PASS
@@ -33,14 +34,14 @@ class Method(NamedTuple):
 
     passes: tuple[Pass, ...]
     packed_color: bool  # 32 bits for the scene's light, where no alpha is needed
-    outputs: tuple[Slot[Texture], ...] = (COLOR, DEPTH, NORMAL, ID, HDR)  # that a render may ask for by name
+    outputs: tuple[Slot[Texture], ...] = (COLOR, DEPTH, NORMAL, ID, HDR, FLOW, OBJECT_POSITION, FACE)  # by name
     drawables: tuple[Callable[[Storage], Drawable], ...] = (meshes, multimeshes, particles)
 
 
 _PREPARE = (VIEWS_PASS, ENVIRONMENT_PASS, INDIRECT_LIGHT_PASS, INSTANCING, SPLAT_LAYER_PASS, GEOMETRY)
 _LIGHT = (SUN_SHADOWS_PASS, LAMP_SHADOWS_PASS, LIGHTS_PASS)
 _SCENE = (REFRACTION_PASS, DEPTH_PEELING, CLEAR, OPAQUE, SKY, SPLATS, TRANSPARENT, RESOLVE)
-_SHADE = (*_SCENE, GLOW_PASS, COMPOSITE, OPAQUE_TO_DISPLAY)
+_SHADE = (*_SCENE, GLOW_PASS, COMPOSITE, OPAQUE_TO_DISPLAY, *LABEL_PASSES)
 _TILED = Method((*_PREPARE, *_LIGHT, LIGHT_TILES, *_SHADE), packed_color=True)
 
 METHODS = {

@@ -80,7 +80,7 @@ class Reads:
         finally:
             self._forget(self._pending.popleft())
         if read.into is not into:
-            into[...] = read.into[:, : into.shape[1], :, : into.shape[3]]
+            _convert(read.into[:, : into.shape[1]], into)
 
     def withdraw_unsent(self) -> None:
         while self._unsent:
@@ -96,3 +96,13 @@ class Reads:
     def _forget(self, entry: tuple[ReadTexture, Array, PendingFrame]) -> None:
         self._bytes -= entry[0].into.nbytes
         entry[2]._missing -= 1
+
+
+def _convert(texels: Array, into: Array) -> None:
+    if into.shape == texels.shape:
+        into[...] = texels
+    else:
+        for channel in range(into.shape[3]):  # several times quicker than one copy that is three wide
+            into[..., channel] = texels[..., channel]
+    if into.dtype.kind == "i":  # every target is 0 where nothing is hit, so `face` is drawn plus one
+        into -= 1

@@ -37,6 +37,7 @@ from .viewports import Canvases, Viewport, Viewports
 if TYPE_CHECKING:
     from ..canvas.compositor import Compositor
     from ..shaders.user import ShaderCode
+    from ..world.snapshots import Snapshot
     from .viewport_textures import ViewportTextures
 
 _NO_CAMERA = CameraState(Camera.perspective(np.eye(4)))
@@ -98,7 +99,12 @@ class ViewportRenderer:
 
     @allowing_overflow
     def request(
-        self, viewport: Viewport, frame: Frame, cameras: Sequence[Camera] | None, scenarios: Ints | None
+        self,
+        viewport: Viewport,
+        frame: Frame,
+        cameras: Sequence[Camera] | None,
+        scenarios: Ints | None,
+        flow_to: "Snapshot | None" = None,
     ) -> PendingFrame:
         """Start drawing into a frame's arrays, in one submission unless they are large. `scenarios` are rows."""
         is_immediate = cameras is None and viewport.immediate and viewport.immediate.is_begun
@@ -118,7 +124,7 @@ class ViewportRenderer:
             self._draw(self.viewport_textures.due_before(viewport, scenarios))
         try:
             for batch, slots, place in self._record(
-                viewport, size, frozenset(arrays), cameras, scenarios, read_back=True
+                viewport, size, frozenset(arrays), cameras, scenarios, read_back=True, flow_to=flow_to
             ):
                 for slot in arrays:
                     image = value_of(slots, slot)
@@ -231,6 +237,7 @@ class ViewportRenderer:
         scenarios: Ints | None,
         *,
         read_back: bool,
+        flow_to: "Snapshot | None" = None,
     ) -> Iterator[Recorded]:
         passes = viewport.passes
         if viewport.texture:
@@ -242,6 +249,11 @@ class ViewportRenderer:
             )
             passes += flat
         render, environment_of = self.view_batch(viewport, size, outputs, cameras, scenarios, read_back)
+        if flow_to is not None:
+            from ..world.snapshots import FlowViews
+
+            views = cameras or [(self.storage.cameras.get(viewport.camera) or _NO_CAMERA).camera]
+            render = replace(render, flow=FlowViews.of(flow_to, self.storage, render.scenarios, views, size))
         if viewport.immediate and cameras is None:
             render = replace(render, imported=viewport.immediate.picture(size, last=not read_back))
         if viewport.settings.scale != 1:

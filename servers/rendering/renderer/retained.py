@@ -98,7 +98,7 @@ class RetainedFrame:
                 outputs,
             ),
             summaries.any_need & Needs.TIME and batch.visibility.needs & Needs.TIME and context.storage.shaders.time,
-            (batch.settings, context.options, context.queue.failures),
+            (batch.settings, context.options, context.queue.failures, batch.flow and batch.flow.key),
         )
 
     def _is_valid(self, kept: RecordedBatch) -> bool:

@@ -98,6 +98,7 @@ def _some_views(render: ViewBatch, environment_of: EnvironmentOf, first: int, en
         render,
         requested=cameras,
         scenarios=render.scenarios[first:end],
+        flow=render.flow and render.flow[first:end],
         environment=environment_of(first),
         environment_values=render.environment_values[first:end],
         size=(width, height),

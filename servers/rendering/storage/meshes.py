@@ -27,7 +27,7 @@ class Unindexed(NamedTuple):
     """Triangles with a vertex for each corner, so that `VERTEX_ID` tells which one is drawn. See `vertex.glsl`."""
 
     vertices: Span
-    numbers: Texture  # four for each triangle: those of its vertices, and its own
+    numbers: Texture  # a texel for each triangle: those of its vertices, and its own
     memory: ExitStack
 
 
@@ -214,7 +214,7 @@ class Meshes(Owner[Mesh]):
             numbers[:, :3] = (np.arange(surface.count) if indices is None else indices).reshape(-1, 3)
             numbers[:, 3] = surface.face_numbers()
             with ExitStack() as memory:
-                table = self._table(f"face numbers of {surface.label}", numbers, Format.R32UI, memory)
+                table = self._table(f"face numbers of {surface.label}", numbers, Format.RGBA32UI, memory)
                 vertices = surface.vertices
                 if indices is not None:
                     vertices = self._vertices.store(surface.vertex_data.take(indices, axis=0))

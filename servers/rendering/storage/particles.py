@@ -110,7 +110,7 @@ class ParticleSystem:
 
     def restart(self) -> None:
         amount = self.parameters["amount"]
-        self._born, self._life = np.zeros(amount), np.zeros(amount)
+        self.born, self._life = np.zeros(amount), np.zeros(amount)
         self._origin = np.zeros((3, amount))
         self._velocity, self._gravity = np.zeros((2, 3, amount), np.float32)
         self._scale, self._damping = np.zeros((2, amount), np.float32)
@@ -178,7 +178,7 @@ class ParticleSystem:
         parameters, count = self.parameters, len(births)
         bits = np.random.PCG64(parameters["seed"]).advance(self._serial * _RANDOMS)
         random = np.random.Generator(bits).random((count, _RANDOMS)).T
-        slots = (self._serial % len(self._born) + np.arange(count)) % len(self._born)
+        slots = (self._serial % len(self.born) + np.arange(count)) % len(self.born)
         self._serial += count
 
         def varied(name: str, row: int) -> F64:
@@ -191,7 +191,7 @@ class ParticleSystem:
         offsets = FROM_Y_UP[parameters["up"]] @ _within(parameters["emission_shape"], random[:3])
         offsets *= np.array(parameters["emission_size"])[:, None] / 2
         velocities = _within_cone(np.array(parameters["velocity"]), parameters["spread"], random[3:5])
-        self._born[slots], self._life[slots] = births, parameters["lifetime"] * varied("lifetime", 5)
+        self.born[slots], self._life[slots] = births, parameters["lifetime"] * varied("lifetime", 5)
         self._origin[:, slots] = placed(offsets, 1)
         self._velocity[:, slots] = placed(velocities * varied("velocity", 6), 0)
         self._gravity[:, slots], self._damping[slots] = np.array(parameters["gravity"])[:, None], parameters["damping"]
@@ -208,7 +208,7 @@ class ParticleSystem:
         self._color_by_age, self._size_by_age = np.stack(curves[:4], 1, dtype=np.float32), curves[4].astype(np.float32)
 
     def _evaluate(self) -> None:
-        exact_age = self._time - self._born
+        exact_age = self._time - self.born
         self.alive = exact_age < self._life * (1 - _ROUNDING)
         age = np.where(self.alive, exact_age, 0).astype(np.float32)
         step = (age * _STEPS / np.maximum(self._life, 1e-30).astype(np.float32) + 0.5).astype(np.intp)

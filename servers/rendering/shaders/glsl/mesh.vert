@@ -5,6 +5,9 @@
 #include "varyings.glsl"
 #include "vertex.glsl"
 #include "widening.glsl"
+#ifdef LABEL
+#include "labels.glsl"
+#endif
 #include "standard_vertex.glsl"
 
 invariant gl_Position; // so that a depth pre-pass and the pass after it agree
@@ -59,6 +62,8 @@ void main() {
 
 #ifdef READS_ID
     v_id = i_numbers.w;
+#elif defined(LABEL)
+    v_label = label(vertex.position);
 #elif defined(INSPECT)
     uvec2 noise = uint(VERTEX_ID + 1) * uvec2(0x9E3779B9u, 0x85EBCA6Bu);
     noise = (noise ^ noise >> 15) * 0x2C1B3C6Du;

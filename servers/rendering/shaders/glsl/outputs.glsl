@@ -57,3 +57,6 @@ void write_color(vec3 light, float alpha, float exact) {
 #ifdef SURFACE_OUTPUTS
 SURFACE_OUTPUTS
 #endif
+#ifdef MOTION
+#include "flow.glsl"
+#endif

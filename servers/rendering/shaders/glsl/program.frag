@@ -10,6 +10,10 @@ VARYING(13) in vec3 v_normal;
 #endif
 #ifdef READS_ID
 VARYING(14) flat in uint v_id;
+#elif defined(LABEL)
+#define BETWEEN in
+#define LABEL_AT 14
+#include "label_varying.glsl"
 #endif
 
 #ifdef INSPECT

@@ -2,6 +2,9 @@
 #include "vertex.glsl"
 #include "custom_inputs.glsl"
 #include "widening.glsl"
+#ifdef LABEL
+#include "labels.glsl"
+#endif
 #include "custom"
 
 #if defined(READS_GEOMETRY) && defined(NORMAL_AT)
@@ -9,6 +12,10 @@ VARYING(13) out vec3 v_normal;
 #endif
 #ifdef READS_ID
 VARYING(14) flat out uint v_id;
+#elif defined(LABEL)
+#define BETWEEN out
+#define LABEL_AT 14
+#include "label_varying.glsl"
 #endif
 
 invariant gl_Position;
@@ -35,5 +42,7 @@ void main() {
 #endif
 #ifdef READS_ID
     v_id = i_numbers.w;
+#elif defined(LABEL)
+    v_label = label(read_vertex().position);
 #endif
 }

@@ -14,6 +14,9 @@ layout(location = 1) out vec4 out_mean_depth;
 #ifdef SURFACE_OUTPUTS
 SURFACE_OUTPUTS
 #endif
+#ifdef MOTION
+#include "flow.glsl"
+#endif
 
 float view_depth() { return v_depth.x; }
 

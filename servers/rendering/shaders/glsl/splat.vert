@@ -12,6 +12,12 @@ UNIFORMS(SplatSurface) {
     int count;
     int first_instance;
 } surface;
+#if defined(OBJECT_POSITION) || defined(MOTION)
+TEXTURE(sampler2D, item_table);
+#endif
+#ifdef MOTION
+#include "motion.glsl"
+#endif
 
 const float LOW_PASS = 0.3; // square pixels that are added to each variance, as in training
 
@@ -93,5 +99,12 @@ void main() {
     v_normal = faceforward(normal, ray, normal);
     uvec2 halves = uvec2(of_instance(instance, 4).xy);
     v_id = halves.x << 16 | halves.y;
+#endif
+#if defined(FACE)
+    v_label = 0u;
+#elif defined(OBJECT_POSITION)
+    v_label = center.xyz + table_texel(item_table, uint(of_instance(instance, 4).z)).xyz;
+#elif defined(MOTION)
+    v_label = motion(earlier(uint(of_instance(instance, 4).z), splat), center.xyz, model);
 #endif
 }

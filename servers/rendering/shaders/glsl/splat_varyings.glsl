@@ -6,3 +6,6 @@ VARYING(2) flat BETWEEN vec2 v_depth; // of the centre, and its logarithm as 16 
 VARYING(3) flat BETWEEN vec3 v_normal;
 VARYING(4) flat BETWEEN uint v_id;
 #endif
+#ifdef LABEL
+VARYING(5) flat BETWEEN LABEL v_label; // of the centre
+#endif

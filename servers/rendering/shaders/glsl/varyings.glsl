@@ -40,6 +40,9 @@ VARYING(9) flat BETWEEN vec3 v_scale;
 
 #ifdef READS_ID
 VARYING(10) flat BETWEEN uint v_id;
+#elif defined(LABEL)
+#define LABEL_AT 10
+#include "label_varying.glsl"
 #elif defined(INSPECT)
 VARYING(10) BETWEEN vec4 v_inspection; // the second UVs, and noise
 #elif defined(MULTISAMPLED) && defined(READS_MATERIAL) && defined(TRIANGLES)

@@ -89,6 +89,15 @@ def test_pythons_work_does_not_grow_with_poses(one_stage):
     assert calls(90) == calls(9)
 
 
+def test_out_takes_colours_without_alpha_in_any_layout(one_stage):
+    still_life(one_stage)
+    planes = np.zeros((2, 3, 7, 8), np.uint8)  # channels first, as a network takes them
+
+    one_stage.draw((8, 7), cameras=ring(2), out={"color": planes.transpose(0, 2, 3, 1)})
+
+    assert_array_equal(planes.transpose(0, 2, 3, 1), one_stage.draw((8, 7), cameras=ring(2)).color[..., :3])
+
+
 def test_frames_can_be_collected_later_in_any_order_into_the_callers_arrays(stage):
     wall, pending, out = stage.wall(), [], np.zeros((3, 8, 8), np.float32)
     for index in range(3):
