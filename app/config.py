@@ -127,6 +127,7 @@ def render_options(settings: ProjectSettings) -> RenderOptions:
         debanding=value(declared.USE_DEBANDING),
         scaling_3d=value(declared.SCALING_3D),
         depth_prepass=value(declared.DEPTH_PREPASS),
+        device_culling=value(declared.DEVICE_CULLING),
         directional_shadow_size=cascade_size(value(declared.DIRECTIONAL_SHADOW_SIZE)),
         positional_shadow_size=lamp_map_size(value(declared.POSITIONAL_SHADOW_SIZE)),
         directional_shadow_quality=value(declared.DIRECTIONAL_SHADOW_QUALITY),

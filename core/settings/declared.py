@@ -233,6 +233,12 @@ DEPTH_PREPASS = _declare(
     False,
     "In `forward_plus`, draw depth first, so that each pixel is shaded once.",
 )
+DEVICE_CULLING = _declare(
+    "rendering/driver/device_culling",
+    Choice("auto", "on", "off"),
+    "auto",
+    "In `forward_plus`, cull opaque instances in compute shaders. `auto`: on a GPU, where there are many.",
+)
 DIRECTIONAL_SHADOW_SIZE = _declare(
     "rendering/lights_and_shadows/directional_shadow/size",
     Integer(256, 16384),

@@ -28,6 +28,13 @@ class ViewSettings(NamedTuple):
     positional_shadow_size: int = 0  # in place of the server's
 
 
+class DeviceCulling(NamedTuple):
+    """From how many items on the device culls them, and not NumPy."""
+
+    least_items: int  # of a scenario, in such bins
+    least_in_bin: int
+
+
 def cascade_size(atlas_size: int) -> int:
     """Godot's atlas holds four cascades."""
     return atlas_size // 2
@@ -48,6 +55,7 @@ class RenderOptions:
     debanding: bool = False  # likewise
     scaling_3d: float = 1.0  # likewise
     depth_prepass: bool = False  # on methods that have one
+    device_culling: Literal["auto", "on", "off"] = "auto"  # likewise
     directional_shadow_size: int = 2048  # texels along one cascade
     positional_shadow_size: int = 1024  # texels along a spot light's map, or one face of an omni light's
     directional_shadow_quality: int = 2  # from 0, hard, to 5

@@ -46,7 +46,7 @@ class RenderingInfo:
 
     objects: int  # surfaces in view, one for each instance or multimesh copy
     triangles: int  # of those
-    draw_calls: int  # in all passes
+    draw_calls: int  # in all passes; an indirect one counts even if the device leaves it empty
     shadow_maps_drawn: int
     texture_memory: int  # bytes
     buffer_memory: int
@@ -179,7 +179,9 @@ class RenderingServer(
         return {str(kind): len(table) for kind, table in self._storage.tables.items() if len(table)}
 
     def get_rendering_info(self) -> RenderingInfo:
+        """Where the device has culled, this call counts what was in view, at the cost of culling with NumPy."""
         queue, stats = self._storage.queue, self._renderer.context.stats
+        stats.count()
         return RenderingInfo(
             objects=stats.objects,
             triangles=stats.triangles,

@@ -5,6 +5,7 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 from vitrail.servers.rendering.device.commands import RenderPass, WriteBuffer, WriteTexture
+from vitrail.servers.rendering.device.interface import AdapterType
 from vitrail.servers.rendering.device.null import LEAST_LIMITS, NullDevice
 from vitrail.servers.rendering.device.validation import ValidatingDevice
 from vitrail.servers.rendering.server import RenderingServer
@@ -31,9 +32,12 @@ class NullStage(Stage):
 
 
 @contextmanager
-def null_stage(method="forward_plus", limits=USUAL_LIMITS, validated=True):
+def null_stage(method="forward_plus", limits=USUAL_LIMITS, validated=True, options=None, adapter=AdapterType.OTHER):
     device = NullDevice(limits)
-    server = RenderingServer(ValidatingDevice(device) if validated else device, driver="null", method=method)
+    device.adapter = replace(device.adapter, type=adapter)
+    server = RenderingServer(
+        ValidatingDevice(device) if validated else device, driver="null", method=method, options=options
+    )
     with closing(server), NullStage(server, device) as stage:
         yield stage
 

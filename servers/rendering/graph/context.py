@@ -4,6 +4,7 @@ from ....core.dataclass import dataclass
 from ..device.resources import Format, Texture
 from ..options import RenderOptions
 from ..storage.storage import Storage
+from ..world.visibility import Visibility
 from .pipelines import Pipelines
 from .resources import SharedTextures
 
@@ -16,12 +17,20 @@ class FrameStats:
     triangles: int = 0
     draw_calls: int = 0
     shadow_maps: int = 0
+    uncounted: tuple[Visibility, ...] = ()  # that the device culled; `objects` and `triangles` lack them
 
     def add(self, other: "FrameStats") -> None:
         self.objects += other.objects
         self.triangles += other.triangles
         self.draw_calls += other.draw_calls
         self.shadow_maps += other.shadow_maps
+        self.uncounted += other.uncounted
+
+    def count(self) -> None:
+        """NumPy culls those views once more. Reading the device's counts back would make the caller wait for it."""
+        counts, self.uncounted = [visibility.count() for visibility in self.uncounted], ()
+        for objects, triangles in counts:
+            self.objects, self.triangles = self.objects + objects, self.triangles + triangles
 
 
 class RenderContext:

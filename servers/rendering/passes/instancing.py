@@ -7,7 +7,7 @@ winding take one draw. Python runs here for each draw, never for each item.
 from collections.abc import Iterable
 from functools import partial
 from itertools import pairwise
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -33,8 +33,27 @@ from ..world.cameras import CameraArray
 from ..world.items import DrawItems
 from .mesh_pipelines import MeshKey, MeshPass, mesh_pipeline
 
+if TYPE_CHECKING:
+    from ..world.device_items import DeviceShare
+
 _VIEW_SHIFT = 20  # past the layers
 _VertexBuffer = tuple[Buffer, int]
+
+
+class DeviceCull(NamedTuple):
+    """The items that the device is to cull for some cameras, with the arguments that `cull` would take."""
+
+    share: "DeviceShare"
+    planes: F32 | None
+    masks: Ints | int
+    casts: bool = False  # the masks are for `casts_on`
+
+
+class Indirect(NamedTuple):
+    """Where the device has put a draw's instances, and their range."""
+
+    streams: tuple[_VertexBuffer, _VertexBuffer]
+    arguments: tuple[Buffer, int]
 
 
 class InstancedDraw(NamedTuple):
@@ -44,6 +63,7 @@ class InstancedDraw(NamedTuple):
     first: int
     instances: int
     scissor: Rect | None
+    indirect: Indirect | None = None  # `instances` is then an upper bound
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -84,14 +104,16 @@ class DrawList:
         if self.offsets_faces and not purpose.casts:
             purpose = purpose._replace(offsets_faces=True)
         pass_key, shared, known = PassKey.of(bindings, targets), bindings.group, self.bins.draws
-        number, (transforms, instance_data) = 2 * pipelines.number((purpose, pass_key)), self.streams
-        for key, first, instances, scissor in chosen:
+        number, (transforms, data) = 2 * pipelines.number((purpose, pass_key)), self.streams
+        for key, first, instances, scissor, indirect in chosen:
             templates, which = known[key >> 1], number + (key & 1)
             if which not in templates:
                 templates[which] = _template(encoder, self.bins.by_number[key >> 1], bool(key & 1), purpose, pass_key)
             pipeline, material, shapes, count, vertices, indices = templates[which]
-            groups, buffers = (shared, material, shapes), (vertices, transforms, instance_data)
-            draws.append(Draw(pipeline, groups, count, buffers, indices, instances, first, None, scissor))
+            groups, buffers, arguments = (shared, material, shapes), (vertices, transforms, data), None
+            if indirect:
+                buffers, arguments = (vertices, *indirect.streams), indirect.arguments
+            draws.append(Draw(pipeline, groups, count, buffers, indices, instances, first, None, scissor, 0, arguments))
         return draws
 
 
@@ -133,11 +155,19 @@ def upload_draw_list(
     ids: bool = False,
     numbered: bool = False,
     sorting: int = Needs.SORTING,
+    on_device: DeviceCull | None = None,
 ) -> DrawList:
     """`found` and `views` are pairs as `cull` gives them. The views are of this size, in an atlas of so many.
 
     Items with any of the needs in `sorting` count as blended. `numbered` gives each its place in `found` as its id.
+    What the device finds is drawn before all else.
     """
+    if on_device:
+        from .device_culling import cull_on_device
+
+        draw_list = upload_draw_list(encoder, found, views, cameras, size, atlas, ids=ids, sorting=sorting)
+        draw_list.opaque[:0] = cull_on_device(encoder, on_device, cameras)
+        return draw_list
     numbers = np.arange(len(found)) if numbered else None
     items, needs = encoder.batch.items, encoder.batch.visibility.needs
     if needs & Needs.SPLATS:
@@ -156,10 +186,10 @@ def upload_draw_list(
     if needs & Needs.BILLBOARD:
         axes = cameras.axes[views] if atlas > 1 else cameras.axes[:1]
         face_cameras(transforms, items.bins.needs.take(keys >> 1), items.mirrored.take(found), axes)
-    instance_data = _instance_data(items, found, views if atlas > 1 else None, needs)
+    data = instance_data(items, found, views if atlas > 1 else None, needs)
     streams = (
         (encoder.upload("transforms", transforms, "vertex"), 0),
-        (encoder.upload("instances", instance_data, "vertex"), 0),
+        (encoder.upload("instances", data, "vertex"), 0),
     )
     listing = partial(DrawList, items.bins, streams, _vertex_bindings(encoder, cameras, needs))
     rest = (found[opaque:], views[opaque:]), bool(needs & Needs.FACE_OFFSET) or encoder.batch.offsets_faces
@@ -216,16 +246,21 @@ def _transforms(items: DrawItems, found: Ints, origins: F64, needs: int, ids: bo
     elif abs(origins).max(initial=0) > FAR:
         transforms[:, :3, 3] -= origins - coarse
     if ids or needs & Needs.DEFORMATIONS:
-        instances, rows, numbers = items.instances, items.instance.take(found), transforms.view(np.int32)[:, 3]
-        if needs & Needs.DEFORMATIONS:
-            numbers[:, 0] = items.storage.skeletons.start.take(rows_of(instances.skeleton.take(rows)))
-            numbers[:, 1], numbers[:, 2] = instances.weights_start.take(rows), instances.user_start.take(rows)
-        if ids:
-            numbers[:, 3] = instances.ids(rows)
+        fill_numbers(transforms.view(np.int32)[:, 3], items, found, needs, ids=ids)
     return transforms
 
 
-def _instance_data(items: DrawItems, found: Ints, views: Ints | None, needs: int) -> F32:
+def fill_numbers(numbers: Ints, items: DrawItems, found: Ints, needs: int, *, ids: bool) -> None:
+    """The first bone, first weight, user matrix and id of each item."""
+    instances, rows = items.instances, items.instance.take(found)
+    if needs & Needs.DEFORMATIONS:
+        numbers[:, 0] = items.storage.skeletons.start.take(rows_of(instances.skeleton.take(rows)))
+        numbers[:, 1], numbers[:, 2] = instances.weights_start.take(rows), instances.user_start.take(rows)
+    if ids:
+        numbers[:, 3] = instances.ids(rows)
+
+
+def instance_data(items: DrawItems, found: Ints, views: Ints | None, needs: int) -> F32:
     """Base colour, metallic and roughness; then as integers the layers with the view, and the copy's number."""
     data = items.storage.materials.factors.take(rows_of(items.material.take(found)), axis=0)
     if items.tint is not None:
@@ -249,9 +284,17 @@ def _vertex_bindings(encoder: Encoder, cameras: CameraArray, needs: int) -> Bind
 
 def _record(encoder: Encoder) -> None:
     batch, items = encoder.batch, encoder.batch.items
-    found, views = batch.visibility.visible
+    visibility = batch.visibility
+    (found, views), share = visibility.streamed, visibility.on_device
     ids = any(slot.group is SURFACE_OUTPUTS for slot in batch.outputs)
-    encoder.write(DRAW_LIST, upload_draw_list(encoder, found, views, batch.cameras, batch.size, batch.atlas, ids=ids))
+    on_device = share and DeviceCull(share, visibility.planes, batch.culling.mask)
+    encoder.write(
+        DRAW_LIST,
+        upload_draw_list(encoder, found, views, batch.cameras, batch.size, batch.atlas, ids=ids, on_device=on_device),
+    )
+    if share:
+        encoder.stats.uncounted += (visibility,)
+        return
     encoder.stats.objects += len(found)
     encoder.stats.triangles += int(items.bins.triangles.take(items.bin.take(found)).sum())
 

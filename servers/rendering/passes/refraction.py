@@ -56,7 +56,7 @@ def _record(encoder: Encoder) -> None:
 def _behind_glass(encoder: Encoder) -> tuple[DrawList, list[InstancedDraw], list[Bindings], bool]:
     """The see-through draws, their layers from back to front, and whether any of them is glass."""
     batch, items = encoder.batch, encoder.batch.items
-    found, views = batch.visibility.visible
+    found, views = batch.visibility.streamed
     needs = items.bins.needs.take(items.bin.take(found))
     glass, kept = needs & Needs.REFRACTION != 0, needs & _SEE_THROUGH != 0
     has_glass = Footprints(items, found[glass], views[glass], batch.cameras).depth_complexity(slice(None)) > 1

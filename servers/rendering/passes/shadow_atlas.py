@@ -23,7 +23,7 @@ from ..shaders.bindings import NO_BINDINGS
 from ..world.cameras import CameraArray
 from ..world.culling import cull
 from ..world.indexing import groups
-from .instancing import upload_draw_list
+from .instancing import DeviceCull, upload_draw_list
 from .mesh_pipelines import MeshPass
 from .views import upload_views
 
@@ -84,7 +84,7 @@ class _Contents:
 
 
 def update_atlas(encoder: Encoder, label: str, layout: AtlasLayout, maps: ShadowMaps) -> Sampled:
-    batch, (size, per_layer, layers) = encoder.batch, layout
+    batch, items, (size, per_layer, layers) = encoder.batch, encoder.batch.items, layout
     spec = TextureSpec((size, size * per_layer), Format.DEPTH32F, layers=layers)
     setting, versions = _settings(encoder, maps), batch.items.scenarios.version[maps.scenario]
     topic, key = (np.unique(maps.scenario).tobytes(), layout), (maps.number.tobytes(), setting.tobytes())
@@ -96,8 +96,13 @@ def update_atlas(encoder: Encoder, label: str, layout: AtlasLayout, maps: Shadow
         for layer, places in groups(maps.number[doubtful] // per_layer):
             chosen = doubtful[places]
             planes = None if batch.rehearsal else maps.planes[chosen]
-            found, views = cull(batch.items, planes, maps.scenario[chosen], batch.items.casts_on, maps.layers[chosen])
-            casters = _signatures(batch.items.stamp.take(found), views, len(chosen))
+            one_by_one = per_layer > 1 and batch.visibility.needs & Needs.SINGLE_VIEW
+            share = None if one_by_one else items.device_share(maps.scenario[chosen], per_layer)
+            among = share and share.others(items, planes)
+            found, views = cull(items, planes, maps.scenario[chosen], items.casts_on, maps.layers[chosen], among)
+            casters = _signatures(items.stamp.take(found), views, len(chosen))
+            if share:  # only the device knows which maps its casters are in
+                casters[:, 0] -= share.table.casters_version << 32
             stale = refitted[chosen] | (held.casters[maps.number[chosen]] != casters).any(axis=1)
             if stale.any():
                 rows, kept = maps.number[chosen] % per_layer, stale[views]
@@ -106,7 +111,9 @@ def update_atlas(encoder: Encoder, label: str, layout: AtlasLayout, maps: Shadow
                 target = Attachment(atlas.texture, (0.0,) if alone else None, layer=layer)
                 cameras = np.zeros(per_layer, np.int64)
                 cameras[rows] = chosen
-                _draw(encoder, target, maps.cameras[cameras], rows[stale], found[kept], rows[views[kept]])
+                masks = maps.layers[cameras] * np.isin(np.arange(per_layer), rows[stale]) if share else 0
+                on_device = share and DeviceCull(share, maps.planes[cameras], masks, casts=True)
+                _draw(encoder, target, maps.cameras[cameras], rows[stale], found[kept], rows[views[kept]], on_device)
             number = maps.number[chosen]
             held.setting[number], held.version[number], held.casters[number] = (
                 setting[chosen],
@@ -133,7 +140,15 @@ def _signatures(stamps: Ints, views: Ints, count: int) -> Ints:
     return signatures
 
 
-def _draw(encoder: Encoder, target: Attachment, cameras: CameraArray, rows: Ints, casters: Ints, views: Ints) -> None:
+def _draw(
+    encoder: Encoder,
+    target: Attachment,
+    cameras: CameraArray,
+    rows: Ints,
+    casters: Ints,
+    views: Ints,
+    on_device: DeviceCull | None,
+) -> None:
     """Redraw some rows of a layer, which has a row for each camera."""
     size, stacked = (target.texture.size[0], target.texture.size[0]), len(cameras) > 1
     rects = [(0, row * size[1], *size) for row in rows.tolist()]
@@ -142,7 +157,7 @@ def _draw(encoder: Encoder, target: Attachment, cameras: CameraArray, rows: Ints
         erase = encoder.fullscreen("erase.frag", NO_BINDINGS, _TARGETS, write_depth=True)
         encoder.render((), target, [erase._replace(scissor=rect) for rect in rects])
     if not (stacked and encoder.batch.visibility.needs & Needs.SINGLE_VIEW):
-        encoder.render((), target, _casting(encoder, cameras, casters, views, size))
+        encoder.render((), target, _casting(encoder, cameras, casters, views, size, on_device))
         return
     for row, rect in zip(rows.tolist(), rects, strict=True):
         chosen = views == row
@@ -151,7 +166,9 @@ def _draw(encoder: Encoder, target: Attachment, cameras: CameraArray, rows: Ints
         target = target._replace(clear=None)
 
 
-def _casting(encoder: Encoder, cameras: CameraArray, casters: Ints, views: Ints, size: Size) -> list[Draw]:
-    draw_list = upload_draw_list(encoder, casters, views, cameras, size, len(cameras))
+def _casting(
+    encoder: Encoder, cameras: CameraArray, casters: Ints, views: Ints, size: Size, on_device: DeviceCull | None = None
+) -> list[Draw]:
+    draw_list = upload_draw_list(encoder, casters, views, cameras, size, len(cameras), on_device=on_device)
     bindings = upload_views(encoder, cameras, size, len(cameras))
     return draw_list.draws(encoder, draw_list.opaque + draw_list.blended, _CASTING, bindings, _TARGETS)

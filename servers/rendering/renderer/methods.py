@@ -4,9 +4,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ....core.pairs import FORWARD_PLUS, GL_COMPATIBILITY, MOBILE
+from ..device.interface import AdapterType, RenderingDevice
 from ..device.resources import Texture
 from ..graph.passes import Pass
 from ..graph.slots import COLOR, HDR, Slot
+from ..options import DeviceCulling, RenderOptions
 from ..passes.composite import COMPOSITE
 from ..passes.environment import ENVIRONMENT_PASS, INDIRECT_LIGHT_PASS
 from ..passes.geometry import DEPTH, DEPTH_PREPASS, GEOMETRY, ID, NORMAL
@@ -36,7 +38,20 @@ class Method(NamedTuple):
     packed_color: bool  # 32 bits for the scene's light, where no alpha is needed
     outputs: tuple[Slot[Texture], ...] = (COLOR, DEPTH, NORMAL, ID, HDR, FLOW, OBJECT_POSITION, FACE)  # by name
     drawables: tuple[Callable[[Storage], Drawable], ...] = (meshes, multimeshes, particles)
+    device_culling: bool = False  # it may cull in compute shaders
 
+
+def choose_device_culling(method: Method, options: RenderOptions, device: RenderingDevice) -> DeviceCulling | None:
+    """A software driver's compute shaders take the caller's own cores, and are no quicker than NumPy."""
+    capabilities, is_gpu = device.capabilities, device.adapter.type > AdapterType.CPU
+    able = capabilities.indirect_draws and capabilities.clip_distances and capabilities.max_storage_buffers >= 7
+    if not (method.device_culling and able) or options.device_culling == "off":
+        return None
+    return DeviceCulling(1, 1) if options.device_culling == "on" else WORTH_CULLING_ON_DEVICE if is_gpu else None
+
+
+# From these counts on, the caller spends less time with it: see `benchmarks/device_culling.py`.
+WORTH_CULLING_ON_DEVICE = DeviceCulling(least_items=16384, least_in_bin=128)
 
 _PREPARE = (VIEWS_PASS, ENVIRONMENT_PASS, INDIRECT_LIGHT_PASS, INSTANCING, SPLAT_LAYER_PASS, GEOMETRY)
 _LIGHT = (SUN_SHADOWS_PASS, LAMP_SHADOWS_PASS, LIGHTS_PASS)
@@ -45,7 +60,9 @@ _SHADE = (*_SCENE, GLOW_PASS, COMPOSITE, OPAQUE_TO_DISPLAY, *LABEL_PASSES)
 _TILED = Method((*_PREPARE, *_LIGHT, LIGHT_TILES, *_SHADE), packed_color=True)
 
 METHODS = {
-    FORWARD_PLUS: Method((*_PREPARE, *_LIGHT, LIGHT_CLUSTERS, SSAO, DEPTH_PREPASS, *_SHADE), packed_color=False),
+    FORWARD_PLUS: Method(
+        (*_PREPARE, *_LIGHT, LIGHT_CLUSTERS, SSAO, DEPTH_PREPASS, *_SHADE), packed_color=False, device_culling=True
+    ),
     MOBILE: _TILED,
     GL_COMPATIBILITY: _TILED,
 }

@@ -51,6 +51,10 @@ def precompile(
     needs = renderer.update(np.array([row])).scenarios.needs.item(row)
     scenarios.pinned[row] |= (needs | Needs.DRAWING) & sum(_PINNED)
     scenarios.any_pinned = True
+    if renderer.world.items.device_culling:
+        from ..passes.device_culling import precompile_culling
+
+        precompile_culling(context.pipelines)
     blends = bool(scenarios.pinned[row] & Needs.SORTING)
     stand_in = InstanceArrays(lamps, 0 * lamps, np.tile(np.eye(4), (2, 1, 1)))
     stats = replace(context.stats)

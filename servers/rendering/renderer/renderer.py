@@ -29,7 +29,7 @@ from ..world.cameras import CameraArray
 from ..world.items import DrawItems
 from ..world.visibility import CullSettings
 from ..world.world import World, allowing_overflow
-from .methods import Method
+from .methods import Method, choose_device_culling
 from .readback import PendingFrame, Reads
 from .splitting import EnvironmentOf, Recorded, is_tiled, record_split
 from .viewports import Canvases, Viewport, Viewports
@@ -51,6 +51,7 @@ class ViewportRenderer:
     def __init__(self, storage: Storage, method: Method, options: RenderOptions) -> None:
         self.storage, self.context = storage, RenderContext(storage, options, packed_color=method.packed_color)
         self.world = World(storage, [drawable(storage) for drawable in method.drawables])
+        self.world.items.device_culling = choose_device_culling(method, options, storage.queue.device)
         self.viewports = storage.register(Viewports(storage.textures))
         self.canvases, self.canvas_items = storage.register(Canvases(self.viewports)), storage.register(CanvasItems())
         self.clear_color: RGBA = (0.0, 0.0, 0.0, 0.0) if options.transparent_background else options.clear_color

@@ -38,6 +38,18 @@ def fit_clip_planes(items: DrawItems, found: Ints, views: Ints, cameras: CameraA
     return cameras if (ranges == cameras.ranges).all() else replace(cameras, ranges=ranges)
 
 
+def indifferent_depths(items: DrawItems, found: Ints, views: Ints, cameras: CameraArray) -> F64:
+    """(2, views) depths between which the spheres of further items can lie, and change nothing in that fit."""
+    depths, seeing = np.array([[np.inf], [-np.inf]]).repeat(len(cameras), axis=1), np.unique(views)
+    if len(found):
+        (near, far), (nearest, furthest) = cameras.ranges.T, _depth_ranges(items, found, views, cameras)
+        step = np.full_like(far, np.inf) if cameras.perspective else 2 * _stepped_down(furthest)
+        marks = np.array((near, far, _WIDEST_RATIO * near, far / _WIDEST_RATIO, step))
+        depths[0, seeing] = np.maximum(near, _stepped_down(0.9 * nearest) / 0.9)[seeing]
+        depths[1, seeing] = np.where(marks >= furthest, marks, np.inf).min(axis=0)[seeing]
+    return depths
+
+
 def _depth_ranges(items: DrawItems, found: Ints, views: Ints, cameras: CameraArray) -> tuple[F64, F64]:
     """Bounds on the depths that each view shows. Loose spheres settle all but the nearest items."""
     view = views if len(cameras) > 1 else slice(None)

@@ -7,16 +7,19 @@ from .indexing import as_indices
 from .items import DrawItems
 
 
-def cull(items: DrawItems, planes: F32 | None, scenarios: Ints, layers: Ints, masks: Ints | int) -> tuple[Ints, Ints]:
+def cull(
+    items: DrawItems, planes: F32 | None, scenarios: Ints, layers: Ints, masks: Ints | int, among: Ints | None = None
+) -> tuple[Ints, Ints]:
     """Pairs of an item and a view that sees it, sorted by view and then by instance.
 
     Each view has a scenario, a mask for `layers`, and (6, 4) planes that face inwards, unless nothing is to be culled.
+    Views of one scenario may look `among` some of its items only, which are in the order of the table.
     """
     # Loose spheres settle nearly every item. `@` would wake BLAS's threads, which then spin on the cores that a
     # software driver draws with.
     masks = np.asarray(masks, np.int32)
     if len(scenarios) == 1 or (scenarios == scenarios[0]).all():
-        near = items.near(scenarios.item(0), planes)
+        near = items.near(scenarios.item(0), planes) if among is None else among
         spheres = items.spheres[:, near] if isinstance(near, slice) else items.spheres.take(near, axis=1)
         passing = layers[near] & masks[..., None] != 0
         if planes is None:

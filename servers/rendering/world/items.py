@@ -7,6 +7,7 @@ it touches. Nothing outside may keep an item's row from one frame to the next.
 
 import itertools
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from ....core.arrays import F32, F64, Bools, Floats, Ints
 from ....core.columns import Columns
 from ....core.rid import Kind, RIDArray, kinds_of, rows_of
 from ..materials.traits import Needs
+from ..options import DeviceCulling
 from ..storage.changes import sorted_set
 from ..storage.instances import SHADOW_CASTING, Instances, compact
 from .billboards import swept_halves
@@ -24,6 +26,9 @@ from .drawables import BaseGeometry
 from .expansion import Expander
 from .indexing import Span, as_indices, expand, groups, ranges, starts_of
 from .summaries import ScenarioSummaries
+
+if TYPE_CHECKING:
+    from .device_items import DeviceItems, DeviceShare
 
 DEAD = -1  # in place of a scenario
 _LEAST_COMPACTED = 64  # rows of the tail and dead ones
@@ -76,6 +81,8 @@ class DrawItems(Columns):
         self.scenarios = ScenarioSummaries()
         self.lights: Ints = np.zeros(0, np.int64)  # rows of instances, in order
         self.size = self.sorted = self._dead = 0  # counts of rows
+        self.device_culling: DeviceCulling | None = None
+        self._on_device: DeviceItems | None = None
         self._of_instance = _InstanceItems()
         self._blocks: dict[int, Blocks] = {}
         self._lookups: dict[str, tuple[RIDArray, Ints]] = {}
@@ -126,6 +133,7 @@ class DrawItems(Columns):
         self.scenario[items], self.seen_on[items], self.casts_on[items] = DEAD, 0, 0
         self._of_instance.count[rows] = 0
         self._dead += len(items)
+        self._tell_device(items)
 
     def repeat(self, items: Ints, bins: Ints) -> Ints:
         """Append these items again, in other bins. Their instances lose track of them: for short-lived tables."""
@@ -153,6 +161,7 @@ class DrawItems(Columns):
             if self.scenarios.any_need & Needs.DEFORMATIONS:
                 self._set_boxes(items)
             self._finish(rows, items)
+            self._tell_device(items, only_moved=True)
 
     def reshape(self, rows: Ints) -> None:
         rows, items = self._find(rows)
@@ -162,6 +171,7 @@ class DrawItems(Columns):
                 self.bins.update_box(number)
             self._set_boxes(items)
             self._finish(rows, items)
+            self._tell_device(items)
 
     def switch(self, rows: Ints) -> None:
         rows, items = self._find(rows)
@@ -169,6 +179,7 @@ class DrawItems(Columns):
             self._begin(rows, items)
             self._set_layers(rows, items)
             self._finish(rows, items, moved=False)
+            self._tell_device(items)
 
     def restyle(self, rows: Ints) -> None:
         rows, items = self._find(rows)
@@ -177,6 +188,7 @@ class DrawItems(Columns):
             self.scenarios.version[self._of_instance.scenario[rows]] = version = next(_clock)
             cut_out = self.bins.needs[self.bin[items]] & Needs.MATERIAL_FOR_OUTLINE != 0
             self.stamp[as_indices(items)[cut_out]] = version
+            self._tell_device(items)
 
     def compact_if_due(self) -> None:
         if self.size - self.sorted + self._dead <= max(self.size // 8, _LEAST_COMPACTED):
@@ -193,6 +205,20 @@ class DrawItems(Columns):
         self.size = self.sorted = len(alive)
         self.scenarios.set_ranges(self.scenario[: self.size])
         self._dead, self._blocks, self._lookups = 0, {}, {}
+        if self._on_device:
+            self._on_device.free_buffers()
+            self._on_device = None
+
+    def device_share(self, scenarios: Ints, views: int) -> "DeviceShare | None":
+        """What the device culls for views of these scenarios, in an atlas of so many. None: NumPy culls all."""
+        rule, scenario = self.device_culling, scenarios.item(0)
+        if not rule or self.scenarios.item_counts[scenario] < rule.least_items or (scenarios != scenario).any():
+            return None
+        if not self._on_device:
+            from .device_items import DeviceItems
+
+            self._on_device = DeviceItems(self, rule)
+        return self._on_device.share(self, scenario, views)
 
     def holds(self, rows: Ints) -> Bools:
         self._of_instance.reserve(len(self.instances.rids))
@@ -287,6 +313,10 @@ class DrawItems(Columns):
         tail = values[self.sorted : self.size]
         in_tail = rids.take(rids.searchsorted(tail), mode="clip") == tail
         return items[ranges(first, end - first)], self.sorted + np.flatnonzero(in_tail)
+
+    def _tell_device(self, items: Span, *, only_moved: bool = False) -> None:
+        if self._on_device:
+            self._on_device.note(self, items, only_moved=only_moved)
 
     def _make_room(self, size: int) -> None:
         self.reserve(size)

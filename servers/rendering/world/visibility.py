@@ -1,11 +1,11 @@
 """What some cameras see."""
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ....core.arrays import F64, Ints
+from ....core.arrays import F32, F64, Ints
 from ..storage.instances import ALL_LAYERS
 from .cameras import CameraArray
 from .casters import caster_bounds
@@ -13,6 +13,9 @@ from .clip_planes import fit_clip_planes
 from .culling import cull
 from .items import DrawItems
 from .lights import VisibleLights
+
+if TYPE_CHECKING:
+    from .device_items import DeviceShare
 
 
 class CullSettings(NamedTuple):
@@ -35,15 +38,36 @@ class Visibility:
     @cached_property
     def visible(self) -> tuple[Ints, Ints]:
         """Pairs of an item and a view that sees it."""
-        planes = self._cameras.opened.planes if self._culling.objects else None
-        return cull(self.items, planes, self._scenarios, self.items.seen_on, self._culling.mask)
+        return self._cull(None)
+
+    @cached_property
+    def on_device(self) -> "DeviceShare | None":
+        """The items that the device culls. They are opaque, and a frame that draws them need not read `visible`."""
+        return self.items.device_culling and self.items.device_share(self._scenarios, len(self._scenarios))
+
+    @cached_property
+    def streamed(self) -> tuple[Ints, Ints]:
+        """The pairs of `visible` that are left to NumPy."""
+        return self._cull(self.on_device.others(self.items, self.planes)) if self.on_device else self.visible
+
+    @property
+    def planes(self) -> F32 | None:
+        """That items are culled against, if they are."""
+        return self._cameras.opened.planes if self._culling.objects else None
 
     @cached_property
     def cameras(self) -> CameraArray:
         """With clip planes that take in all that is visible, where they were not set."""
-        return (
-            self._cameras if self._cameras.unset is None else fit_clip_planes(self.items, *self.visible, self._cameras)
-        )
+        items, cameras = self.items, self._cameras
+        if cameras.unset is None:
+            return cameras
+        if self.on_device and self._culling.objects:
+            from .depth_extremes import outermost_items
+
+            return fit_clip_planes(
+                items, *outermost_items(items, cameras, self._scenarios, self._culling.mask), cameras
+            )
+        return fit_clip_planes(items, *self.visible, cameras)
 
     @cached_property
     def lights(self) -> VisibleLights:
@@ -60,8 +84,13 @@ class Visibility:
         """The part of those that shadow maps must cover."""
         return caster_bounds(self.items, self._scenarios)
 
+    def count(self) -> tuple[int, int]:
+        """How many pairs are visible, and their triangles. This may be asked after the table has changed."""
+        found = self._cull(None)[0]
+        return len(found), int(self.items.bins.triangles.take(self.items.bin.take(found)).sum())
+
     def sees(self, needs: int) -> bool:
-        """Whether something in view has any of these needs."""
+        """Whether something in view has any of these needs. What the device culls counts as in view."""
         return bool(self.needs & needs and self._needs_in_view & needs)
 
     def prepares_for(self, needs: int) -> bool:
@@ -70,4 +99,10 @@ class Visibility:
 
     @cached_property
     def _needs_in_view(self) -> int:
-        return int(np.bitwise_or.reduce(self.items.bins.needs.take(self.items.bin.take(self.visible[0]))))
+        bins = self.items.bin.take(self.streamed[0])
+        if self.on_device:
+            bins = np.concatenate((bins, np.flatnonzero(self.on_device.counts) >> 1))
+        return int(np.bitwise_or.reduce(self.items.bins.needs.take(bins)))
+
+    def _cull(self, among: Ints | None) -> tuple[Ints, Ints]:
+        return cull(self.items, self.planes, self._scenarios, self.items.seen_on, self._culling.mask, among)
