@@ -82,7 +82,7 @@ class LensModel(NamedTuple):
                 scale = np.sin(angle) / np.where(radius > 0, radius, 1)
                 rays = x * scale, y * scale, np.cos(angle)
             else:
-                x, y = _undistorted(self, *_homography(np.linalg.inv(_tilt(self)), x, y))
+                x, y = _undistorted(self, *_homography(np.asarray(np.linalg.inv(_tilt(self)), np.float64), x, y))
                 rays = x, y, 1 + 0 * x
         return np.stack(rays, axis=-1).reshape(*places.shape[:-1], 3)
 
@@ -125,11 +125,11 @@ def _rational(lens: LensModel) -> tuple[tuple[float, ...], tuple[float, ...]]:
 
 def _polynomial(coefficients: Sequence[float], x: F64) -> F64:
     """The constant comes first."""
-    return np.polyval(coefficients[::-1], x)
+    return np.asarray(np.polyval(coefficients[::-1] or (0,), x), np.float64)
 
 
 def _slope(coefficients: Sequence[float], x: F64) -> F64:
-    return np.polyval(np.polyder(coefficients[::-1]), x)
+    return _polynomial([power * each for power, each in enumerate(coefficients)][1:], x)
 
 
 @lru_cache(maxsize=64)

@@ -26,6 +26,7 @@ class ViewSettings(NamedTuple):
     debanding: bool = False
     scale: float = 1.0  # of the 3D picture's sides
     positional_shadow_size: int = 0  # in place of the server's
+    widening: float = 1.0  # texels for each pixel of a point's or a line's width
 
 
 class DeviceCulling(NamedTuple):

@@ -59,6 +59,7 @@ class ResourcePool:
         self._buffers: dict[str, Buffer] = {}
         self._textures: dict[str, tuple[TextureSpec, Texture]] = {}
         self._persistent: dict[Hashable, PersistentTexture] = {}
+        self._nested: dict[Hashable, ResourcePool] = {}
         self._memos: dict[str, object] = {}
         self._failures = queue.failures
         self.textures_read: set[int] = set()  # the RIDs that users' passes were given in the last picture
@@ -111,6 +112,13 @@ class ResourcePool:
             found.contents, found.failures = None, failures
         return found
 
+    def nested(self, label: Hashable) -> "ResourcePool":
+        """A pool for targets of another size, which is trimmed and freed with this one."""
+        self.used.add(label)
+        if label not in self._nested:
+            self._nested[label] = ResourcePool(self._queue, self._shared)
+        return self._nested[label]
+
     def holds(self, texture: object) -> bool:
         return any(held is texture for _, held in self._textures.values())
 
@@ -121,6 +129,11 @@ class ResourcePool:
             self._drop(label)
         for name in self._persistent.keys() - used if persistent else ():
             self._release(name)
+        for label, pool in list(self._nested.items()):
+            if label in used:
+                pool.trim(persistent=persistent)
+            else:
+                self._nested.pop(label).free()
 
     def free(self) -> None:
         self.used = set()

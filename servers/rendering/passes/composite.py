@@ -7,11 +7,19 @@ from ..graph.slots import COLOR, HDR, VIEWS
 from ..shaders.bindings import Bindings
 from .environment import ENVIRONMENT
 from .glow import GLOW
-from .scene_targets import BACKDROP, PROCESSED, SCENE, TONE_MAPPED, background_bindings, debanding, tone_mapping
+from .scene_targets import (
+    BACKDROP,
+    HOLDS_BACKGROUND,
+    PROCESSED,
+    TONE_MAPPED,
+    background_bindings,
+    debanding,
+    tone_mapping,
+)
 
 
 def _record(encoder: Encoder) -> None:
-    defines = ["BACKGROUND_IN_SCENE"] * encoder.require(SCENE).holds_background
+    defines = ["BACKGROUND_IN_SCENE"] * bool(encoder.read(HOLDS_BACKGROUND))
     bindings = (
         background_bindings(encoder)
         | debanding(encoder.batch)
@@ -26,6 +34,6 @@ def _record(encoder: Encoder) -> None:
 COMPOSITE = Pass(
     name="output",
     record=_record,
-    reads=(VIEWS, ENVIRONMENT, BACKDROP, SCENE, TONE_MAPPED, HDR, PROCESSED, GLOW),
+    reads=(VIEWS, ENVIRONMENT, BACKDROP, HOLDS_BACKGROUND, TONE_MAPPED, HDR, PROCESSED, GLOW),
     writes=(COLOR,),
 )

@@ -18,7 +18,7 @@ from .mesh_pipelines import OUTLINES, MeshPass
 
 MAX_ATTACHMENTS = 4  # that every device has
 _OF_GEOMETRY = ("position", "normal", "view_depth")
-_GLSL_TYPES = {Format.R32F: "float", Format.RG32F: "vec2", Format.RGBA32F: "vec4", Format.R32UI: "uint"}
+GLSL_TYPES = {Format.R32F: "float", Format.RG32F: "vec2", Format.RGBA32F: "vec4", Format.R32UI: "uint"}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -47,7 +47,7 @@ def attach_outputs(encoder: Encoder, outputs: list[SurfaceOutput], first: int) -
     """Targets for them from this location on, and the defines by which `outputs.glsl` fills those."""
     if not outputs:
         return [], NO_BINDINGS
-    named = [(f"out_surface{nth}", _GLSL_TYPES[slot.format], slot.glsl) for nth, slot in enumerate(outputs)]
+    named = [(f"out_surface{nth}", GLSL_TYPES[slot.format], slot.glsl) for nth, slot in enumerate(outputs)]
     declared = [f"layout(location = {first + nth}) out {kind} {name};" for nth, (name, kind, _) in enumerate(named)]
     defines = [
         f"SURFACE_OUTPUTS {' '.join(declared)}",

@@ -27,7 +27,7 @@ from ..materials.traits import MaterialTraits, Needs
 from ..shaders.bindings import NO_BINDINGS, Bindings
 from ..shaders.builtin_uniforms import pack_builtin_uniforms
 from ..storage.instances import FAR
-from ..world.billboards import face_cameras
+from ..world.billboards import face_cameras, facing_axes
 from ..world.bins import Bin, Bins
 from ..world.cameras import CameraArray
 from ..world.items import DrawItems
@@ -184,7 +184,7 @@ def upload_draw_list(
     if numbers is not None:
         transforms.view(np.int32)[:, 3, 3] = numbers if order is None else numbers.take(order)
     if needs & Needs.BILLBOARD:
-        axes = cameras.axes[views] if atlas > 1 else cameras.axes[:1]
+        axes = facing_axes(cameras, views if atlas > 1 else slice(1), transforms[:, :3, 3])
         face_cameras(transforms, items.bins.needs.take(keys >> 1), items.mirrored.take(found), axes)
     data = instance_data(items, found, views if atlas > 1 else None, needs)
     streams = (

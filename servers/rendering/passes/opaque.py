@@ -13,7 +13,7 @@ from .geometry import MAX_ATTACHMENTS, PREPASS_DEPTH, attach_outputs, depth_buff
 from .instancing import DRAW_LIST
 from .mesh_pipelines import SHADING
 from .refraction import REFRACTION
-from .scene_targets import BACKDROP, LABEL, SCENE, background_bindings, debanding, tone_mapping
+from .scene_targets import BACKDROP, LABEL, SCENE, TONE_MAPPED, background_bindings, debanding, tone_mapping
 from .sky import sky_draw
 from .ssao import OCCLUSION
 
@@ -46,7 +46,7 @@ def _needs_no_scene_targets(batch: ViewBatch) -> bool:
     outputs, imported = batch.outputs, batch.imported
     if batch.msaa > 1 or batch.needs_light or COLOR not in outputs or len(outputs) > MAX_ATTACHMENTS:
         return False
-    continues = COLOR in imported or SCENE in imported or BACKDROP in imported
+    continues = COLOR in imported or SCENE in imported or TONE_MAPPED in imported or BACKDROP in imported
     return not (continues or batch.visibility.prepares_for(Needs.SORTING | Needs.REFRACTION | Needs.SPLATS))
 
 

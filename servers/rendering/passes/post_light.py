@@ -6,9 +6,9 @@ from ..graph.passes import Pass
 from ..graph.slots import HDR, VIEWS
 from ..shaders.bindings import Bindings
 from .environment import ENVIRONMENT
-from .scene_targets import BACKDROP, PROCESSED, SCENE, TONE_MAPPED, background_bindings, tone_mapping
+from .scene_targets import BACKDROP, HOLDS_BACKGROUND, PROCESSED, TONE_MAPPED, background_bindings, tone_mapping
 
-_READS = VIEWS, ENVIRONMENT, BACKDROP, SCENE, HDR
+_READS = VIEWS, ENVIRONMENT, BACKDROP, HOLDS_BACKGROUND, HDR
 
 
 def covers_background(encoder: Encoder) -> bool:
@@ -18,7 +18,7 @@ def covers_background(encoder: Encoder) -> bool:
 
 def _bindings(encoder: Encoder, *defines: str, **images: Texture) -> Bindings:
     defines += (f"BEHIND {float(covers_background(encoder))}",)
-    defines += ("BACKGROUND_IN_SCENE",) * encoder.require(SCENE).holds_background
+    defines += ("BACKGROUND_IN_SCENE",) * bool(encoder.read(HOLDS_BACKGROUND))
     images["scene_light"] = encoder.require(HDR)
     sampled = {name: Sampled(image, NEAREST_CLAMP) for name, image in images.items()}
     return background_bindings(encoder) | Bindings.of(*defines, **sampled)

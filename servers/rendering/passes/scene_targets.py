@@ -40,6 +40,7 @@ class SceneTargets:
 
 
 SCENE = Slot[SceneTargets]("scene")  # as an output it is kept, for a later batch to import and draw on
+HOLDS_BACKGROUND = Slot[bool]("holds background")  # of HDR and TONE_MAPPED, as of the SCENE that they come from
 BACKDROP = Slot[Texture]("backdrop")  # an imported picture, in place of the background colour
 
 
@@ -61,7 +62,7 @@ def background_bindings(encoder: Encoder) -> Bindings:
 def _clear(encoder: Encoder) -> None:
     batch, kept = encoder.batch, SCENE in encoder.batch.outputs
     format = Format.RG11B10F if encoder.context.packed_color and _may_pack(batch) else Format.RGBA16F
-    displays = kept or COLOR in batch.outputs
+    displays = kept or COLOR in batch.outputs or TONE_MAPPED in batch.outputs
     slots = [TONE_MAPPED] * displays + [HDR] * (batch.needs_light or not displays)
     samples = resolved = {slot: encoder.target(slot.name, format) for slot in slots}
     if batch.msaa > 1:
@@ -94,6 +95,7 @@ def _may_pack(batch: ViewBatch) -> bool:
 
 def _resolve(encoder: Encoder) -> None:
     scene = encoder.require(SCENE)
+    encoder.write(HOLDS_BACKGROUND, scene.holds_background)
     smoothed = scene.samples is not scene.resolved
     colors = [
         Attachment(scene.samples[slot], resolve=encoder.write(slot, texture), keep=False)
@@ -105,4 +107,4 @@ def _resolve(encoder: Encoder) -> None:
 
 
 CLEAR = Pass(name="clear", record=_clear, reads=(VIEWS, ENVIRONMENT, BACKDROP, PREPASS_DEPTH), writes=(SCENE,))
-RESOLVE = Pass(name="resolve", record=_resolve, reads=(SCENE,), writes=(HDR, TONE_MAPPED))
+RESOLVE = Pass(name="resolve", record=_resolve, reads=(SCENE,), writes=(HDR, TONE_MAPPED, HOLDS_BACKGROUND))

@@ -15,7 +15,7 @@ def upload_views(encoder: Encoder, cameras: CameraArray, size: Size, atlas: int,
     defines = [] if cameras.perspective else ["ORTHOGRAPHIC"]
     if atlas > 1:
         defines += [f"MANY_VIEWS {MAX_VIEWS}"] + ["CLIP_TO_VIEW"] * encoder.context.capabilities.clip_distances
-    block = cameras.uniforms(size, atlas, tile, encoder.batch.environment.up)
+    block = cameras.uniforms(size, atlas, tile, encoder.batch.environment.up, encoder.batch.settings.widening)
     return Bindings.of(*defines, Views=encoder.upload("views", block, at_least=_BLOCK_BYTES))
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from ....core.camera import Camera
 from ....core.dataclass import dataclass
 from ....core.errors import UsageError
+from ....core.lenses import lens_of
 from ....core.rid import RID
 from ..device.commands import Attachment
 from ..device.resources import Format, Rect, Size, Texture
@@ -28,7 +29,8 @@ from ..world.cameras import CameraArray
 from ..world.transient import NO_INSTANCES, InstanceArrays, transient_items
 from ..world.visibility import CullSettings
 from ..world.world import World, allowing_overflow
-from .retained import record_steps
+from .retained import RetainedFrame, record_steps
+from .splitting import record_batch
 
 _MOST_UNSENT_BATCHES = 32  # so that commands do not pile up while no frame is shown
 
@@ -91,6 +93,11 @@ class ImmediateFrame:
         """Draw a part of the open scene. Later parts lie over it, and are tested against its depth."""
         scene = self.scene
         assert scene
+        if lens_of(scene.camera):
+            raise UsageError(
+                "A scene through a lens is drawn in one piece, so it cannot flush or change its render state. "
+                "Submit all and call end_scene, or make instances on the server."
+            )
         if adapt and scene.scenario and not scene.started:
             self.draw(NO_INSTANCES)
         self._draw_scene(scene, instances, adapt, SCENE)
@@ -197,18 +204,20 @@ class ImmediateFrame:
         return batch, pool
 
     def _record(self, batch: ViewBatch, pool: ResourcePool) -> SlotValues:
-        context = self._context
+        context, passes = self._context, self._passes(batch)
         others, context.stats = context.stats, self._stats
         try:
-            encoder = record_steps(
-                context, pool, batch, schedule(self._passes(batch), batch, batch.outputs), dict(batch.imported)
-            )
+            if batch.requested.lens:
+                slots = record_batch(context, RetainedFrame(context, pool), passes, batch, batch.outputs)
+            else:
+                steps = schedule(passes, batch, batch.outputs)
+                slots = record_steps(context, pool, batch, steps, dict(batch.imported)).slots
         finally:
             context.stats = others
         self._batches += 1
         if self._batches % _MOST_UNSENT_BATCHES == 0:
             context.queue.submit()
-        return encoder.slots
+        return slots
 
     def _as_texture(self) -> Texture:
         if not isinstance(self._picture, Texture):

@@ -270,7 +270,7 @@ class ViewportRenderer:
             is_whole = COLOR in outputs and batch.size == size and render.scenarios.size == 1
             viewport.picture = value_of(slots, COLOR) if is_whole else None
             yield recorded
-        if viewport.texture and (viewport.retained.is_new or render.imported):
+        if viewport.texture and (viewport.retained.is_new or render.imported or render.requested.lenses):
             self.viewport_textures.follow(viewport)
         viewport.pool.trim(persistent=COLOR in outputs or HDR in outputs)  # shadow maps outlive a render without light
 

@@ -47,9 +47,21 @@ class RetainedFrame:
         self._count = 0  # of batches in this frame
         self.is_new = False  # whether this frame is more than a replay of the last
         self._uploaded: RecordedBatch | None = None  # whose contents the pool's buffers hold
+        self._nested: dict[Hashable, RetainedFrame] = {}
 
     def begin(self) -> None:
         self._count, self.is_new = 0, False
+        if self._nested:
+            self._nested = {label: frame for label, frame in self._nested.items() if frame._count}
+            for frame in self._nested.values():
+                frame.begin()
+
+    def nested(self, label: Hashable) -> "RetainedFrame":
+        """One with a pool of its own, for batches of another size that this frame's are made of."""
+        pool = self.pool.nested(label)
+        if label not in self._nested or self._nested[label].pool is not pool:
+            self._nested[label] = RetainedFrame(self._context, pool)
+        return self._nested[label]
 
     def record(self, passes: Sequence[Pass], batch: ViewBatch, outputs: Iterable[AnySlot]) -> SlotValues:
         """Queue the commands that lead to these slots, and return all that the passes wrote.

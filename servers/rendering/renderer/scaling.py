@@ -28,6 +28,8 @@ def with_scaled_picture(
     has_3d = render.visibility.needs or render.environment.shows_sky or render.post_light
     if not has_3d or COLOR not in render.outputs or render.imported or len(render.scenarios) > 1:
         return render
+    if render.requested.lens:  # its faces are scaled
+        return render
     if is_tiled(render.size, context.capabilities) or is_tiled((width, height), context.capabilities):
         return render
     frame = viewport.scaled = viewport.scaled or RetainedFrame(

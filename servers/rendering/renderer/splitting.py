@@ -10,8 +10,8 @@ import numpy as np
 from ..device.interface import Capabilities
 from ..device.resources import Size
 from ..graph.context import RenderContext
-from ..graph.passes import Pass, max_views, schedule
-from ..graph.slots import SlotValues
+from ..graph.passes import Pass, Step, max_views, schedule
+from ..graph.slots import AnySlot, SlotValues
 from ..graph.view_batch import MAX_VIEWS, ViewBatch
 from ..storage.environments import ENVIRONMENT_VALUES, Environment
 from .retained import RetainedFrame
@@ -47,11 +47,33 @@ def record_split(
         for view in range(count):
             yield from _tiles(context, frame, passes, _some_views(render, environment_of, view, view + 1, 1), view)
     elif count == 1:
-        yield render, frame.record(passes, render, render.outputs), (_ALL, _ALL, _ALL)
+        yield render, record_batch(context, frame, passes, render, render.outputs), (_ALL, _ALL, _ALL)
     else:
         for first, end in _compatible(render):
             for batch, views in _atlases(context, passes, render, environment_of, first, end, _room(context, render)):
-                yield batch, frame.record(passes, batch, batch.outputs), (views, _ALL, _ALL)
+                yield batch, record_batch(context, frame, passes, batch, batch.outputs), (views, _ALL, _ALL)
+
+
+def record_batch(
+    context: RenderContext, frame: RetainedFrame, passes: Sequence[Pass], batch: ViewBatch, outputs: frozenset[AnySlot]
+) -> SlotValues:
+    """Record views that fit one target, through their lens if they have one."""
+    if not batch.requested.lens:
+        return frame.record(passes, batch, outputs)
+    from .lenses import record_through_lens
+
+    def split(nested: RetainedFrame, pinholes: ViewBatch) -> Iterator[Recorded]:
+        return record_split(context, nested, passes, pinholes, lambda _: batch.environment)
+
+    return record_through_lens(context, frame, passes, batch, outputs, split)
+
+
+def _steps(passes: Sequence[Pass], batch: ViewBatch) -> list[Step]:
+    if batch.requested.lens:
+        from .lenses import without_scene
+
+        batch = without_scene(batch)
+    return schedule(passes, batch, batch.outputs)
 
 
 def _compatible(render: ViewBatch) -> Iterator[tuple[int, int]]:
@@ -83,7 +105,7 @@ def _atlases(
     for first in range(start, stop, atlas):
         end = min(first + atlas, stop)
         batch = _some_views(render, environment_of, first, end, atlas)
-        if atlas > 1 and (most := max_views(schedule(passes, batch, batch.outputs), batch, context)) < atlas:
+        if atlas > 1 and (most := max_views(_steps(passes, batch), batch, context)) < atlas:
             yield from _atlases(context, passes, render, environment_of, first, end, most)
         else:
             yield batch, slice(first, end)
@@ -113,12 +135,11 @@ def _tiles(
     """The passes that need the whole picture run once, on a smaller copy. All tiles read that, so no seams show."""
     (width, height), limit = whole.size, context.capabilities.max_texture_size
     side = min(_TILE, limit)
-    shared = frozenset(
-        slot for step in schedule(passes, whole, whole.outputs) if step.run.full_frame for slot in step.wanted
-    )
+    shared = frozenset(slot for step in _steps(passes, whole) if step.run.full_frame for slot in step.wanted)
     shrink = min(2 * side, limit) / max(width, height)
     smaller = replace(whole, size=(math.ceil(width * shrink - 1e-6), math.ceil(height * shrink - 1e-6)))
-    imported = {slot: value for slot, value in frame.record(passes, smaller, shared).items() if slot in shared}
+    drawn = record_batch(context, frame, passes, smaller, shared) if shared else {}
+    imported = {slot: value for slot, value in drawn.items() if slot in shared}
     size = min(side, width), min(side, height)
     for top in range(0, height, side):
         for left in range(0, width, side):
@@ -126,6 +147,6 @@ def _tiles(
             batch = replace(whole, requested=whole.requested.cropped(tile), size=size, tile=tile, imported=imported)
             yield (
                 batch,
-                frame.record(passes, batch, batch.outputs),
+                record_batch(context, frame, passes, batch, batch.outputs),
                 np.s_[view : view + 1, top : top + side, left : left + side],
             )

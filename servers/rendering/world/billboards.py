@@ -4,6 +4,23 @@ import numpy as np
 
 from ....core.arrays import F32, F64, Bools, Ints
 from ..materials.traits import Needs
+from .cameras import CameraArray
+
+
+def facing_axes(cameras: CameraArray, views: Ints | slice, origins: F32 | F64) -> F64:
+    """The `axes` for items whose origins are so placed about their cameras.
+
+    The faces of a cube must agree where they meet, so there items turn to the eye, and not to a picture's plane.
+    """
+    axes = cameras.axes[views]
+    if cameras.ups is None:
+        return axes
+    ups = cameras.ups[views]
+    back = -origins / np.maximum(np.linalg.norm(origins, axis=1, keepdims=True), 1e-30)
+    right = np.cross(ups, back)
+    length = np.linalg.norm(right, axis=1, keepdims=True)
+    right = np.where(length > 1e-6, right / np.maximum(length, 1e-6), axes[:, 0])
+    return np.stack((right, np.cross(back, right), back), axis=1, dtype=np.float64)
 
 
 def face_cameras(transforms: F32, needs: Ints, mirrored: Bools, axes: F64) -> None:

@@ -14,6 +14,7 @@ from ....core.arrays import F32, F64, Bools, Ints
 from ....core.camera import Camera, DefaultPlane
 from ....core.camera_poses import CameraPoses
 from ....core.dataclass import dataclass
+from ....core.lenses import LensModel, lens_of
 from ....core.up import Up, up_vector
 from ..device.resources import Size
 
@@ -24,6 +25,7 @@ _TO_GL_CLIP = np.array(((1, 0, 0, 0), (0, -1, 0, 0), (0, 0, -2, 1), (0, 0, 0, 1)
 Tile = tuple[float, float, float, float]  # left, top, width and height, as shares of a picture
 WHOLE: Tile = (0.0, 0.0, 1.0, 1.0)
 ORTHOGRAPHIC, PERSPECTIVE, FLIP_Y = 0, 1, 2
+_LENS_SHIFT = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +36,10 @@ class CameraArray:
     axes: F64  # rows: right, up, back
     windows: F64  # the picture's centre and half size in x and y: at a depth of 1, if `perspective`
     ranges: F64  # near and far; far may be infinite, if `perspective`
-    projections: Ints  # of PERSPECTIVE and FLIP_Y
+    projections: Ints  # of PERSPECTIVE and FLIP_Y; and above those, which of `lenses` it has, from 1
     unset: Bools | None = None  # which of `ranges` may move to take in the scene; None if none
+    lenses: tuple[LensModel, ...] = ()  # one that serves several windows is here once for each
+    ups: F64 | None = None  # of the cameras that these are cube faces of, if they are
 
     @staticmethod
     def of(cameras: Sequence[Camera], size: Size) -> "CameraArray":
@@ -46,19 +50,24 @@ class CameraArray:
 
     def __getitem__(self, rows: slice | Ints) -> "CameraArray":
         unset = None if self.unset is None else self.unset[rows]
-        return CameraArray(
-            self.positions[rows], self.axes[rows], self.windows[rows], self.ranges[rows], self.projections[rows], unset
-        )
+        columns = self.positions[rows], self.axes[rows], self.windows[rows], self.ranges[rows], self.projections[rows]
+        return CameraArray(*columns, unset, self.lenses, None if self.ups is None else self.ups[rows])
 
     @cached_property
     def key(self) -> bytes:
         """Equal for equal cameras."""
-        columns = self.positions, self.axes, self.windows, self.ranges, self.projections, self.unset
+        columns = self.positions, self.axes, self.windows, self.ranges, self.projections, self.unset, self.ups
         return b"".join([column.tobytes() for column in columns if column is not None])
 
     @cached_property
     def perspective(self) -> bool:
         return bool(self.projections[0] & PERSPECTIVE)
+
+    @property
+    def lens(self) -> LensModel | None:
+        """The first camera's, unless that is a pinhole. Its window is then on the lens's plane."""
+        number = self.projections.item(0) >> _LENS_SHIFT
+        return self.lenses[number - 1] if number else None
 
     @cached_property
     def flip_y(self) -> bool:
@@ -113,13 +122,13 @@ class CameraArray:
         windows = np.stack((centers + self.halves * (2 * corner + extent - 1), halves * extent), axis=1)
         return replace(self, windows=windows)
 
-    def uniforms(self, size: Size, atlas: int = 1, tile: Tile = WHOLE, up: Up = "y") -> F32:
+    def uniforms(self, size: Size, atlas: int = 1, tile: Tile = WHOLE, up: Up = "y", widening: float = 1) -> F32:
         """The `Views` block of `views.glsl`."""
         records = self._records
         if up != "y":
             records = records.copy()
             records[:, 7, 3] = self.positions @ up_vector(up)
-        return np.concatenate((np.array((*size, atlas, 0, *tile), np.float32), records.ravel()))
+        return np.concatenate((np.array((*size, atlas, widening, *tile), np.float32), records.ravel()))
 
     def gl_matrices(self) -> tuple[F64, F64]:
         """The first camera's view and projection matrices, as OpenGL has them."""
@@ -154,15 +163,20 @@ def _of(cameras: Sequence[Camera], size: Size) -> CameraArray:
         each, axis=0
     )
     axes = poses[:, :3, :3].swapaxes(1, 2)
-    projections = np.array([PERSPECTIVE * (lens.height is None) + FLIP_Y * lens.flip_y for lens in lenses]).repeat(each)
+    projections = np.array([PERSPECTIVE * (lens.height is None) + FLIP_Y * lens.flip_y for lens in lenses])
+    numbers: dict[tuple[LensModel, bytes], int] = {}
+    for nth, model in enumerate(map(lens_of, lenses if len(poses) else ())):
+        if model:
+            projections[nth] += numbers.setdefault((model, values[nth, :2].tobytes()), len(numbers) + 1) << _LENS_SHIFT
     unset = np.array([(type(lens.near) is DefaultPlane, type(lens.far) is DefaultPlane) for lens in lenses])
     return CameraArray(
         poses[:, :3, 3],
         axes,
         values[:, :2],
         values[:, 2],
-        projections,
+        projections.repeat(each),
         unset.repeat(each, axis=0) if unset.any() else None,
+        tuple([model for model, _ in numbers]),
     )
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ....core.arrays import F32, F64, Bools, Ints
 from ..materials.traits import Needs
-from .billboards import face_cameras
+from .billboards import face_cameras, facing_axes
 from .cameras import CameraArray
 from .indexing import expand
 from .items import DrawItems
@@ -72,9 +72,11 @@ class Footprints:
 
     @cached_property
     def _transforms(self) -> F32:
-        transforms, axes = self._items.transform.take(self._found, axis=0), self._cameras.axes
+        transforms, cameras = self._items.transform.take(self._found, axis=0), self._cameras
+        views = self._views if len(cameras) > 1 else slice(1)
+        axes = facing_axes(cameras, views, transforms[:, :3, 3] - cameras.positions[views])
         mirrored = self._items.mirrored.take(self._found)
-        face_cameras(transforms, self.needs, mirrored, axes[self._views] if len(axes) > 1 else axes)
+        face_cameras(transforms, self.needs, mirrored, axes)
         return transforms
 
     @cached_property

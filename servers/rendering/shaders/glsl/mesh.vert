@@ -28,7 +28,7 @@ void main() {
     v_centroid = clip.xyw;
 #endif
 #ifdef POINTS
-    gl_PointSize = 1.0;
+    gl_PointSize = views.widening;
 #endif
 
 #ifdef READS_GEOMETRY

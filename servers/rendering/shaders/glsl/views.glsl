@@ -12,6 +12,7 @@ struct Camera {
 UNIFORMS(Views) {
     vec2 size; // of one picture, in pixels
     float count;
+    float widening; // of points and lines
     vec4 tile; // the corner and size of this tile, as shares of a picture too large to draw at once
 #ifdef MANY_VIEWS
     Camera cameras[MANY_VIEWS];

@@ -24,8 +24,9 @@ layout(location = WIDENING_AT) in float a_widening;
 vec4 widened(vec4 clip, int view) {
     if (clip.w <= 0.0) return clip;
     vec2 pixel = (0.5 * clip.xy / clip.w + 0.5) * views.size;
-    vec2 corner = floor(pixel - 0.5 * a_widening + 0.5 + 1.0 / 128.0) + a_widening * vec2(VERTEX_ID & 1, VERTEX_ID >> 1 & 1);
-    return vec4((2.0 * corner / views.size - 1.0) * clip.w, standing_out(clip, view, a_widening));
+    float width = a_widening * views.widening;
+    vec2 corner = floor(pixel - 0.5 * width + 0.5 + 1.0 / 128.0) + width * vec2(VERTEX_ID & 1, VERTEX_ID >> 1 & 1);
+    return vec4((2.0 * corner / views.size - 1.0) * clip.w, standing_out(clip, view, width));
 }
 #else
 layout(location = WIDENING_AT) in vec4 a_widening; // the other end, and the width
@@ -39,8 +40,9 @@ vec4 widened(vec4 clip, int view) {
 #endif
     vec2 along = (other.xy * clip.w - clip.xy * other.w) * views.size * ((VERTEX_ID & 2) == 0 ? 1.0 : -1.0);
     along = unit(vec3(along / max(max(abs(along.x), abs(along.y)), 1e-37), 0.0)).xy;
-    vec2 across = vec2(-along.y, along.x) * a_widening.w * (float(VERTEX_ID & 1) - 0.5);
-    return vec4(clip.xy + 2.0 * (across + NUDGE) / views.size * clip.w, standing_out(clip, view, a_widening.w));
+    float width = a_widening.w * views.widening;
+    vec2 across = vec2(-along.y, along.x) * width * (float(VERTEX_ID & 1) - 0.5);
+    return vec4(clip.xy + 2.0 * (across + NUDGE) / views.size * clip.w, standing_out(clip, view, width));
 }
 #endif
 #endif
