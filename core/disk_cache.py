@@ -3,24 +3,28 @@
 import contextlib
 import functools
 import hashlib
+import importlib.util
 import logging
 import os
 import re
+import sys
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Literal, get_args
 
 from .atomic import DRAFT_PREFIX, write_atomically
+from .version import VERSION
 
 log = logging.getLogger("vitrail")
 
 Kind = Literal["spirv", "tables", "skies"]  # each has a folder
 
 DEFAULT_MEGABYTES = 256
+PREBUILT_PACKAGE = "_vitrail_prebuilt"
+SEAL_SIZE = hashlib.sha256().digest_size
 
-_DIGEST_SIZE = hashlib.sha256().digest_size
-_ENTRY = re.compile(rf"[0-9a-f]{{64}}|{re.escape(DRAFT_PREFIX)}.*")  # the folder may be one that holds other files too
+_ENTRY = rf"[0-9a-f]{{64}}|{re.escape(DRAFT_PREFIX)}.*"  # the folder may be one that holds other files too
 
 
 def cache_folder() -> Path:
@@ -32,23 +36,53 @@ def cache_folder() -> Path:
 
 
 def cached(kind: Kind, inputs: Iterable[bytes | memoryview], make: Callable[[], bytes]) -> bytes:
-    """Return `make()`, from the disk if it was once made from the same `inputs`."""
-    key = hashlib.sha256()
-    for part in inputs:
-        key.update(hashlib.sha256(part).digest())
-    path = cache_folder() / kind / key.hexdigest()
-    with contextlib.suppress(OSError):
-        stored = path.read_bytes()
-        if stored[:_DIGEST_SIZE] == _seal(path, stored[_DIGEST_SIZE:]):
+    """Return `make()`, from the disk if it was once made from the same `inputs`, here or when Vitrail was built."""
+    key = key_of(inputs)
+    return prebuilt(kind, key) or cached_here(kind, key, make)
+
+
+def key_of(inputs: Iterable[bytes | memoryview]) -> str:
+    return hashlib.sha256(b"".join([hashlib.sha256(part).digest() for part in inputs])).hexdigest()
+
+
+def source_of(module: str) -> bytes:
+    """The input that stands for the code which makes an entry. A frozen program has none, but has its version."""
+    try:
+        return Path(sys.modules[module].__file__ or "").read_bytes()
+    except OSError:
+        return VERSION.encode()
+
+
+def prebuilt(kind: Kind, key: str) -> bytes | None:
+    """What `scripts/prebuild.py` made. It is installed as the code is, and so is trusted as much."""
+    for folder in installed_folders(PREBUILT_PACKAGE):
+        with contextlib.suppress(OSError):
+            return Path(folder, kind, key).read_bytes()
+    return None
+
+
+def installed_folders(package: str) -> list[str]:
+    """Those of a package that the build puts beside `vitrail`. A plain checkout has none."""
+    spec = importlib.util.find_spec(package)
+    return list((spec and spec.submodule_search_locations) or ())
+
+
+def cached_here(kind: Kind, key: str, make: Callable[[], bytes]) -> bytes:
+    path = cache_folder() / kind / key
+    with contextlib.suppress(OSError), path.open("rb", buffering=0) as file:
+        seal, content = file.read(SEAL_SIZE), file.readall()
+        if seal == _seal(key, content):
             _mark_used(path)
-            return stored[_DIGEST_SIZE:]
+            return content
     content = make()
-    _store(path, _seal(path, content) + content)
+    _store(path, _seal(key, content) + content)
     return content
 
 
-def _seal(path: Path, content: bytes) -> bytes:
-    return hashlib.sha256(path.name.encode() + content).digest()
+def _seal(key: str, content: bytes) -> bytes:
+    digest = hashlib.sha256(key.encode())
+    digest.update(content)
+    return digest.digest()
 
 
 def _store(path: Path, content: bytes) -> None:
@@ -78,7 +112,7 @@ def _evict(limit: float) -> None:
         with contextlib.suppress(FileNotFoundError), os.scandir(cache_folder() / kind) as files:
             for file in files:
                 with contextlib.suppress(FileNotFoundError):  # another process may be evicting too
-                    if _ENTRY.fullmatch(file.name) and file.is_file():
+                    if re.fullmatch(_ENTRY, file.name) and file.is_file():
                         entries.append((file.stat().st_mtime_ns, file.stat().st_size, file.path))
     total = 0
     for _, size, path in sorted(entries, reverse=True):

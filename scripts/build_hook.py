@@ -1,7 +1,7 @@
-"""Puts glslang, the shader compiler that Vulkan needs, into Vitrail's wheel.
+"""Puts into Vitrail's wheel glslang, the shader compiler that Vulkan needs, and what `prebuild.py` makes.
 
-Its one current build on PyPI is a 10 MB library inside slangpy, which is thirty times that size and has no wheel for
-many Pythons. The library itself needs no Python, so it is copied out of one fixed slangpy wheel for each system.
+glslang's one current build on PyPI is a 10 MB library inside slangpy, which is thirty times that size and has no wheel
+for many Pythons. The library itself needs no Python, so it is copied out of one fixed slangpy wheel for each system.
 
 VITRAIL_WHEEL_PLATFORM names a platform tag to build for instead of this machine, or "any" for a wheel without it.
 """
@@ -9,18 +9,21 @@ VITRAIL_WHEEL_PLATFORM names a platform tag to build for instead of this machine
 import hashlib
 import importlib.util
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 from packaging.tags import platform_tags
 
-# It lies beside `vitrail` and not inside, so that an editable install can have it too.
-PACKAGE = "_vitrail_glslang"
+# They lie beside `vitrail` and not inside, so that an editable install can have them too.
+PACKAGE, PREBUILT_PACKAGE = "_vitrail_glslang", "_vitrail_prebuilt"
 
 
 class Library(NamedTuple):
@@ -57,35 +60,57 @@ LIBRARIES = {
         "37891d9a66e52068a3cafc92bd142ef31dc53b608ab76c4e788d4af68705def7",
     ),
 }
+_WITHOUT_COMPILER = "Vulkan will need glslangValidator on the PATH. OpenGL needs no compiler."
 
 
 class Unavailable(Exception):
     pass
 
 
-class GlslangHook(BuildHookInterface):
+class VitrailHook(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         self._scratch = tempfile.TemporaryDirectory()
-        named = os.environ.get("VITRAIL_WHEEL_PLATFORM")
-        if named == "any":
-            return
-        try:
-            tag = _choose([named] if named else list(platform_tags()))
-            path = _installed(LIBRARIES[tag]) or _download(LIBRARIES[tag], Path(self._scratch.name))
-        except Unavailable as error:
-            if named:
-                raise
-            self.app.display_warning(
-                f"Vitrail is built without its shader compiler: {error}\n"
-                "Vulkan will need glslangValidator on the PATH. OpenGL needs no compiler."
-            )
-            return
+        self._named = os.environ.get("VITRAIL_WHEEL_PLATFORM")
         files = build_data["force_include_editable" if version == "editable" else "force_include"]
-        files[str(path)] = f"{PACKAGE}/{path.name}"
-        build_data.update(pure_python=False, tag=f"py3-none-{tag}")
+        compiler = None
+        with self._or_go_without("its shader compiler", _WITHOUT_COMPILER):
+            if self._named != "any":
+                tag = _choose([self._named] if self._named else list(platform_tags()))
+                compiler = self._fetch(tag)
+                files[str(compiler)] = f"{PACKAGE}/{compiler.name}"
+                build_data.update(pure_python=False, tag=f"py3-none-{tag}")
+        with self._or_go_without("its prebuilt files", "It will make them at its first start."):
+            if compiler and self._named:  # the wheel's own may not run here
+                compiler = next((self._fetch(tag) for tag in platform_tags() if tag in LIBRARIES), None)
+            files[str(_prebuild(Path(self._scratch.name), compiler))] = PREBUILT_PACKAGE
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
         self._scratch.cleanup()
+
+    def _fetch(self, tag: str) -> Path:
+        library, folder = LIBRARIES[tag], Path(self._scratch.name, tag)
+        return _installed(library) or next(folder.glob(f"*/{library.name}"), None) or _download(library, folder)
+
+    @contextmanager
+    def _or_go_without(self, what: str, consequence: str) -> Iterator[None]:
+        """An install goes on. A wheel for a named system is for others, and must be whole."""
+        try:
+            yield
+        except Unavailable as error:
+            if self._named:
+                raise
+            self.app.display_warning(f"Vitrail is built without {what}: {error}\n{consequence}")
+
+
+def _prebuild(scratch: Path, compiler: Path | None) -> Path:
+    command = [sys.executable, "-B", Path(__file__).with_name("prebuild.py"), scratch / PREBUILT_PACKAGE]
+    if compiler:
+        (scratch / PACKAGE).mkdir()
+        shutil.copyfile(compiler, scratch / PACKAGE / compiler.name)
+        command += ["--shaders", "--path", scratch]
+    if (done := subprocess.run(command, capture_output=True)).returncode:
+        raise Unavailable(f"prebuild.py failed.\n{done.stderr.decode(errors='replace').strip()}")
+    return scratch / PREBUILT_PACKAGE
 
 
 def _choose(tags: list[str]) -> str:

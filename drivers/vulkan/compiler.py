@@ -1,13 +1,14 @@
 """GLSL to SPIR-V, by glslang: the library that is installed with Vitrail, or else the program on PATH."""
 
+import ctypes
 import functools
-import importlib.util
 import logging
 from collections.abc import Callable
+from ctypes import c_char_p, c_int, c_size_t, c_void_p
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
-from ...core.disk_cache import cached
+from ...core.disk_cache import cached_here, installed_folders, key_of, prebuilt
 from ...core.errors import DeviceError, ShaderError
 
 log = logging.getLogger("vitrail")
@@ -18,21 +19,21 @@ _Compiler = Callable[[bytes, Stage], tuple[bytes | None, bytes]]  # gives the SP
 _SPIRV_VERSION = 1, 5  # the newest that Vulkan 1.2 takes
 _PROGRAM_TIME_LIMIT = 60  # seconds
 _SLANG_STAGES = {"vertex": 1, "fragment": 5, "compute": 6}
-_SLANG_DECLARATIONS = """
-typedef void (*Sink)(const void *data, size_t size, void *user);
-typedef struct {
-    size_t size;
-    const char *path, *begin, *end;
-    Sink log; void *log_user;
-    Sink output; void *output_user;
-    int stage;
-    unsigned action, optimization, debug;
-    const char *target;
-    int major, minor, patch;
-    const char *entry;
-} Request;
-int glslang_compile_1_2(Request *request);
-"""
+_Sink = ctypes.CFUNCTYPE(None, c_void_p, c_size_t, c_void_p)
+
+
+class _Request(ctypes.Structure):
+    """Slang's glslang_CompileRequest_1_2. It is not declared through cffi, whose C parser takes 50 ms to import."""
+
+    _fields_ = (
+        ("size", c_size_t),
+        *[(name, c_char_p) for name in ("path", "begin", "end")],
+        *[("log", _Sink), ("log_user", c_void_p), ("output", _Sink), ("output_user", c_void_p)],
+        *[(name, c_int) for name in ("stage", "action", "optimization", "debug")],
+        ("target", c_char_p),
+        *[(name, c_int) for name in ("major", "minor", "patch")],
+        ("entry", c_char_p),
+    )
 
 
 def compile_glsl(source: str, stage: Stage, label: str) -> bytes:
@@ -41,15 +42,22 @@ def compile_glsl(source: str, stage: Stage, label: str) -> bytes:
     An error's lines read `ERROR: 0:LINE: ...`, whichever compiler ran.
     """
     code = source.encode(errors="replace")
+    key = key_of((code, stage.encode(), bytes(_SPIRV_VERSION)))
 
     def make() -> bytes:
-        spirv, messages = _find_compiler()(code, stage)
+        # Even for a prebuilt shader: without a compiler the probe must fail, while another driver can still be chosen.
+        compiler = _find_compiler()
+        if packed := prebuilt("spirv", key):
+            import zlib
+
+            return zlib.decompress(packed)
+        spirv, messages = compiler(code, stage)
         if not spirv:
             reasons = messages.decode(errors="replace").strip()
             raise ShaderError(f"The {stage} shader of {label!r} did not compile:\n{reasons}")
         return spirv
 
-    return cached("spirv", (code, stage.encode(), bytes(_SPIRV_VERSION)), make)
+    return cached_here("spirv", key, make)
 
 
 @functools.cache
@@ -64,36 +72,30 @@ def _find_compiler() -> _Compiler:
 
 def _library() -> _Compiler | None:
     """Slang's build of glslang, which scripts/build_hook.py puts in the wheel of each system that has one."""
-    package = importlib.util.find_spec("_vitrail_glslang")
-    folders = (package and package.submodule_search_locations) or ()
+    folders = installed_folders("_vitrail_glslang")
     path = next((path for folder in folders for path in Path(folder).glob("*slang-glslang*")), None)
     if path is None:
         return None
-    import cffi
-
-    ffi: Any = cffi.FFI()
-    ffi.cdef(_SLANG_DECLARATIONS)
     try:
-        entry_point = ffi.dlopen(str(path)).glslang_compile_1_2
+        entry_point = ctypes.CDLL(str(path)).glslang_compile_1_2
     except (OSError, AttributeError) as error:
         log.debug("Cannot use the shader compiler %s: %s", path, error)
         return None
 
     def run(code: bytes, stage: Stage) -> tuple[bytes | None, bytes]:
-        spirv, messages = bytearray(), bytearray()
-        path, text = ffi.new("char[]", b"0"), ffi.new("char[]", code)
-        fields = {
-            "size": ffi.sizeof("Request"),
-            "path": path,
-            "begin": text,
-            "end": text + len(code),
-            "log": ffi.callback("Sink", lambda data, size, _: messages.extend(ffi.buffer(data, size))),
-            "output": ffi.callback("Sink", lambda data, size, _: spirv.extend(ffi.buffer(data, size))),
-            "stage": _SLANG_STAGES[stage],
-            "major": _SPIRV_VERSION[0],
-            "minor": _SPIRV_VERSION[1],
-        }
-        failed = entry_point(ffi.new("Request*", fields))
+        spirv, messages, text = bytearray(), bytearray(), ctypes.create_string_buffer(code)
+        request = _Request(
+            size=ctypes.sizeof(_Request),
+            path=b"0",
+            begin=ctypes.addressof(text),
+            end=ctypes.addressof(text) + len(code),
+            log=_Sink(lambda data, size, _: messages.extend(ctypes.string_at(data, size))),
+            output=_Sink(lambda data, size, _: spirv.extend(ctypes.string_at(data, size))),
+            stage=_SLANG_STAGES[stage],
+            major=_SPIRV_VERSION[0],
+            minor=_SPIRV_VERSION[1],
+        )
+        failed = entry_point(ctypes.byref(request))
         return None if failed else bytes(spirv), bytes(messages)
 
     return run

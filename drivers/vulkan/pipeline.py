@@ -1,59 +1,21 @@
-"""Graphics and compute pipelines, and the prelude that makes the interface's GLSL into Vulkan's."""
+"""Graphics and compute pipelines."""
 
 from contextlib import ExitStack
 from typing import Any, NamedTuple
 
-from ...servers.rendering.device.pipeline import BindLayout, ComputePipeline, Pipeline
-from .. import late_depth
-from . import old_lavapipe
+from ...servers.rendering.device.pipeline import ComputePipeline, Pipeline
 from .adapter import PhysicalDevice
 from .api import NULL, VK, Functions, Handle, Struct, array, check, ffi, string, struct
 from .compiler import Stage, compile_glsl
 from .conversions import BLEND_FACTORS, COMPARES, CULL_MODES, SHADER_STAGES, TOPOLOGIES, VERTEX_FORMATS
+from .glsl import stage_sources
 
-_PRELUDE = """\
-#version 450
-#define UNIFORMS(name) layout(std140, PLACE_OF_##name) uniform name
-#define TEXTURE(type, name) layout(PLACE_OF_##name) uniform type name
-#define IMAGE(format, type, name) layout(format, PLACE_OF_##name) uniform writeonly type name
-#define STORAGE(name) layout(std430, PLACE_OF_##name) buffer name
-#define VARYING(n) layout(location = n)
-#define VARYING_2D(n) layout(location = n) noperspective
-#define VERTEX_ID gl_VertexIndex
-#define POINT_COORD gl_PointCoord
-#define EMIT_POSITION(clip) gl_Position = (clip)
-"""
 _RGBA = 0b1111  # VkColorComponentFlags
 
 
 class VulkanPipeline(NamedTuple):
     handle: Handle
     layout: Handle
-
-
-def with_prelude(source: str, groups: tuple[BindLayout, ...]) -> str:
-    places = "".join(
-        f"#define PLACE_OF_{binding.name} set = {number}, binding = {index}\n"
-        for number, group in enumerate(groups)
-        for index, binding in enumerate(group)
-    )
-    return f"{_PRELUDE}{places}#line 1\n{source}"
-
-
-def stage_sources(
-    pipeline: Pipeline | ComputePipeline, *, is_old_lavapipe: bool, tests_depth_late: bool
-) -> dict[Stage, str]:
-    """What the compiler is given."""
-
-    def whole(source: str) -> str:
-        return with_prelude(old_lavapipe.with_gaps(source) if is_old_lavapipe else source, pipeline.groups)
-
-    if isinstance(pipeline, ComputePipeline):
-        return {"compute": whole(pipeline.source)}
-    fragment = whole(pipeline.fragment)
-    if tests_depth_late and late_depth.suits(pipeline):
-        fragment = late_depth.BY_STENCIL_EXPORT.around(fragment)
-    return {"vertex": whole(pipeline.vertex), "fragment": fragment}
 
 
 def create_pipeline(

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...core.arrays import F32
 from ...core.camera import basis_facing
+from ...core.disk_cache import cached, source_of
 
 WIDTH = 256
 
@@ -33,14 +34,20 @@ _SOFTNESS = 0.3  # the part of a box's half size over which it fades, to either 
 
 
 def studio_panorama() -> F32:
+    grey = cached("skies", (source_of(__name__), source_of(basis_facing.__module__)), _radiance)
+    return np.repeat(np.frombuffer(grey, np.float32).reshape(WIDTH // 2, WIDTH, 1), 3, axis=2)
+
+
+def _radiance() -> bytes:
+    """In double precision, so that every machine rounds to the same values."""
     longitude = ((np.arange(WIDTH) + 0.5) / WIDTH - 0.5) * 2 * np.pi
     polar = (np.arange(WIDTH // 2)[:, None] + 0.5) / (WIDTH // 2) * np.pi
     x, y, z = np.broadcast_arrays(np.sin(polar) * np.cos(longitude), np.cos(polar), np.sin(polar) * np.sin(longitude))
-    directions = np.array([x.ravel(), y.ravel(), z.ravel()], np.float32)
-    radiance = np.interp(directions[1], _HEIGHTS, _ROOM).astype(np.float32)
+    directions = np.array([x.ravel(), y.ravel(), z.ravel()])
+    radiance = np.interp(directions[1], _HEIGHTS, _ROOM)
     for box in _BOXES:
-        local = basis_facing(np.array(box.towards), np.array((0.0, 1.0, 0.0))).T.astype(np.float32) @ directions
-        on_plane = abs(local[:2]) / (np.maximum(-local[2], 1e-6) * np.array(box.half_size, np.float32)[:, None])
+        local = basis_facing(np.array(box.towards), np.array((0.0, 1.0, 0.0))).T @ directions
+        on_plane = abs(local[:2]) / (np.maximum(-local[2], 1e-6) * np.array(box.half_size)[:, None])
         inside = np.clip(0.5 + (1 - on_plane) / (2 * _SOFTNESS), 0, 1)
         radiance += box.radiance * (inside * inside * (3 - 2 * inside)).prod(axis=0)
-    return np.repeat(radiance.reshape(WIDTH // 2, WIDTH, 1), 3, axis=2)
+    return radiance.astype(np.float32).tobytes()

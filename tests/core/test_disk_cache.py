@@ -1,5 +1,5 @@
 import pytest
-from vitrail.core.disk_cache import cached
+from vitrail.core.disk_cache import PREBUILT_PACKAGE, cached, key_of
 
 
 @pytest.fixture
@@ -40,3 +40,12 @@ def test_a_limit_of_0_empties_it_of_our_files_alone(is_made, tmp_path, monkeypat
 def test_a_limit_that_is_no_size_gives_one_warning(is_made, monkeypatch, caplog, limit):
     monkeypatch.setenv("VITRAIL_CACHE_MB", limit)
     assert [is_made("a"), is_made("b"), is_made("a"), len(caplog.records)] == [1, 1, 0, 1]
+
+
+def test_a_prebuilt_entry_serves_only_the_inputs_that_it_was_made_from(is_made, tmp_path, monkeypatch):
+    folder = tmp_path / "site" / PREBUILT_PACKAGE / "tables"
+    folder.mkdir(parents=True)
+    (folder / key_of([b"built"])).write_bytes(bytes(8))
+    monkeypatch.syspath_prepend(tmp_path / "site")
+
+    assert [is_made(name, "tables", 8) for name in ("built", "built, then edited")] == [False, True]

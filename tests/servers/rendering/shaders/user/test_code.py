@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from vitrail.drivers.vulkan.compiler import compile_glsl
-from vitrail.drivers.vulkan.pipeline import with_prelude
+from vitrail.drivers.vulkan.glsl import with_prelude
 from vitrail.servers.rendering.device.pipeline import Binding, Pipeline, TargetLayout
 from vitrail.servers.rendering.shaders.source import compose
 from vitrail.servers.rendering.shaders.user import parse_shader, read_shader

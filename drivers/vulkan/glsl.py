@@ -1,0 +1,44 @@
+"""Makes the interface's GLSL into Vulkan's."""
+
+from ...servers.rendering.device.pipeline import BindLayout, ComputePipeline, Pipeline
+from .. import late_depth
+from . import old_lavapipe
+from .compiler import Stage
+
+_PRELUDE = """\
+#version 450
+#define UNIFORMS(name) layout(std140, PLACE_OF_##name) uniform name
+#define TEXTURE(type, name) layout(PLACE_OF_##name) uniform type name
+#define IMAGE(format, type, name) layout(format, PLACE_OF_##name) uniform writeonly type name
+#define STORAGE(name) layout(std430, PLACE_OF_##name) buffer name
+#define VARYING(n) layout(location = n)
+#define VARYING_2D(n) layout(location = n) noperspective
+#define VERTEX_ID gl_VertexIndex
+#define POINT_COORD gl_PointCoord
+#define EMIT_POSITION(clip) gl_Position = (clip)
+"""
+
+
+def with_prelude(source: str, groups: tuple[BindLayout, ...]) -> str:
+    places = "".join(
+        f"#define PLACE_OF_{binding.name} set = {number}, binding = {index}\n"
+        for number, group in enumerate(groups)
+        for index, binding in enumerate(group)
+    )
+    return f"{_PRELUDE}{places}#line 1\n{source}"
+
+
+def stage_sources(
+    pipeline: Pipeline | ComputePipeline, *, is_old_lavapipe: bool, tests_depth_late: bool
+) -> dict[Stage, str]:
+    """What the compiler is given."""
+
+    def whole(source: str) -> str:
+        return with_prelude(old_lavapipe.with_gaps(source) if is_old_lavapipe else source, pipeline.groups)
+
+    if isinstance(pipeline, ComputePipeline):
+        return {"compute": whole(pipeline.source)}
+    fragment = whole(pipeline.fragment)
+    if tests_depth_late and late_depth.suits(pipeline):
+        fragment = late_depth.BY_STENCIL_EXPORT.around(fragment)
+    return {"vertex": whole(pipeline.vertex), "fragment": fragment}
