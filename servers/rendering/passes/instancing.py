@@ -92,6 +92,11 @@ class DrawList:
             )
         ]
 
+    def of_glass(self, draws: list[InstancedDraw], glass: bool = True) -> list[InstancedDraw]:
+        """Those of the draws that refract, or else the others."""
+        refracts = (self.bins.needs & Needs.REFRACTION != 0).tolist()
+        return [draw for draw in draws if refracts[draw.key >> 1] == glass]
+
     def draws(
         self,
         encoder: Encoder,

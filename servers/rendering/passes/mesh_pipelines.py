@@ -47,6 +47,7 @@ class MeshPass(NamedTuple):
     peels: bool = False  # it finds depth layers, for which every surface is tested
     offsets_faces: bool = False  # it pushes triangles back by a pixel's worth of their slope
     numbers_faces: bool = False  # it draws triangles without their indices, to know which is which
+    keeps_depth: bool = False  # it only tests the depth buffer
 
 
 SHADING = MeshPass(shades=True, reads_material=True)
@@ -102,7 +103,7 @@ def _describe(pipelines: Pipelines, key: MeshKey) -> Pipeline:
         clockwise=key.mirrored,
         blend=_BLENDS[traits.blend] if purpose.shades else None,
         depth_compare="greater_equal" if traits.depth_test or purpose.casts or purpose.peels else "always",
-        write_depth=traits.depth_write or not purpose.shades,
+        write_depth=(traits.depth_write or not purpose.shades) and not purpose.keeps_depth,
         depth_bias=_FACE_OFFSET if purpose.offsets_faces and has_faces else None,
         clip_distances=2 * ("CLIP_TO_VIEW" in pass_defines),
     )

@@ -12,7 +12,7 @@ from ..shaders.bindings import Bindings
 from .geometry import MAX_ATTACHMENTS, PREPASS_DEPTH, attach_outputs, depth_buffer, surface_outputs
 from .instancing import DRAW_LIST
 from .mesh_pipelines import SHADING
-from .refraction import REFRACTION
+from .refraction import BEHIND_GLASS
 from .scene_targets import BACKDROP, LABEL, SCENE, TONE_MAPPED, background_bindings, debanding, tone_mapping
 from .sky import sky_draw
 from .ssao import OCCLUSION
@@ -20,8 +20,12 @@ from .ssao import OCCLUSION
 
 def _draw_into_scene(encoder: Encoder) -> None:
     scene, draw_list = encoder.require(SCENE), encoder.require(DRAW_LIST)
-    lit = scene.outputs | encoder.bindings(VIEWS, LIGHTING, OCCLUSION, REFRACTION)
-    scene.render(encoder, draw_list.draws(encoder, draw_list.opaque, SHADING, lit, scene.layout))
+    has_glass = encoder.batch.visibility.sees(Needs.REFRACTION)
+    opaque = draw_list.of_glass(draw_list.opaque, False) if has_glass else draw_list.opaque
+    if behind := encoder.read(BEHIND_GLASS):
+        scene = behind.added_to(scene)
+    lit = scene.outputs | encoder.bindings(VIEWS, LIGHTING, OCCLUSION)
+    scene.render(encoder, draw_list.draws(encoder, opaque, SHADING, lit, scene.layout))
 
 
 def _draw_into_picture(encoder: Encoder) -> None:
@@ -53,7 +57,7 @@ def _needs_no_scene_targets(batch: ViewBatch) -> bool:
 OPAQUE = Pass(
     name=LABEL,
     record=_draw_into_scene,
-    reads=(SCENE, VIEWS, DRAW_LIST, LIGHTING, OCCLUSION, REFRACTION),
+    reads=(SCENE, VIEWS, DRAW_LIST, LIGHTING, OCCLUSION, BEHIND_GLASS),
     writes=(SCENE,),
 )
 # Where the picture stays the same, one pass does the work of the geometry, opaque, sky and output passes.

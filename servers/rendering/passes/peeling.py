@@ -38,6 +38,7 @@ def peel(
     *,
     msaa: int = 1,
     behind: Iterable[InstancedDraw] = (),
+    label: str = "depth layer",
 ) -> list[Bindings]:
     """What restricts a shader to each of up to so many layers, from back to front.
 
@@ -60,7 +61,7 @@ def peel(
     previous, restrictions = find(0, behind, peeling, _BEFORE_ALL), list[Bindings]()
     current = following(1, previous)
     for nth in range(1, layers + 1):
-        after, layer = following(nth + 1, current), encoder.target(f"depth layer {nth}", Format.RG32F)
+        after, layer = following(nth + 1, current), encoder.target(f"{label} {nth}", Format.RG32F)
         bindings = Bindings.of(*["LAST"] * (nth == layers), previous=previous, current=current, next=after)
         draw = encoder.fullscreen("depth_layer.frag", bindings, TargetLayout((layer.format,)))
         encoder.render([Attachment(layer)], None, [draw._replace(scissor=scissor)], _LABEL)

@@ -21,7 +21,8 @@ def sky_draw(encoder: Encoder, outputs: Bindings, targets: TargetLayout) -> Draw
     bindings = outputs | encoder.bindings(VIEWS, ENVIRONMENT) | Bindings.of(panorama=panorama)
     if (procedural := encoder.batch.sky.procedural) and procedural.sun_size:
         bindings |= Bindings.of(f"SUN_RADIUS {math.radians(procedural.sun_size / 2):e}")
-    return encoder.fullscreen("sky.frag", bindings, targets, depth_compare="greater_equal")
+    compare = "greater_equal" if targets.depth else "always"
+    return encoder.fullscreen("sky.frag", bindings, targets, depth_compare=compare)
 
 
 def _record(encoder: Encoder) -> None:

@@ -2,7 +2,7 @@
 
 from ..device.resources import LINEAR_CLAMP, NEAREST_CLAMP, Format, Sampled
 from ..graph.encoder import Encoder
-from ..graph.passes import Pass, one_view
+from ..graph.passes import Pass
 from ..graph.slots import VIEWS, Slot
 from ..shaders.bindings import Bindings
 from .environment import ENVIRONMENT
@@ -28,6 +28,5 @@ SSAO = Pass(
     reads=(VIEWS, ENVIRONMENT, DEPTH, NORMAL),
     writes=(OCCLUSION,),
     enabled=lambda batch: batch.environment.occlusion,
-    max_views=one_view,
     full_frame=True,
 )

@@ -7,7 +7,10 @@ void main() {
 #if defined(DISPLAY_READY)
     out_display = vec4(encode_srgb(background.rgb), background.a);
 #elif defined(COVERS)
-    out_light = vec4(background.rgb * background.a, background.a);
+    out_behind_glass = vec4(background.rgb * background.a, background.a);
+#elif defined(OUT_BEHIND_GLASS)
+    background = environment.background;
+    out_behind_glass = vec4(mix(environment.ambient * environment.exposure, background.rgb, background.a), 1.0 - background.a);
 #else
     vec4 light = vec4(background.rgb * background.a, 0.0); // see BACKGROUND_IN_SCENE in `composite.frag`
     write_both(light, light);

@@ -20,7 +20,8 @@ vec3 tonemap_premultiplied(vec4 light) {
 // Glow is light, so it adds what it changes of the tone-mapped light.
 vec4 with_glow(vec4 color) {
     vec4 light = min(texelFetch(scene_light, ivec2(gl_FragCoord.xy), 0), vec4(vec3(HALF_MAX), 1.0));
-    vec3 spread = texture(glow, in_whole(gl_FragCoord.xy / views.size)).rgb * environment.glow_intensity;
+    vec2 uv = pixel_in_whole(FRAGMENT_VIEW, gl_FragCoord.xy);
+    vec3 spread = texture(glow, in_stack(FRAGMENT_VIEW, uv, float(textureSize(glow, 0).y) / views.count)).rgb * environment.glow_intensity;
     // Over the background, it has no surface to lie on, so it covers as much as it is bright.
     vec4 alone = vec4(spread, min(max3(spread), 1.0)), glowing = light + vec4(spread, (1.0 - light.a) * alone.a);
     vec3 before = tonemap_premultiplied(light);

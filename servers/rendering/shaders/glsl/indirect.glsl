@@ -48,13 +48,27 @@ vec3 incoming(Surroundings around, vec3 direction, float roughness) {
 }
 
 #ifdef TRANSMISSION
+#include "refraction.glsl"
 TEXTURE(sampler2D, refraction);
+
+vec4 behind_glass(vec2 uv, float level) {
+    uv.y = saturate(uv.y) * glass_image.rows / glass_image.stride;
+#ifdef MANY_VIEWS
+    // Each level has its own margin towards the next view.
+    level = clamp(level, 0.0, log2(glass_image.stride));
+    float finer = floor(level), rows = glass_image.stride * exp2(-finer);
+    vec4 light = textureLod(refraction, in_stack(FRAGMENT_VIEW, uv, rows), finer);
+    return mix(light, textureLod(refraction, in_stack(FRAGMENT_VIEW, uv, max(0.5 * rows, 1.0)), finer + 1.0), level - finer);
+#else
+    return textureLod(refraction, uv, level);
+#endif
+}
 
 vec4 refracted(Surface s, Shading at, float ior) {
     // The Khronos viewer's blur, as a share of the picture's height, so that every size shows the same.
-    float level = 10.0 * s.roughness * blur_by_ior(ior) + log2(float(textureSize(refraction, 0).y) / 1024.0);
-    vec2 uv = in_whole(project(0, at.position + inner_path(s, at, ior)));
-    return textureLod(refraction, uv, s.roughness > 0.0 ? level : 0.0);
+    float level = 10.0 * s.roughness * blur_by_ior(ior) + log2(glass_image.rows / 1024.0);
+    vec2 uv = in_whole(project(FRAGMENT_VIEW, at.position + inner_path(s, at, ior)));
+    return behind_glass(uv, s.roughness > 0.0 ? level : 0.0);
 }
 
 // Its alpha is the share that is to be tone-mapped.
@@ -117,7 +131,11 @@ vec3 from_surroundings(Surface s, Shading at, vec3 ambient, float under_sheen, i
     light = mix(light, incoming(around, reflect(-at.to_eye, s.clearcoat_normal), s.clearcoat_roughness), at.coat);
 #endif
 #if defined(SCREEN_OCCLUSION) && !defined(BLEND) && !defined(TRANSMISSION)
-    light *= textureLod(screen_occlusion, in_whole(gl_FragCoord.xy / views.size), 0.0).r;
+#ifdef MANY_VIEWS
+    light *= texelFetch(screen_occlusion, ivec2(gl_FragCoord.xy), 0).r;
+#else
+    light *= textureLod(screen_occlusion, pixel_in_whole(0, gl_FragCoord.xy), 0.0).r;
+#endif
 #endif
     return light * s.occlusion;
 }

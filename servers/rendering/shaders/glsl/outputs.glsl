@@ -9,10 +9,16 @@ layout(location = OUT_LIGHT) out vec4 out_light;
 #ifdef OUT_DISPLAY
 layout(location = OUT_DISPLAY) out vec4 out_display;
 #endif
+#ifdef OUT_BEHIND_GLASS
+layout(location = OUT_BEHIND_GLASS) out vec4 out_behind_glass; // see `passes/refraction.py`
+#endif
 
 void write_both(vec4 light, vec4 display) {
 #ifdef OUT_LIGHT
     out_light = light;
+#endif
+#if defined(OUT_BEHIND_GLASS) && defined(BLEND)
+    out_behind_glass = light;
 #endif
 #ifdef OUT_DISPLAY
     out_display = display;
@@ -46,9 +52,10 @@ void write_color(vec3 light, float alpha, float exact) {
     // What is brighter than white also outshines what is behind it, as a glint on a window does.
     vec3 glare = (1.0 - alpha) * displayed(alpha * max(light - 1.0, 0.0), exact);
     write_both(vec4(light * alpha, alpha), vec4(displayed(light, exact) * alpha + glare, alpha));
-#elif defined(BEHIND_GLASS)
-    out_light = vec4(light, 1.0 - exact);
 #else
+#ifdef OUT_BEHIND_GLASS
+    out_behind_glass = vec4(light, 1.0 - exact);
+#endif
     write_both(vec4(light, 1.0), vec4(displayed(light, exact), 1.0));
 #endif
 }

@@ -7,11 +7,14 @@ TEXTURE(sampler2D, depths);
 TEXTURE(sampler2D, normals);
 layout(location = 0) out float out_open;
 
+int view;
+ivec2 size, corner; // of its picture
+
 // Where the pixel's surface lies, and whether there is one.
 vec4 surface_at(ivec2 pixel) {
-    ivec2 inside = clamp(pixel, ivec2(0), ivec2(views.size) - 1);
-    float depth = texelFetch(depths, inside, 0).r;
-    return vec4(unproject(0, vec2(inside) + 0.5, depth), float(depth != 0.0 && inside == pixel));
+    ivec2 inside = clamp(pixel, ivec2(0), size - 1);
+    float depth = texelFetch(depths, corner + inside, 0).r;
+    return vec4(unproject(view, vec2(inside) + 0.5, depth), float(depth != 0.0 && inside == pixel));
 }
 
 #ifdef BLUR
@@ -20,9 +23,9 @@ TEXTURE(sampler2D, noisy);
 float openness(ivec2 pixel, vec3 position, vec3 normal) {
     vec2 sum = vec2(0.0);
     for (int nth = 0; nth < 16; nth++) {
-        ivec2 other = clamp(pixel + ivec2(nth & 3, nth >> 2) - 2, ivec2(0), ivec2(views.size) - 1);
+        ivec2 other = clamp(pixel + ivec2(nth & 3, nth >> 2) - 2, ivec2(0), size - 1);
         float apart = abs(dot(surface_at(other).xyz - position, normal)) / environment.occlusion_radius;
-        sum += vec2(texelFetch(noisy, other, 0).r, 1.0) * saturate(1.0 - 8.0 * apart);
+        sum += vec2(texelFetch(noisy, corner + other, 0).r, 1.0) * saturate(1.0 - 8.0 * apart);
     }
     return pow(max(sum.x / max(sum.y, 1e-4), 1e-4), environment.occlusion_intensity);
 }
@@ -36,10 +39,10 @@ float sky_up_to(float horizon, float tilt) { return cos(tilt) + 2.0 * horizon * 
 // Jimenez and others (2016): find the horizons in slices through the view ray, and integrate between them.
 float openness(ivec2 pixel, vec3 position, vec3 normal) {
     float radius = environment.occlusion_radius;
-    vec3 right = normalize(views.cameras[0].rays[0]), down = normalize(views.cameras[0].rays[1]);
-    vec3 to_eye = normalize(unproject(0, vec2(pixel) + 0.5, 0.0) - unproject(0, vec2(pixel) + 0.5, 1.0));
-    vec2 reach = (project(0, position + radius * (right + down)) - project(0, position)) * views.size;
-    reach *= min(FURTHEST * views.size.y / max(reach.y, 1e-6), 1.0);
+    vec3 right = normalize(CAMERA(view).rays[0]), down = normalize(CAMERA(view).rays[1]);
+    vec3 to_eye = normalize(unproject(view, vec2(pixel) + 0.5, 0.0) - unproject(view, vec2(pixel) + 0.5, 1.0));
+    vec2 reach = (project(view, position + radius * (right + down)) - project(view, position)) * views.size;
+    reach *= min(FURTHEST * float(size.y) / max(reach.y, 1e-6), 1.0);
     int phase = 4 * (pixel.y & 3) + (pixel.x & 3);
     vec2 jitter = (vec2(phase * 7 & 15, phase * 11 & 15) + 0.5) / 16.0;
 
@@ -68,7 +71,10 @@ float openness(ivec2 pixel, vec3 position, vec3 normal) {
 #endif
 
 void main() {
-    ivec2 pixel = ivec2(gl_FragCoord.xy);
+    view = FRAGMENT_VIEW;
+    size = ivec2(round(views.size / views.tile.zw));
+    corner = ivec2(0, view * int(views.size.y));
+    ivec2 pixel = ivec2(gl_FragCoord.xy) - corner;
     vec4 here = surface_at(pixel);
-    out_open = here.w > 0.0 ? openness(pixel, here.xyz, texelFetch(normals, pixel, 0).xyz) : 1.0;
+    out_open = here.w > 0.0 ? openness(pixel, here.xyz, texelFetch(normals, corner + pixel, 0).xyz) : 1.0;
 }

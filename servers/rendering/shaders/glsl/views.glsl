@@ -56,6 +56,17 @@ vec2 in_picture(int view, vec2 pixel) {
 vec2 in_whole(vec2 uv) { return views.tile.xy + uv * views.tile.zw; }
 vec2 in_tile(vec2 uv) { return (uv - views.tile.xy) / views.tile.zw; }
 
+// Texture coordinates in an image of so many rows for each view, from those in one view. No filter reaches the next.
+vec2 in_stack(int view, vec2 uv, float rows) {
+#ifdef MANY_VIEWS
+    uv.y = (clamp(uv.y, 0.5 / rows, 1.0 - 0.5 / rows) + float(view)) / views.count;
+#endif
+    return uv;
+}
+
+// Texture coordinates in an image of the whole picture, from a pixel of the target.
+vec2 pixel_in_whole(int view, vec2 pixel) { return in_whole(pixel / views.size - vec2(0.0, float(view))); }
+
 // The inverse of `unproject`: texture coordinates in the picture.
 vec2 project(int view, vec3 position) {
     vec4 clip = vec4(position, 1.0) * CAMERA(view).clip;
