@@ -1,7 +1,9 @@
 """Drawing scenes into arrays."""
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from numbers import Integral
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..core.arrays import Array
 from ..core.camera import Camera
@@ -32,6 +34,18 @@ def picture_size(size: object, cameras: object) -> tuple[int, int]:
     return as_picture_size(own[0] if own else DEFAULT_SIZE)
 
 
+Progress = Callable[[float], object] | bool
+
+
+class Sampling(NamedTuple):
+    """The keywords of `Scene.render` for traced light."""
+
+    samples: int = 0
+    seed: int = 0
+    denoise: bool = True
+    progress: Progress = False
+
+
 class OffscreenViewport:
     """The viewport that all the scenes of a server render through. It is made at its first use."""
 
@@ -48,6 +62,7 @@ class OffscreenViewport:
         outputs: Sequence[str],
         out: Mapping[str, Array] | None,
         flow_to: "Snapshot | None" = None,
+        sampling: Sampling = Sampling(),  # noqa: B008 - a tuple
     ) -> Frame:
         """There is one scenario for all cameras, or one for each."""
         server = self._server
@@ -55,9 +70,17 @@ class OffscreenViewport:
         self._viewport = viewport = self._viewport or server.viewport_create()
         server.viewport_set_msaa_3d(viewport, msaa)
         server.viewport_set_scenario(viewport, scenario)
-        return server.viewport_render(
-            viewport, cameras, scenarios=each, size=size, outputs=outputs, out=out, flow_to=flow_to
-        )
+        samples, seed, denoise, progress = sampling
+        with ExitStack() as shown:
+            if progress is True and isinstance(samples, Integral) and samples:
+                from ..core.progress_line import ProgressLine
+
+                progress = shown.enter_context(ProgressLine())
+            report = None if isinstance(progress, bool) else progress
+            server.viewport_set_samples(viewport, samples, seed=seed, denoise=denoise, progress=report)
+            return server.viewport_render(
+                viewport, cameras, scenarios=each, size=size, outputs=outputs, out=out, flow_to=flow_to
+            )
 
     def free(self) -> None:
         free_living(self._server, [self._viewport or 0])

@@ -43,7 +43,7 @@ from .nodes.player import AnimationPlayer
 from .nodes.sync import NodeSync
 from .nodes.table import MAX_ID
 from .nodes.variants import apply_variant, variant_names
-from .offscreen import OffscreenViewport, picture_size
+from .offscreen import OffscreenViewport, Progress, Sampling, picture_size
 from .picking import OUTPUTS, Hit, pick
 from .placing import FilePlacing, blamed_on_file, index_of, model_file
 from .prefab_cache import ModelFile, PrefabCache
@@ -449,6 +449,10 @@ class Scene(FilePlacing):
         tonemap: Tonemap | _Default = AS_SET,
         exposure: float | _Default = AS_SET,
         msaa: int = 4,
+        samples: int = 0,
+        seed: int = 0,
+        denoise: bool = True,
+        progress: Progress = True,
         shadows: bool | _Default = AS_SET,
         environment_rotation: float | _Default = AS_SET,
         environment_strength: float | _Default = AS_SET,
@@ -460,6 +464,9 @@ class Scene(FilePlacing):
         A camera may be a node with one, or its name. `size` is by default that of a camera from intrinsics, or
         else (640, 480). `out` holds arrays to fill. `flow` leads to the snapshot `flow_to`. The keywords of
         `set_environment` count for this picture alone. Those left out are as that call set them, or else its defaults.
+
+        With `samples`, light is traced along so many paths through each pixel, and a `seed` gives one picture.
+        `progress` is a function that takes the share that is done. True shows that on standard error, after a while.
         """
         camera = cameras_of(self._sync, camera)
         scenario, (width, height) = self.scenario, picture_size(size, camera)
@@ -470,7 +477,8 @@ class Scene(FilePlacing):
         given = environment, background, tonemap, exposure, shadows, environment_rotation, environment_strength
         keywords = zip(EnvironmentSettings._fields, given, strict=True)
         with self._environment.overridden({name: value for name, value in keywords if value is not AS_SET}):
-            return self._viewport.draw(scenario, camera, (width, height), msaa, outputs, out, flow_to)
+            sampling = Sampling(samples, seed, denoise, progress)
+            return self._viewport.draw(scenario, camera, (width, height), msaa, outputs, out, flow_to, sampling)
 
     @guarded
     def snapshot(self, camera: CameraLike | Sequence[CameraLike] | NodeArray | None = None) -> "Snapshot":

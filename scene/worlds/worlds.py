@@ -24,7 +24,7 @@ from ..nodes.node_array import NodeArray
 from ..nodes.property_array import of_property, read_only
 from ..nodes.slots import positions_in
 from ..nodes.sync import FIRST_SERVER_ID, NodeSync
-from ..offscreen import OffscreenViewport, picture_size
+from ..offscreen import OffscreenViewport, Progress, Sampling, picture_size
 from ..rids import free_living
 from ..skies.environment import EnvironmentSettings, SceneEnvironment
 from .world_nodes import WorldNodes
@@ -166,6 +166,10 @@ class Worlds:
         size: tuple[int, int] | None = None,
         outputs: Sequence[str] = ("color",),
         msaa: int = 4,
+        samples: int = 0,
+        seed: int = 0,
+        denoise: bool = True,
+        progress: Progress = True,
         out: Mapping[str, Array] | None = None,
         flow_to: "Snapshot | None" = None,
         **look: Any,
@@ -186,7 +190,8 @@ class Worlds:
             self._send_looks({name: values for name, values in self._looks.items() if _LOOKS[name][1] not in look})
             self._sync.lights.cast_shadows(bool(self._environment.applied.shadows))
             viewport = companion(self._server, OffscreenViewport)
-            return viewport.draw(self._scenarios, cameras, size, msaa, outputs, out, flow_to)
+            sampling = Sampling(samples, seed, denoise, progress)
+            return viewport.draw(self._scenarios, cameras, size, msaa, outputs, out, flow_to, sampling)
 
     @guarded
     def snapshot(self, camera: Camera | Node | str | Sequence[Camera] | None = None) -> "Snapshot":

@@ -36,6 +36,15 @@ class DeviceCulling(NamedTuple):
     least_in_bin: int
 
 
+class Tracing(NamedTuple):
+    """How a viewport's light is path traced."""
+
+    samples: int  # for each pixel
+    seed: int = 0
+    denoise: bool = True
+    at_once: bool = False  # each frame takes them all, as a render to arrays always does
+
+
 def cascade_size(atlas_size: int) -> int:
     """Godot's atlas holds four cascades."""
     return atlas_size // 2

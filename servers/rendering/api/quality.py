@@ -1,16 +1,46 @@
 """Trading quality for speed while a program runs. The project's settings give the first values."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from ....core.checks import as_bool, as_integer, as_number
+from ....core.errors import UsageError
 from ....core.rid import RIDLike
-from ..options import cascade_size, lamp_map_size
+from ..options import Tracing, cascade_size, lamp_map_size
 from .base import Calls
 
 _LARGEST_ATLAS = 16384
+MAX_SAMPLES = 65_535
 
 
 class QualityCalls(Calls):
+    def viewport_set_samples(
+        self,
+        viewport: RIDLike,
+        samples: int,
+        *,
+        seed: int = 0,
+        denoise: bool = True,
+        progressive: bool = True,
+        progress: Callable[[float], object] | None = None,
+    ) -> None:
+        """Trace the light, with up to 65,535 paths through each pixel. 0 only rasterises.
+
+        `viewport_render` takes all the samples at once, and calls `progress` with the share that is done. An exception
+        from that ends the render. An active viewport is rasterised while anything in it changes, and refines its
+        picture over the still frames that follow; without `progressive`, every frame is complete.
+        """
+        stored, count = self._renderer.viewports[viewport], as_integer(samples, "samples", 0, MAX_SAMPLES)
+        choices = as_integer(seed, "seed", 0, 2**32 - 1), as_bool(denoise, "denoise")
+        at_once = not as_bool(progressive, "progressive")
+        if progress is not None and not callable(progress):
+            raise UsageError(f"progress is {progress!r}. Pass a function that takes a share from 0 to 1, or None.")
+        stored.tracing, stored.on_progress = Tracing(count, *choices, at_once) if count else None, progress
+
+    def viewport_is_refining(self, viewport: RIDLike) -> bool:
+        """Whether its last picture lacked samples, which another frame would add."""
+        return self._renderer.viewports[viewport].is_refining
+
     def viewport_set_use_debanding(self, viewport: RIDLike, enabled: bool) -> None:
         """Dither the 3D picture by under half an 8-bit level, so that slow gradients show no steps."""
         self._set_view(viewport, debanding=as_bool(enabled, "enabled"))

@@ -1,5 +1,8 @@
 """What all the frames of one server work with."""
 
+from functools import cached_property
+from typing import TYPE_CHECKING
+
 from ....core.dataclass import dataclass
 from ..device.resources import Format, Texture
 from ..options import RenderOptions
@@ -7,6 +10,9 @@ from ..storage.storage import Storage
 from ..world.visibility import Visibility
 from .pipelines import Pipelines
 from .resources import SharedTextures
+
+if TYPE_CHECKING:
+    from ..world.rays.world import RayWorld
 
 
 @dataclass(slots=True)
@@ -44,3 +50,9 @@ class RenderContext:
         self.shared_textures: SharedTextures = {}
         self.constants: dict[str, Texture] = {}  # lookup tables, made when first needed
         self.stats = FrameStats()  # of the frame under way, or else of the last
+
+    @cached_property
+    def rays(self) -> "RayWorld":
+        from ..world.rays.world import RayWorld
+
+        return RayWorld(self.storage)

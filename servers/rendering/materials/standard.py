@@ -28,6 +28,7 @@ def plan_shading(values: Values, texture_units: int, added: Sequence[str] = ()) 
     uniforms: dict[str, tuple[float, ...]] = {}
     lookups: dict[str, str] = {}
     dropped: list[str] = []
+    tangent_uvs: int | None = None  # the set that tangents follow
     for slot in MAPS:
         source = values[slot.name]
         if not isinstance(source, TextureMap) or not _is_read(slot, features):
@@ -48,13 +49,13 @@ def plan_shading(values: Values, texture_units: int, added: Sequence[str] = ()) 
                 lookups["MASK_ALPHA"] = f"outline_alpha({unit}, {uv}, {DISTANCE_RANGE}.0)"
             elif traits.blend == "off" and source.sampler.mip_filter:
                 lookups["MASK_ALPHA"] = f"mask_alpha({unit}, {uv})"
-        if slot.name in ("normal_map", "anisotropy_map", "clearcoat_normal_map") and "TANGENT_UV" not in lookups:
-            lookups["TANGENT_UV"] = f"v_uv{source.uv_set}"
-    if "ANISOTROPY" in features and "TANGENT_UV" not in lookups:
-        lookups["TANGENT_UV"] = "v_uv0"
+        if slot.name in ("normal_map", "anisotropy_map", "clearcoat_normal_map") and tangent_uvs is None:
+            tangent_uvs = source.uv_set
+    if "ANISOTROPY" in features and tangent_uvs is None:
+        tangent_uvs = 0
         features.append("READS_UV0")
-    if "TANGENT_UV" in lookups:
-        features.append("READS_TANGENTS")
+    if tangent_uvs is not None:
+        features += ["READS_TANGENTS", f"TANGENT_UV_SET {tangent_uvs}u"]
     read = [*features, "MASK"] if values["alpha_mode"] == "mask" else features
     uniforms |= {factor.name: numbers(values, factor.name) for factor in FACTORS if factor.feature in read}
 
@@ -63,7 +64,7 @@ def plan_shading(values: Values, texture_units: int, added: Sequence[str] = ()) 
     lines += [f"TEXTURE(sampler2D, {unit});" for unit in textures]
     lines += [f"#define {slot.name[:-4]}_texel {lookups.get(slot.name, 'vec4(1.0)')}" for slot in MAPS]
     lines += [f"#define MASK_ALPHA {lookups['MASK_ALPHA']}"] if "MASK_ALPHA" in lookups else []
-    lines.append(f"#define TANGENT_UV {lookups.get('TANGENT_UV', 'vec2(0.0)')}\n")
+    lines.append(f"#define TANGENT_UV {'vec2(0.0)' if tangent_uvs is None else f'v_uv{tangent_uvs}'}\n")
     key = MaterialKey(traits, tuple(sorted(set(features))), "\n".join(lines))
     blocks = {"Standard": _block(members).pack(**uniforms)}
     return ShadingPlan(key, blocks, textures, dropped, premultiplied=premultiplied)

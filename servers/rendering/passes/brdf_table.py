@@ -7,7 +7,7 @@ from ....core.arrays import F64
 from ....core.disk_cache import cached
 
 _VERSION = b"1"
-SIZE = 32  # `indirect.glsl` knows it
+SIZE = 32  # `brdf_table.glsl` knows it
 _SAMPLES = 512
 
 

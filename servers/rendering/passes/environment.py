@@ -7,7 +7,6 @@ from ....core.color import srgb_to_linear
 from ....core.up import FROM_Y_UP, up_vector
 from ..device.commands import WriteTexture
 from ..device.resources import LINEAR_CLAMP, Format, Sampled, Texture
-from ..graph.context import RenderContext
 from ..graph.encoder import Encoder
 from ..graph.passes import Pass
 from ..graph.slots import LIGHTING, Slot
@@ -92,7 +91,7 @@ def _upload_environments(encoder: Encoder) -> None:
 
 def _bind_indirect_light(encoder: Encoder) -> None:
     batch, sky = encoder.batch, encoder.batch.sky
-    bindings = Bindings.of(brdf_table=Sampled(_brdf_table(encoder.context), LINEAR_CLAMP, "fragment"))
+    bindings = brdf_table_bindings(encoder)
     if sky:
         bindings |= Bindings.of("INDIRECT_LIGHT", "SKY", sky=Sampled(sky.radiance, LINEAR_CLAMP, "fragment"))
     elif batch.environments["ambient"].any():
@@ -108,12 +107,14 @@ def _has_indirect_light(batch: ViewBatch) -> bool:
     return not visibility.lights.kinds.isdisjoint((LightKind.AMBIENT_SPHERE, LightKind.AMBIENT_BOX))
 
 
-def _brdf_table(context: RenderContext) -> Texture:
+def brdf_table_bindings(encoder: Encoder) -> Bindings:
+    """What `brdf_table.glsl` reads."""
+    context = encoder.context
     if "brdf" not in context.constants:
         texels, table = brdf_table(), Texture(label="BRDF table", size=(SIZE, SIZE), format=Format.RGBA16F)
         context.constants["brdf"] = context.queue.create(table)
         context.queue.add(WriteTexture(table, texels))
-    return context.constants["brdf"]
+    return Bindings.of(brdf_table=Sampled(context.constants["brdf"], LINEAR_CLAMP, "fragment"))
 
 
 ENVIRONMENT_PASS = Pass(name="environment", record=_upload_environments, writes=(ENVIRONMENT,))

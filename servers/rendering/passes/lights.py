@@ -43,7 +43,9 @@ def _record(encoder: Encoder) -> None:
         present = np.append(lights.kind[lights.local], [LightKind.SPOT.value] * bool(encoder.batch.culling.pinned))
         kinds = map(LightKind, np.flatnonzero(np.bincount(present.astype(np.int64))).tolist())
         defines = dict.fromkeys(name for kind in kinds for name in _KIND_DEFINES[kind])
-        records = _records(lights, encoder.write(TABLED_LIGHTS, _tabled(encoder, lights)), encoder.read(SHADOWED_LAMPS))
+        records = light_records(
+            lights, encoder.write(TABLED_LIGHTS, _tabled(encoder, lights)), encoder.read(SHADOWED_LAMPS)
+        )
         bindings |= Bindings.of(
             "LOCAL_LIGHTS", *defines, light_table=encoder.upload_table("lights", records, Format.RGBA32F)
         )
@@ -69,8 +71,8 @@ def _tabled(encoder: Encoder, lights: VisibleLights) -> Ints:
     return np.concatenate((lights.in_view, *unseen))[:MAX_LIGHTS]
 
 
-def _records(lights: VisibleLights, tabled: Ints, shadowed: ShadowedLamps | None) -> F32:
-    """The table that `light_grid.glsl` describes."""
+def light_records(lights: VisibleLights, tabled: Ints, shadowed: ShadowedLamps | None) -> F32:
+    """The table that `light_table.glsl` describes."""
     table, row, kind = lights.table, lights.row[tabled], lights.kind[tabled]
     records = np.zeros((len(tabled), 8, 4), np.float32)
     records[:, 0, :3], records[:, 0, 3] = lights.position[tabled], table.range[row].astype(np.float64) ** -2

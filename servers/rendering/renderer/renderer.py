@@ -240,7 +240,7 @@ class ViewportRenderer:
         read_back: bool,
         flow_to: "Snapshot | None" = None,
     ) -> Iterator[Recorded]:
-        passes = viewport.passes
+        passes, viewport.is_refining = viewport.passes, False
         if viewport.texture:
             viewport.had_drawing, viewport.pool.textures_read = viewport.has_drawing, set()
         if COLOR in outputs and not viewport.overlay.is_blank:
@@ -260,10 +260,10 @@ class ViewportRenderer:
         if viewport.settings.scale != 1:
             from .scaling import with_scaled_picture
 
-            render = with_scaled_picture(self.context, viewport, self.scene_passes(viewport, render), render)
+            render = with_scaled_picture(self.context, viewport, self._traced_or_not(viewport, render), render)
         elif viewport.scaled:
             viewport.free_scaled()
-        passes = (self.scene_passes(viewport, render) if render.post_light else self.passes) + passes
+        passes = self._traced_or_not(viewport, render) + passes
         viewport.retained.begin()
         for recorded in record_split(self.context, viewport.retained, passes, render, environment_of):
             batch, slots, _ = recorded
@@ -273,6 +273,14 @@ class ViewportRenderer:
         if viewport.texture and (viewport.retained.is_new or render.imported or render.requested.lenses):
             self.viewport_textures.follow(viewport)
         viewport.pool.trim(persistent=COLOR in outputs or HDR in outputs)  # shadow maps outlive a render without light
+
+    def _traced_or_not(self, viewport: Viewport, render: ViewBatch) -> tuple[Pass, ...]:
+        passes = self.scene_passes(viewport, render) if render.post_light else self.passes
+        if not viewport.tracing:
+            return passes
+        from .tracing import with_tracing
+
+        return with_tracing(passes, viewport, render)
 
     def _shown_in_2d(self, viewport: Viewport) -> set[int]:
         return set() if viewport.overlay.is_blank else self.compositor.viewports_shown(viewport.overlay)

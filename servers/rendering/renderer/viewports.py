@@ -1,5 +1,7 @@
 """Viewports: what each shows, and what it draws in."""
 
+from collections.abc import Callable
+
 from ....core.arrays import Ints
 from ....core.rid import Kind, Owner, Table
 from ..canvas.tables import Overlay
@@ -7,7 +9,7 @@ from ..device.resources import Size, Texture
 from ..graph.context import RenderContext
 from ..graph.passes import Pass
 from ..graph.resources import ResourcePool
-from ..options import ViewSettings
+from ..options import Tracing, ViewSettings
 from ..storage.textures import Textures
 from .immediate import ImmediateFrame
 from .retained import RetainedFrame
@@ -21,6 +23,9 @@ class Viewport:
         self.scenario = self.camera = 0  # RIDs
         self.samples = 1
         self.settings = ViewSettings()
+        self.tracing: Tracing | None = None
+        self.on_progress: Callable[[float], object] | None = None
+        self.is_refining = False  # its last picture lacked some of the samples
         self.active = False
         self.window_id: int | None = None
         self.transparent = False  # in place of any background colour

@@ -18,7 +18,7 @@ from ..device.resources import Format, Texture
 from .procedural_sky import ProceduralSky
 from .scenarios import Scenarios
 from .sky_filter import filter_sky
-from .textures import HALF_MAX, Image, as_rgba
+from .textures import Image, as_rgba
 
 ToneMapper = Literal["linear", "reinhard", "aces", "agx", "neutral"]
 NamedBackground = Literal["clear_color", "transparent", "environment"]
@@ -37,8 +37,8 @@ class PreparedSky:
         if pixels.dtype.kind != "f" or pixels.ndim != 3 or pixels.shape[2] < 3:
             raise UsageError(f"panorama is {pixels.shape} of {pixels.dtype}. Pass (H, W, 3 or 4) linear floats.")
         rgba = np.asarray(as_rgba(pixels[..., :3], limit), np.float32)
-        self.filtered = filter_sky(rgba.clip(0, _BRIGHTEST, out=rgba))  # a sun sheds all its light, even past HALF_MAX
-        self.pixels = rgba.clip(0, HALF_MAX, out=rgba)
+        self.pixels = rgba.clip(0, _BRIGHTEST, out=rgba)  # a sun sheds all its light, even past what a texture holds
+        self.filtered = filter_sky(self.pixels)
 
     def __array__(self) -> F32:
         """It is still a panorama, so `sky_create` takes it as one."""

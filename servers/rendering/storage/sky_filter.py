@@ -20,7 +20,7 @@ LEVELS = (
 _CUBE_SIZE = 256
 _ROWS = (128, 64, 48, 32)  # of the panorama that each rough level is convolved on
 _MAIN_LIGHT_COSINE = np.cos(np.radians(25))
-_LUMINANCE = (0.2126, 0.7152, 0.0722)
+LUMINANCE = (0.2126, 0.7152, 0.0722)
 
 
 class FilteredSky(NamedTuple):
@@ -44,10 +44,10 @@ def filter_sky(panorama: F32) -> FilteredSky:
 
 
 def _filter(panorama: F32) -> list[Floats]:
-    sharp = _resized(panorama, 2 * _CUBE_SIZE) if len(panorama) > 2 * _CUBE_SIZE else panorama
-    blurred = [_convolved(_resized(sharp, rows), level / (LEVELS - 1)) for level, rows in enumerate(_ROWS, 1)]
+    sharp = resized_panorama(panorama, 2 * _CUBE_SIZE) if len(panorama) > 2 * _CUBE_SIZE else panorama
+    blurred = [_convolved(resized_panorama(sharp, rows), level / (LEVELS - 1)) for level, rows in enumerate(_ROWS, 1)]
     cubes = [_cube(source, _CUBE_SIZE >> level) for level, source in enumerate([sharp, *blurred])]
-    return [*cubes, *_main_light(_resized(sharp, len(blurred[1])), blurred[1])]
+    return [*cubes, *_main_light(resized_panorama(sharp, len(blurred[1])), blurred[1])]
 
 
 def _polar_angles(rows: int) -> F64:
@@ -59,7 +59,7 @@ def _row_edges(rows: int) -> F64:
     return -np.cos(np.linspace(0, np.pi, rows + 1))
 
 
-def _resized(panorama: F32, rows: int) -> F32:
+def resized_panorama(panorama: F32, rows: int) -> F32:
     """Means over solid angle, so that a small sun keeps its energy."""
     height, width = panorama.shape[:2]
     columns = _rebinned(panorama.swapaxes(0, 1), np.linspace(0, 1, width + 1), np.linspace(0, 1, 2 * rows + 1))
@@ -115,9 +115,9 @@ def _main_light(panorama: F32, blurred: F32) -> tuple[F64, F64]:
     rows, columns = panorama.shape[:2]
     polar, azimuth = np.meshgrid(_polar_angles(rows), _polar_angles(columns) * 2 - np.pi, indexing="ij")
     directions = np.stack((np.sin(polar) * np.cos(azimuth), np.cos(polar), np.sin(polar) * np.sin(azimuth)), axis=-1)
-    peak = directions.reshape(-1, 3)[(blurred[: rows // 2] @ _LUMINANCE).argmax()]
+    peak = directions.reshape(-1, 3)[(blurred[: rows // 2] @ LUMINANCE).argmax()]
     solid_angles = np.diff(_row_edges(rows))[:, None] * 2 * np.pi / columns
     flux = panorama * (solid_angles * (directions @ peak > _MAIN_LIGHT_COSINE))[..., None]
-    direction = np.einsum("rc,rca->a", flux @ _LUMINANCE, directions) + 1e-20 * peak
+    direction = np.einsum("rc,rca->a", flux @ LUMINANCE, directions) + 1e-20 * peak
     direction /= np.linalg.norm(direction)
     return direction, np.einsum("rc,rca->a", directions @ direction, flux)

@@ -63,3 +63,9 @@ class TexelTable:
                     self._queue.add(write)
             self._stale[:] = False
         return self._texture
+
+    def clear(self) -> None:
+        """Give up all ranges, and the memory."""
+        self._queue.free(self._texture)
+        self._ranges, self._texture = Ranges(0), None
+        self._stale, self.texels = self._stale[:0].copy(), self.texels[:0].copy()

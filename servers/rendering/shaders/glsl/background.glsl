@@ -5,10 +5,12 @@
 #ifdef BACKDROP
 TEXTURE(sampler2D, backdrop);
 
-vec4 read_background() {
-    vec4 pixel = texelFetch(backdrop, ivec2(gl_FragCoord.xy), 0);
-    return vec4(decode_srgb(pixel.rgb), pixel.a);
+vec4 background_at(ivec2 pixel) {
+    vec4 color = texelFetch(backdrop, pixel, 0);
+    return vec4(decode_srgb(color.rgb), color.a);
 }
 #else
-vec4 read_background() { return environment.background; }
+vec4 background_at(ivec2 pixel) { return environment.background; }
 #endif
+
+vec4 read_background() { return background_at(ivec2(gl_FragCoord.xy)); }

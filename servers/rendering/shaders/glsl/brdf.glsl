@@ -59,6 +59,13 @@ float anisotropic_ggx(vec2 alpha, vec3 v, vec3 l, vec3 h) {
     return 0.5 / PI / (alpha.x * alpha.y * square(dot(slope, slope)) * masking);
 }
 
+mat3 grain_frame(Surface s) {
+    vec3 across = unit(cross(s.normal, s.anisotropy_direction));
+    return mat3(cross(across, s.normal), across, s.normal);
+}
+
+vec2 grain_alpha(Surface s, Shading at) { return vec2(mix(at.alpha, 1.0, square(s.anisotropy)), at.alpha); }
+
 // Estevez and Kulla's distribution times Neubelt's visibility.
 float sheen_lobe(float roughness, float n_v, float n_l, float n_h) {
     float sharpness = 1.0 / square(max(roughness, MIN_SHEEN_ROUGHNESS));
@@ -68,6 +75,9 @@ float sheen_lobe(float roughness, float n_v, float n_l, float n_h) {
 
 // Without a change of medium, a rough wall blurs nothing.
 float blur_by_ior(float ior) { return saturate(2.0 * ior - 2.0); }
+
+// How far the indices of refraction for red and for blue lie from green's.
+float dispersion_spread(Surface s) { return (s.ior - 1.0) * 0.025 * s.dispersion; }
 
 // The path through a volume, of which a thin wall has none.
 vec3 inner_path(Surface s, Shading at, float ior) {
@@ -84,11 +94,9 @@ vec3 reflect_light(Surface s, Shading at, vec3 l, float under_sheen) {
     float n_l = saturate(dot(s.normal, l)), n_h = saturate(dot(s.normal, h));
     float grazing = pow5(1.0 - saturate(dot(at.to_eye, h)));
 #ifdef ANISOTROPY
-    vec3 across = unit(cross(s.normal, s.anisotropy_direction));
-    mat3 grain = mat3(cross(across, s.normal), across, s.normal);
+    mat3 grain = grain_frame(s);
     vec3 v = at.to_eye * grain, local_l = l * grain;
-    vec2 alpha = vec2(mix(at.alpha, 1.0, square(s.anisotropy)), at.alpha);
-    float lobe = anisotropic_ggx(alpha, vec3(v.xy, at.n_v), vec3(local_l.xy, n_l), h * grain + 1e-6);
+    float lobe = anisotropic_ggx(grain_alpha(s, at), vec3(v.xy, at.n_v), vec3(local_l.xy, n_l), h * grain + 1e-6);
 #else
     float lobe = ggx(at.alpha, at.n_v, n_l, n_h);
 #endif

@@ -42,12 +42,6 @@ vec3 from_suns(Surface s, Shading at, float under_sheen) {
 #ifdef LOCAL_LIGHTS
 #include "fragment_cell.glsl"
 
-const int AMBIENT_SPHERE = 2, AMBIENT_BOX = 3, DIRECTIONAL = 4;
-
-mat3 light_axes(int light) {
-    return mat3(light_field(light, AXES).xyz, light_field(light, AXES + 1).xyz, light_field(light, AXES + 2).xyz);
-}
-
 vec3 from_light(int light, Surface s, Shading at, vec3 position, float under_sheen, inout vec3 ambient) {
     vec4 place = light_field(light, PLACE), color = light_field(light, COLOR);
     int kind = int(color.w) & 7;
@@ -55,20 +49,15 @@ vec3 from_light(int light, Surface s, Shading at, vec3 position, float under_she
     vec3 to_light = place.xyz - position;
 #ifdef AMBIENT_LIGHTS
     if (kind == AMBIENT_SPHERE || kind == AMBIENT_BOX) {
-        vec3 inside = to_light * light_axes(light);
-        if ((kind == AMBIENT_BOX ? max3(abs(inside)) : dot(inside, inside)) <= 1.0) ambient += color.rgb;
+        if (is_inside_volume(light, kind, to_light)) ambient += color.rgb;
         return vec3(0.0);
     }
 #endif
 #ifdef TABLED_SUNS
     if (kind == DIRECTIONAL) to_light = light_field(light, AXES + 2).xyz;
 #endif
-    float distance2 = max(dot(to_light, to_light), 1e-12), closeness = inversesqrt(distance2);
-    vec3 l = to_light * closeness;
-    float lit = max(1.0 - square(distance2 * place.w), 0.0) * square(closeness);
-#ifdef SPOT_LIGHTS
-    lit *= square(saturate(dot(vec4(l, 1.0), light_field(light, CONE))));
-#endif
+    vec3 l;
+    float lit = falloff(light, place.w, to_light, l);
 #ifdef LAMP_TAPS
     vec4 lens = light_field(light, LENS);
     if (lens.y != 0.0 && lit > 0.0) lit *= local_shadow(lens, light_axes(light), to_light, at);

@@ -1,14 +1,8 @@
 // The light that comes from all around: sky, ambient light, and what is seen through the surface.
 #include "environment.glsl"
 #include "brdf.glsl"
+#include "brdf_table.glsl"
 #include "shadows.glsl"
-
-TEXTURE(sampler2D, brdf_table);
-
-// See `passes/brdf_table.py`.
-vec3 lobe_albedos(float n_v, float roughness) {
-    return textureLod(brdf_table, (vec2(sqrt(n_v), roughness) * 31.0 + 0.5) / 32.0, 0.0).rgb;
-}
 
 // What the specular lobe returns of even light (Fdez-Aguera 2019). Light that bounces again has lost its direction.
 struct Bounces {
@@ -75,7 +69,7 @@ vec4 refracted(Surface s, Shading at, float ior) {
 vec4 transmitted(Surface s, Shading at) {
     vec4 light = refracted(s, at, s.ior);
 #ifdef DISPERSION
-    float spread = (s.ior - 1.0) * 0.025 * s.dispersion;
+    float spread = dispersion_spread(s);
     light.rb = vec2(refracted(s, at, s.ior - spread).r, refracted(s, at, s.ior + spread).b);
 #endif
     light.rgb *= exp(-s.absorption * length(inner_path(s, at, s.ior))) / max(environment.exposure, 1e-20);

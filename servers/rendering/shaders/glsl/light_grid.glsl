@@ -1,17 +1,5 @@
-// The table of lights in view, and the cells that say which of them reach a part of the picture.
-// See `passes/lights.py` and `passes/light_grid.py`.
-#include "table.glsl"
-
-TEXTURE(sampler2D, light_table);
-
-const int PLACE = 0;  // position, and one over the range squared
-const int COLOR = 1;  // colour times intensity, and the kind plus 8 times the layers
-const int CONE = 2;   // dotted with (direction to the light, 1), the root of a spot's falloff
-const int AXES = 3;   // three of them; an ambient volume's are divided by its half size
-const int LENS = 6;   // of its shadow maps
-const int BOUNDS = 7; // a sphere around all that it lights
-
-vec4 light_field(int light, int field) { return texelFetch(light_table, table_place(8 * light) + ivec2(field, 0), 0); }
+// The cells that say which lights reach a part of the picture. See `passes/light_grid.py`.
+#include "light_table.glsl"
 
 UNIFORMS(Cells) {
     ivec3 counts; // columns, rows and slices of one view

@@ -1,0 +1,1 @@
+"""Path tracing. See "Tracing" in docs/architecture.md."""

@@ -1,0 +1,144 @@
+"""Taking samples, a tile at a time.
+
+Each pixel of a tile follows one path. A step is three render passes: rays are extended to their next hits, those are
+shaded by their materials, and what that gives is added up. A pixel's sums depend on nothing but the scene, the seed and
+its place, so not on how the work is divided.
+"""
+
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+from ...device.commands import Attachment, Command, Draw, ReadTexture, RenderPass, WriteBuffer
+from ...device.pipeline import TargetLayout
+from ...device.resources import NEAREST_CLAMP, Format, Rect, Sampled, Size, Texture, TextureUsage
+from ...graph.encoder import NOTHING, Encoder
+from ...graph.resources import TextureSpec
+from ...graph.slots import VIEWS
+from ...options import Tracing
+from ...shaders.bindings import NO_BINDINGS, Bindings
+from ...shaders.uniforms import UniformBlock
+from ...world.rays.materials import CATCHER
+from ..environment import ENVIRONMENT, brdf_table_bindings
+from ..lights import light_records
+from ..ray_scene import ray_scene, table_bindings, traversal_bindings
+from ..scene_targets import background_bindings
+from .shading import Shadings
+from .sky import sky_bindings
+
+SUM_LAYERS = 4  # see `tracing/sums.glsl`
+
+_PATH_LAYERS, _HIT_LAYERS = 4, 3
+_MAX_BOUNCES = 100  # `tracing/path.glsl` knows it
+_SUBMISSION_SECONDS = 0.1  # far below the two seconds after which Windows resets a busy GPU
+_MOST_STEPS = 64  # in one submission
+_TILE = UniformBlock.declared_in("tracing/tile.glsl", "Tile")
+_SUMS = TargetLayout((Format.RGBA32F,) * SUM_LAYERS)
+
+
+def half_of_samples(tracing: Tracing) -> int:
+    """Runs of so many samples count to two halves in turn. A power of two of them is spread most evenly."""
+    return 1 << max(tracing.samples.bit_length() - 2, 0)
+
+
+class Integrator:
+    """The targets and draws for tracing one view, in tiles of at most a size."""
+
+    def __init__(self, encoder: Encoder, tracing: Tracing, size: Size) -> None:
+        batch, lights = encoder.batch, encoder.batch.visibility.lights
+        self._encoder, self._queue = encoder, encoder.context.queue
+        self._steps_at_once = 2
+        scene = ray_scene(encoder, batch.cameras.positions[0])
+        self.has_catchers = bool(scene.flags & CATCHER)
+        shining = np.flatnonzero(lights.color.any(axis=1))
+        self._values = {
+            "eye": batch.cameras.positions[0] - scene.anchor,
+            "layers": batch.culling.mask,
+            "depths": np.minimum(batch.requested.opened.ranges[0], 1e30),
+            "sample_bits": (tracing.samples - 1).bit_length(),
+            "half_of_samples": half_of_samples(tracing),
+            "seed": tracing.seed,
+            "lights": len(shining),
+        }
+        self._block = encoder.pool.stream("traced tile", _TILE.size, "uniform")
+
+        def pair(label: str, format: Format, layers: int) -> list[Texture]:
+            return [encoder.texture(f"{label} {nth}", TextureSpec(size, format, layers=layers)) for nth in range(2)]
+
+        self._paths, self._sums = pair("paths", Format.RGBA32UI, _PATH_LAYERS), pair("sums", Format.RGBA32F, SUM_LAYERS)
+        self._hits = encoder.texture("hits", TextureSpec(size, Format.RGBA32UI, layers=_HIT_LAYERS))
+        self._shading = encoder.texture("shading numbers", TextureSpec(size, Format.DEPTH32F, TextureUsage.TARGET))
+        self._left = encoder.texture("samples left", TextureSpec(size, Format.R32UI))
+
+        shadings = Shadings(encoder, scene)
+        self._tile = encoder.require(VIEWS) | Bindings.of(Tile=self._block)
+        shared = self._tile | encoder.require(ENVIRONMENT)
+        extending = shared | traversal_bindings(encoder, scene) | sky_bindings(encoder)
+        extending |= Bindings.of(
+            *["EMISSIVE_MAPS"] * ("EMISSIVE_MAP" in shadings.features),
+            *["NORMAL_MAPS"] * ("NORMAL_MAP" in shadings.features),
+            shading_numbers=encoder.upload_table("shadings", shadings.by_bin, Format.R32UI),
+        )
+        if len(shining):
+            table = encoder.upload_table("traced lights", light_records(lights, shining, None), Format.RGBA32F)
+            extending |= Bindings.of("LAMPS", "SPOT_LIGHTS", light_table=table)
+        reading_hits = table_bindings(encoder) | _sampled(hits=self._hits)
+        on_surfaces = shared | reading_hits | brdf_table_bindings(encoder)
+        on_escape = background_bindings(encoder) | Bindings.of(Tile=self._block) | reading_hits
+        on_escape |= Bindings.of("SHOWS_SKY") if batch.environment.shows_sky else NO_BINDINGS
+
+        hit_targets = TargetLayout((Format.RGBA32UI,) * _HIT_LAYERS, Format.DEPTH32F)
+        self._steps: list[RenderPass] = []  # two of them, after which each texture has its role again
+        for old, new in (0, 1), (1, 0):
+            paths = _sampled(paths=self._paths[old])
+            extend = encoder.fullscreen("tracing/extend.frag", extending | paths, hit_targets, write_depth=True)
+            shade = shadings.draws(on_surfaces | paths, on_escape | paths)
+            adding = self._tile | _sampled(paths=self._paths[new], sums=self._sums[old])
+            accumulate = encoder.fullscreen("tracing/accumulate.frag", adding, _SUMS)
+            self._steps += [
+                RenderPass("extend paths", _layers(self._hits, NOTHING), Attachment(self._shading, (0.0,)), [extend]),
+                RenderPass("shade paths", _layers(self._paths[new], NOTHING), Attachment(self._shading), shade),
+                RenderPass("add samples", _layers(self._sums[new], NOTHING), None, [accumulate]),
+            ]
+        counting = self._tile | _sampled(paths=self._paths[0])
+        self._count = encoder.fullscreen("tracing/samples_left.frag", counting, TargetLayout((Format.R32UI,)))
+        encoder.flush()
+
+    def trace(self, sums: Texture, tile: Rect, samples: range, advance: Callable[[int], None]) -> None:
+        """Add samples to a rectangle of a picture's sums. `advance` is told how many have been taken since."""
+        queue, (x, y, width, height) = self._queue, tile
+        inside = 0, 0, width, height
+        queue.add(WriteBuffer(self._block, _TILE.pack(corner=(x, y), end=samples.stop, **self._values)))
+        queue.add(RenderPass("start paths", _layers(self._paths[0], (0, 0, 0, len(samples))), None, []))
+        earlier = [self._moving(sums, 1, inside)] if samples.start else []
+        queue.add(RenderPass("start sums", _layers(self._sums[0], NOTHING), None, earlier))
+        steps: list[Command] = [
+            each._replace(draws=[draw._replace(scissor=inside) for draw in each.draws]) for each in self._steps
+        ]
+
+        left = np.full((height, width, 1), len(samples), np.uint32)
+        for _ in range(_MAX_BOUNCES * len(samples)):
+            if not (most := int(left.max())):
+                break
+            began, count, before = time.perf_counter(), min(self._steps_at_once, 2 * most), int(left.sum())
+            queue.extend(steps * (count // 2))
+            queue.add(RenderPass("count samples", (Attachment(self._left, NOTHING),), None, [self._count]))
+            queue.submit(read := ReadTexture(self._left, left, inside))
+            queue.device.finish_read(read)
+            affordable = count * _SUBMISSION_SECONDS / max(time.perf_counter() - began, 1e-6)
+            self._steps_at_once = 2 * max(int(min(affordable, 2 * count, _MOST_STEPS)) // 2, 1)
+            advance(before - int(left.sum()))
+        queue.add(RenderPass("keep sums", _layers(sums, None), None, [self._moving(self._sums[0], -1, tile)]))
+
+    def _moving(self, source: Texture, sign: int, scissor: Rect) -> Draw:
+        bindings = self._tile | _sampled(sums=source) | Bindings((f"MOVES {sign}",))
+        return self._encoder.fullscreen("tracing/accumulate.frag", bindings, _SUMS)._replace(scissor=scissor)
+
+
+def _layers(texture: Texture, clear: tuple[float, ...] | None) -> tuple[Attachment, ...]:
+    return tuple(Attachment(texture, clear, layer) for layer in range(texture.layers))
+
+
+def _sampled(**textures: Texture) -> Bindings:
+    return Bindings.of(**{name: Sampled(each, NEAREST_CLAMP, "fragment") for name, each in textures.items()})

@@ -1,0 +1,62 @@
+// The first half of a step: follows each path to its next surface, and finds the light that arrives there.
+// The depth that it writes is the number of the material's shading, which selects the shader of the second half.
+#include "tracing/lights.glsl"
+
+TEXTURE(usampler2D, shading_numbers); // of each bin
+
+layout(location = 0) out uvec4 out_hit[3]; // see `tracing/hit.glsl`
+
+void write_hit(uint shading, Hit hit, LightSample arriving, float weight) {
+    out_hit[0] = uvec4(hit.item, hit.triangle, floatBitsToUint(hit.weights));
+    out_hit[1] = floatBitsToUint(vec4(arriving.direction, arriving.pdf));
+    out_hit[2] = floatBitsToUint(vec4(arriving.light, weight));
+    gl_FragDepth = float(shading + 1u) / 65536.0;
+}
+
+void main() {
+    Path path = read_path();
+    if (path.left == 0u) discard;
+    uvec2 layers = uvec2(tile.layers, has(path, SHARP) ? 0u : tile.layers);
+    Ray ray = Ray(path.origin, path.direction, 0.0, ENDLESS, layers, RASTERIZED, has(path, UNBENT));
+    if (has(path, UNSCATTERED)) {
+        vec2 depths = (tile.depths + dot(path.origin - tile.eye, CAMERA(0).back)) / -dot(path.direction, CAMERA(0).back);
+        ray.near = path.bounce == 0u ? depths.x : 0.0;
+        ray.far = min(depths.y, ENDLESS);
+    }
+    Hit hit = nearest_hit(ray, PATH);
+
+    vec4 sky = sky_at(path.direction);
+    LightSample beyond = LightSample(path.direction, ENDLESS, sky.rgb * mis_weight(path.pdf, sky.a) + environment.ambient, 0.0);
+    if (hit.item == MISSED) {
+        write_hit(0u, hit, beyond, 0.0);
+        return;
+    }
+
+    Point p = point_at(hit);
+    uvec4 header = words_at(hit.item + HEADER);
+    float side = dot(path.direction, p.flat_normal) > 0.0 ? -1.0 : 1.0;
+    vec2 u = random(path, FOR_LIGHT);
+    // After a reflection, the lamps behind glass have been counted by its shadow ray.
+    bool is_glass = (header.y & GLASS) != 0u && has(path, UNREFLECTED);
+    bool catches = (header.y & CATCHER) != 0u && has(path, UNREFLECTED);
+    LightSample none = LightSample(vec3(0.0), 0.0, vec3(0.0), 0.0);
+    Reservoir r = Reservoir(none, 1.0, 0.0, u.x, side * p.normal, is_glass, catches);
+    offer_lights(r, path, p.position, header.z | header.w, u.y);
+#ifdef CATCHERS
+    // Its shadow is the chance that the chosen light is blocked, so the rest of the sky must be on offer too.
+    if (catches) offer_rest_of_sky(r, path);
+#endif
+    LightSample arriving = r.kept;
+    vec3 unblocked = vec3(1.0);
+    if (arriving.distance > 0.0) unblocked = unblocked_share(p, hit, side, arriving, catches || arriving.pdf == 0.0);
+    if (catches) {
+        write_hit(0u, hit, beyond, 1.0 - luminance(unblocked));
+        return;
+    }
+    arriving.light *= unblocked * (r.total / r.weight);
+    float emission_weight = 1.0;
+#ifdef EMITTERS
+    emission_weight = mis_weight(path.pdf, emitter_pdf(hit, p, path.direction, path.travelled + ray.far));
+#endif
+    write_hit(texelFetch(shading_numbers, table_place(int(words_at(hit.item + FACTORS).w)), 0).x, hit, arriving, emission_weight);
+}

@@ -1,0 +1,1 @@
+"""What rays are traced against: bounding volume hierarchies in one table, which `rays/scene.glsl` reads."""

@@ -1,0 +1,133 @@
+"""The upper level of the hierarchy: a tree over the draw items of a scenario, with a record for each."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .....core.arrays import F32, F64, U32, Ints
+from .....core.rid import rows_of
+from ...storage.sky_filter import LUMINANCE
+from ...storage.texel_table import TexelTable
+from ..items import DrawItems
+from . import bvh
+from .materials import CULLS_BACK, CULLS_FRONT, MATERIAL_TEXELS
+
+ITEM_TEXELS = 10
+NO_ROOT = 0xFFFFFFFF
+
+_FLATTEST = 1e-5  # of a transform's scales, against its largest. One that flattens a mesh altogether has no inverse
+
+
+class Placed(NamedTuple):
+    """Arrays with a row for each item that rays can hit."""
+
+    item: Ints
+    material: Ints  # its place among the scene's records
+    root: Ints
+    first_triangle: Ints
+    bounds: F32
+    area: F64
+
+
+class Materials(NamedTuple):
+    """Arrays with a row for each bin among those items."""
+
+    bin: Ints
+    flags: Ints
+    attribute_places: Ints
+    origin: F64  # that its items' transforms lack
+    records: U32
+    emission: F32
+
+
+class RayScene(NamedTuple):
+    """A scenario as rays see it. Positions are about `anchor`."""
+
+    version: int
+    anchor: tuple[float, ...]
+    start: int  # of its range in the table
+    length: int
+    root: int
+    first_item: int  # the address of the first of their records
+    first_emitter: int  # each is an item's address, and the share of all emitted light up to it
+    emitters: int
+    flags: int  # of any of its items
+    bins: Ints  # a record's `bin` is a place in this
+    item_bins: Ints  # that place, for each item
+    ids: Ints  # likewise
+    first_triangles: Ints
+
+
+def build_scene(
+    table: TexelTable, items: DrawItems, placed: Placed, materials: Materials, version: int, anchor: tuple[float, ...]
+) -> RayScene:
+    models = _models(items, placed.item, materials.origin[placed.material], anchor)
+    usable = np.flatnonzero(np.isfinite(models).all(axis=(1, 2)) & models[..., :3].any(axis=(1, 2)))
+    placed, models = Placed._make(column[usable] for column in placed), _invertible(models[usable])
+    count, flags = len(usable), materials.flags[placed.material]
+    power = (materials.emission @ LUMINANCE)[placed.material] * placed.area * _area_scales(models)
+    power *= np.where(flags & (CULLS_BACK | CULLS_FRONT), 1, 2)
+    emitters = np.flatnonzero(power > 0)
+
+    lengths = bvh.NODE_TEXELS * max(count - 1, 0), ITEM_TEXELS * count, materials.records.size // 4, len(emitters)
+    start = table.take(length := sum(lengths))
+    ends = np.cumsum(lengths)
+    first_item, first_material, first_emitter = (start + ends[:3]).tolist()
+    nodes, records, material_records, emitter_records = np.split(table.edit(start, length), ends[:3])
+    material_records[...] = materials.records.reshape(-1, 4)
+
+    shares = (power[emitters].cumsum() / power[emitters].sum()).astype(np.float32)
+    emitter_records[:, 0], emitter_records[:, 3] = first_item + ITEM_TEXELS * emitters, shares.view(np.uint32)
+
+    records = records.reshape(count, ITEM_TEXELS, 4)
+    floats, inverses = records.view(np.float32), np.linalg.inv(models[..., :3])
+    floats[:, :3, :3], floats[:, :3, 3:], floats[:, 4:7] = inverses, -inverses @ models[..., 3:], models
+    records[:, 3] = np.transpose((placed.root, flags, items.seen_on[placed.item], items.casts_on[placed.item]))
+    triangles = items.bins.triangles[materials.bin[placed.material]]
+    places, material = materials.attribute_places[placed.material], first_material + MATERIAL_TEXELS * placed.material
+    records[:, 7] = np.transpose((placed.first_triangle, triangles, places, material))
+    factors = items.storage.materials.factors[rows_of(items.material[placed.item])]
+    floats[:, 8] = factors[:, :4] * (1 if items.tint is None else items.tint[placed.item])
+    floats[:, 9, :2], floats[:, 9, 2], records[:, 9, 3] = factors[:, 4:6], 0, placed.material
+    floats[emitters, 9, 2] = np.diff(shares, prepend=0)
+
+    root = NO_ROOT
+    if count:
+        forest = bvh.build(*_world_boxes(models, placed.bounds), np.array([count]))
+        links = bvh.addresses(forest.links, start, first_item, ITEM_TEXELS)
+        bvh.pack_nodes(forest.boxes, links, nodes.reshape(-1, 2, 2, 4))
+        root = bvh.addresses(forest.roots, start, first_item, ITEM_TEXELS).item()
+    ids = items.instances.ids(items.instance[placed.item])
+    return RayScene(
+        *(version, anchor, start, length, root, first_item, first_emitter, len(emitters)),
+        *(int(np.bitwise_or.reduce(flags)), materials.bin, placed.material, ids, placed.first_triangle),
+    )
+
+
+def _models(items: DrawItems, chosen: Ints, origins: F64, anchor: tuple[float, ...]) -> F64:
+    models = items.transform[chosen, :3].astype(np.float64)
+    models[..., 3] += np.einsum("nij,nj->ni", models[..., :3], origins) - anchor
+    if items.remainder is not None:
+        models[..., 3] += items.remainder[chosen]
+    return models
+
+
+def _invertible(models: F64) -> F64:
+    linear = models[..., :3]
+    flat = np.flatnonzero(abs(np.linalg.det(linear)) < _FLATTEST * np.square(linear).sum(axis=(1, 2)) ** 1.5)
+    left, scales, right = np.linalg.svd(linear[flat])
+    linear[flat] = left * np.maximum(scales, _FLATTEST * scales[:, :1])[:, None] @ right
+    return models
+
+
+def _area_scales(models: F64) -> F64:
+    """Exact for an even scale, and near enough to choose among emitters for any other."""
+    linear = models[..., :3]
+    return np.sqrt(np.square(np.cross(linear[:, (1, 2, 0)], linear[:, (2, 0, 1)])).sum(axis=(1, 2)) / 3)
+
+
+def _world_boxes(models: F64, bounds: F32) -> tuple[F32, F32]:
+    low, high = bounds.astype(np.float64).swapaxes(0, 1)
+    centers = np.einsum("nij,nj->in", models[..., :3], (low + high) / 2) + models[..., 3].T
+    halves = np.einsum("nij,nj->in", abs(models[..., :3]), (high - low) / 2)
+    return (centers - halves).astype(np.float32), (centers + halves).astype(np.float32)

@@ -1,0 +1,123 @@
+"""Seeds, tiles, windows, progress, and what is rasterised beside the traced picture."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from vitrail.servers.rendering.passes.tracing import accumulate
+
+from tests.support.stage import MATTE, place
+from tests.support.tracing import even_sky, pixel_places
+from vitrail import Camera
+
+RED_GLOW = """#type surface
+void surface(inout Surface s) { s.albedo = vec3(0.0); s.emission.r = 1.0; }
+"""
+
+
+@pytest.fixture
+def corner(stage):
+    """A ball on a wall, in whose soft shadow there is noise."""
+    stage.sky(even_sky())
+    stage.wall(-1, base_color=(0.8, 0.8, 0.8), **MATTE)
+    stage.ball = stage.sphere(base_color=(0, 0, 0), **MATTE)
+    return stage
+
+
+def ambient_occlusion(side):
+    x, y = pixel_places(side)
+    return 0.8 * (1 - (x**2 + y**2 + 1) ** -1.5), np.hypot(x, y) > 1.1
+
+
+def test_labels_are_the_rasterisers(corner):
+    labels = "depth", "normal", "id", "face", "object_position"
+    plain = corner.draw((16, 16), ("color", *labels))
+
+    traced = corner.trace(2, outputs=("color", *labels), denoise=True)
+
+    for name in labels:
+        assert_array_equal(traced.arrays[name], plain.arrays[name])
+    assert (traced.color != plain.color).any()
+
+
+def test_a_seed_gives_one_picture_however_the_work_is_divided(corner, monkeypatch):
+    first, other = corner.light_of(3, (20, 12), seed=1), corner.light_of(3, (20, 12), seed=2)
+    monkeypatch.setattr(accumulate, "_tile_side", lambda *_: 7)
+
+    assert_array_equal(corner.light_of(3, (20, 12), seed=1), first)
+    assert (first != other).mean() > 0.1
+
+
+def test_the_denoiser_more_than_halves_the_error_and_keeps_the_mean(corner):
+    expected, on_wall = ambient_occlusion(48)
+
+    noisy, smooth = (corner.light_of(16, (48, 48), denoise=each)[..., 0] - expected for each in (False, True))
+
+    assert smooth[on_wall].std() < noisy[on_wall].std() / 2
+    assert abs(smooth[on_wall].mean()) < 0.004
+    assert abs(noisy[on_wall].mean()) < 0.004
+
+
+def test_a_window_is_rasterised_while_things_move_and_then_refines(corner):
+    server, viewport = corner.server, corner.viewport
+    plain = corner.draw((16, 16)).color
+    server.viewport_set_size(viewport, 16, 16)
+    server.viewport_set_active(viewport, True)
+    server.viewport_set_samples(viewport, 8)
+
+    def shown():
+        server.force_draw()
+        return server.viewport_get_frame(viewport).color
+
+    pictures = [shown()]
+    while server.viewport_is_refining(viewport):
+        pictures.append(shown())
+
+    assert_allclose(pictures[0], plain, atol=1)
+    assert 4 < len(pictures) <= 9
+    assert_array_equal(shown(), pictures[-1])
+    assert_array_equal(server.viewport_render(viewport).color, pictures[-1])
+    shown(), shown()
+    server.instance_set_transform(corner.ball, np.eye(4))
+    assert_array_equal(shown(), pictures[0])
+    server.viewport_set_samples(viewport, 8, progressive=False)
+    assert_array_equal(shown(), pictures[-1])
+
+
+def test_progress_rises_to_one_over_all_views(corner):
+    shares = []
+    corner.server.viewport_set_samples(corner.viewport, 16, denoise=False, progress=shares.append)
+
+    corner.draw((16, 16), cameras=[Camera.orthographic(place((x, 0, 5)), height=4) for x in (0, 1)])
+
+    assert shares == sorted(shares)
+    assert shares[0] < 0.5
+    assert 0.5 in shares
+    assert shares[-1] == 1
+
+
+def test_an_interrupted_render_leaves_the_next_one_whole(corner):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    expected = corner.light_of()
+    with pytest.raises(KeyboardInterrupt):
+        corner.light_of(progress=interrupt)
+
+    assert_array_equal(corner.light_of(), expected)
+
+
+def test_what_cannot_be_traced_is_rasterised_at_its_depth(corner):
+    shader = corner.server.shader_create(RED_GLOW)
+    corner.quad(place((-1, 0, -0.5)), shader=shader)
+    corner.quad(place((1.5, 1.5, 2), scale=0.5), unlit=True, base_color=(0, 1, 0, 0.5), billboard=True)
+    expected, on_wall = ambient_occlusion(16)
+
+    light = corner.light_of(64)
+
+    x, y = pixel_places()
+    assert_allclose(
+        light[(x < 0) & (abs(y) < 1) & on_wall][:, 0] - light[(x < 0) & (abs(y) < 1) & on_wall][:, 1], 1, atol=0.01
+    )
+    assert_allclose(light[np.hypot(x, y) < 0.8], 0, atol=0.01)
+    assert_allclose(light[:4, 12:], expected[:4, 12:, None] / 2 + (0, 0.5, 0), atol=0.03)
+    assert_allclose(light[12:, 12:, 0], expected[12:, 12:], atol=0.04)
