@@ -1,0 +1,76 @@
+"""Time the calling thread with NumPy's culling and with the device's, which is what `device_culling=auto` rests on.
+
+Small triangles fill a cube, and a camera with the default clip planes circles. Flags go to `Main.setup`.
+"""
+
+import statistics
+import sys
+import time
+from typing import NamedTuple
+
+import numpy as np
+
+import vitrail
+
+SIZE, WARM_UP = (320, 180), 6  # frames; NumPy's coarse test of a still world starts after four
+TRIANGLE = [(-0.2, -0.2, 0), (0.2, -0.2, 0), (0, 0.2, 0)]
+
+
+class Case(NamedTuple):
+    count: int
+    moving: int = 0  # in each frame
+    distance: float = 0.7  # of the camera from the centre, in sides of the cube
+    fov: float = 45
+    meshes: int = 1
+
+
+CASES = {
+    **{f"{count:,} still": Case(count) for count in (2000, 4000, 8000, 16_000, 64_000, 1_000_000)},
+    "1,000,000 still, a narrow view": Case(1_000_000, distance=0.01, fov=10),
+    "1,000,000, of which 1,000 move": Case(1_000_000, 1000),
+    **{f"{count:,} moving": Case(count, count) for count in (4000, 16_000, 64_000, 1_000_000)},
+    **{f"64,000 still, {each} to a mesh": Case(64_000, meshes=64_000 // each) for each in (32, 128)},
+}
+
+
+def measure(main: vitrail.Main, case: Case) -> tuple[float, float, int]:
+    """Median milliseconds of the calling thread's CPU and of the whole frame, and how many instances are in view."""
+    server, side, random = main.rendering_server, 2 * case.count ** (1 / 3), np.random.default_rng(0)
+    scenario, viewport, material = server.scenario_create(), server.viewport_create(), server.material_create()
+    server.viewport_set_scenario(viewport, scenario)
+    meshes = [server.mesh_create() for _ in range(case.meshes)]
+    for mesh in meshes:
+        server.mesh_add_surface_from_arrays(mesh, TRIANGLE, material=material)
+    transforms = np.tile(np.eye(4, dtype=np.float32), (case.count, 1, 1))
+    transforms[:, :3, 3] = random.uniform(-side / 2, side / 2, (case.count, 3))
+    instances = server.instances_create(np.resize(meshes, case.count), scenario, transforms)
+    moving = slice(0, case.count, case.count // case.moving) if case.moving else slice(0)
+
+    rounds = []
+    for frame in range(WARM_UP + (3 if case.count > 100_000 else 15)):
+        eye = side * case.distance * np.array((np.sin(frame / 50), 0.3, np.cos(frame / 50)))
+        camera = vitrail.Camera.look_at(eye, (0, 0, 0), fov_y=case.fov)
+        transforms[moving, 1, 3] += 0.01
+        wall, cpu = time.perf_counter(), time.thread_time()
+        if case.moving:
+            server.instances_set_transforms(instances[moving], transforms[moving])
+        server.viewport_render(viewport, camera, size=SIZE)
+        rounds.append((time.thread_time() - cpu, time.perf_counter() - wall))
+    in_view = server.get_rendering_info().objects
+    server.free_rids([viewport, scenario, material, *meshes])
+    server.free_rids(instances)
+    cpu, wall = (1e3 * statistics.median(column) for column in zip(*rounds[WARM_UP:], strict=True))
+    return cpu, wall, in_view
+
+
+def start(setting: str) -> vitrail.Main:
+    return vitrail.Main.setup(["--headless", *sys.argv[1:]], settings={"rendering/driver/device_culling": setting})
+
+
+if __name__ == "__main__":
+    with start("off") as off, start("on") as on:
+        print(on.startup)
+        print(f"{'ms':32} {'in view':>9} {'caller: NumPy':>14} {'device':>8} {'frame: NumPy':>14} {'device':>8}")
+        for name, case in CASES.items():
+            (cpu, wall, in_view), (device_cpu, device_wall, _) = measure(off, case), measure(on, case)
+            print(f"{name:32} {in_view:9,} {cpu:14.2f} {device_cpu:8.2f} {wall:14.1f} {device_wall:8.1f}", flush=True)
