@@ -8,7 +8,7 @@ import numpy as np
 
 from ....core.arrays import F32, U8, U32, Ints
 from ....core.rid import rows_of
-from ..device.commands import MAX_INDIRECT_VERTICES, Dispatch
+from ..device.commands import INDIRECT_SIZE, MAX_INDIRECT_VERTICES, Dispatch
 from ..device.pipeline import Binding
 from ..graph.encoder import Encoder
 from ..graph.pipelines import Pipelines
@@ -23,7 +23,7 @@ from .device_tables import WORKGROUP, compute_pipeline, scatter_pipeline, update
 from .instancing import DeviceCull, Indirect, InstancedDraw
 
 _VIEW = UniformBlock.of_struct("cull.glsl", "CullView")
-_HEADER_SIZE, _BLOCK_SIZE, _DRAW_SIZE = 32, 48, 32  # bytes, in `cull.glsl` and `cull_scan.comp`
+_HEADER_SIZE, _BLOCK_SIZE, _DRAW_SIZE = 32, 48, 48  # bytes, in `cull.glsl` and `cull_scan.comp`
 _TABLES = "Placements", "AllDetails", "Order", "Latecomers"
 _STEPS = {
     shader: (Binding("Culling", "uniforms"), *[Binding(name, "storage") for name in names])
@@ -60,8 +60,8 @@ def cull_on_device(encoder: Encoder, cull: DeviceCull, cameras: CameraArray) -> 
 
     streams, source = ((buffers["Transforms"], 0), (buffers["Instances"], 0)), buffers["Draws"]
     return [
-        InstancedDraw(key, 0, instances, None, Indirect(streams, (source, nth * _DRAW_SIZE)))
-        for nth, (key, instances) in enumerate(zip(keys, most, strict=True))
+        InstancedDraw(key, 0, instances, None, Indirect(streams, (source, at), (source, at + INDIRECT_SIZE)))
+        for key, instances, at in zip(keys, most, range(0, arguments.nbytes, _DRAW_SIZE), strict=True)
     ]
 
 
@@ -93,11 +93,11 @@ def _plan_draws(items: DrawItems, share: DeviceShare, cameras: CameraArray) -> t
     for key, start, end, count in listed.tolist():
         bin = items.bins.by_number[key >> 1]
         first_index = bin.indices.offset // bin.indices.item_size if bin.indices else 0
+        arguments = bin.corners, 0, first_index, 0, 0, bin.corners, 0, 0, 0
         flipped = cameras.flip_y and not items.bins.needs[key >> 1] & Needs.CLIP_SPACE
         step = MAX_INDIRECT_VERTICES // bin.corners
         for first in range(start, end, step):
             keys.append(key ^ flipped)
             most.append(min(step, end - first, count))
-            kind = key % 2 + 2 * bool(bin.indices)
-            records.append((bin.corners, 0, first_index, 0, 0, first, min(first + step, end), kind))
+            records.append((*arguments, first, min(first + step, end), key % 2))
     return keys, most, np.array(records, np.uint32)

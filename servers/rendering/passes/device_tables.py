@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 
 import numpy as np
 
-from ....core.arrays import F32, Array, Ints
+from ....core.arrays import F32, Array
 from ..device.commands import Dispatch, WriteBuffer
 from ..device.pipeline import Binding, ComputePipeline
 from ..device.resources import Buffer
@@ -90,12 +90,12 @@ def _placements(items: DrawItems, span: Span) -> F32:
     records = items.transform[span].copy() if isinstance(span, slice) else items.transform.take(span, axis=0)
     if items.remainder is not None:
         records[:, 3, :3] = items.remainder[span]
-    records[:, 3, 3] = items.mirrored[span]
+    records[np.flatnonzero(items.mirrored[span]), 3, 3] = -1
     return records
 
 
 def _details(items: DrawItems, span: Span) -> F32:
-    rows: Ints = as_indices(span)
+    rows = as_indices(span)
     records = np.empty((len(rows), 5, 4), np.float32)
     numbers, needs = records.view(np.int32), Needs.DEFORMATIONS | Needs.COPY_NUMBER
     records[:, :2, :3] = items.box[span]

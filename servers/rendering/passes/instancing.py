@@ -53,7 +53,8 @@ class Indirect(NamedTuple):
     """Where the device has put a draw's instances, and their range."""
 
     streams: tuple[_VertexBuffer, _VertexBuffer]
-    arguments: tuple[Buffer, int]
+    indexed: tuple[Buffer, int]  # the arguments
+    unindexed: tuple[Buffer, int]
 
 
 class InstancedDraw(NamedTuple):
@@ -117,7 +118,7 @@ class DrawList:
             pipeline, material, shapes, count, vertices, indices = templates[which]
             groups, buffers, arguments = (shared, material, shapes), (vertices, transforms, data), None
             if indirect:
-                buffers, arguments = (vertices, *indirect.streams), indirect.arguments
+                buffers, arguments = (vertices, *indirect.streams), indirect.indexed if indices else indirect.unindexed
             draws.append(Draw(pipeline, groups, count, buffers, indices, instances, first, None, scissor, 0, arguments))
         return draws
 

@@ -37,7 +37,8 @@ def outermost_items(items: DrawItems, cameras: CameraArray, scenarios: Ints, mas
     fronts, backs = behind + spheres[3], behind - spheres[3]  # of the spheres, along the cameras' own Z
     ahead = backs <= _offsets(planes, _NEAR) + slack[:, None].astype(np.float32)
     outside = (ahead & (fronts >= -_offsets(before, _FAR))) | (backs <= _offsets(beyond, _NEAR))
-    places = np.flatnonzero(outside.any(axis=0))
+    if not len(places := np.flatnonzero(outside.any(axis=0))):
+        return found, views
     candidates = places + near.start if isinstance(near, slice) else as_indices(near).take(places)
     return cull(items, planes, scenarios, items.seen_on, mask, sorted_set(found, candidates))
 

@@ -3,7 +3,7 @@
 struct Placement {
     vec4 rows[3]; // of the transform
     vec3 remainder; // what float32 lost of the translation
-    float mirrored;
+    float winding; // negative if it is mirrored
 };
 
 struct Details {

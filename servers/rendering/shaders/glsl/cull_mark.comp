@@ -26,7 +26,8 @@ void main() {
     barrier();
     if (pair < uint(culling.pairs)) {
         uint row = row_at(pair / views);
-        if (is_visible(row, pair % views)) atomicOr(words[4u * uint(placements[row].mirrored) + lane / 32u], 1u << lane % 32u);
+        uint word = lane / 32u + (placements[row].winding < 0.0 ? 4u : 0u);
+        if (is_visible(row, pair % views)) atomicOr(words[word], 1u << lane % 32u);
     }
     barrier();
     if (lane == 0u) {

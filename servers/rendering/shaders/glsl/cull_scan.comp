@@ -2,9 +2,8 @@
 #include "cull.glsl"
 
 struct IndirectDraw {
-    uint words[5]; // the device's
-    uint first_pair, end_pair;
-    uint kind; // 1 if it is mirrored, plus 2 if it has indices
+    uint indexed[5], unindexed[4]; // the arguments, for whichever way a pass draws the surface
+    uint first_pair, end_pair, mirrored;
 };
 
 coherent STORAGE(Blocks) { Block blocks[]; };
@@ -32,10 +31,12 @@ void main() {
 
     uint all_plain = blocks[count].before.x;
     for (uint nth = lane; nth < uint(culling.draws); nth += BLOCK) {
-        uint first_pair = draws[nth].first_pair, end_pair = draws[nth].end_pair, kind = draws[nth].kind;
-        uint from = stream_places(blocks[first_pair / BLOCK], first_pair, all_plain)[kind & 1u];
-        uint to = stream_places(blocks[end_pair / BLOCK], end_pair, all_plain)[kind & 1u];
-        draws[nth].words[1] = to - from;
-        draws[nth].words[3u + kind / 2u] = from;
+        uint first_pair = draws[nth].first_pair, end_pair = draws[nth].end_pair, mirrored = draws[nth].mirrored;
+        uint from = stream_places(blocks[first_pair / BLOCK], first_pair, all_plain)[mirrored];
+        uint to = stream_places(blocks[end_pair / BLOCK], end_pair, all_plain)[mirrored];
+        draws[nth].indexed[1] = to - from;
+        draws[nth].indexed[4] = from;
+        draws[nth].unindexed[1] = to - from;
+        draws[nth].unindexed[3] = from;
     }
 }

@@ -91,6 +91,16 @@ def test_the_picture_is_numpys_with_layers_shadows_and_blending(stages):
     assert_alike(stages, cameras=[Camera.look_at((x, 2, 60), (0, 0, 0), fov_y=12) for x in (-30, 0, 30)])
 
 
+def test_a_pass_that_draws_without_indices_reads_the_same_instances(stages):
+    for stage in stages:
+        populate(stage)
+
+    culled, plain = (stage.draw(SIZE, ("face",)).arrays["face"] for stage in stages)
+
+    assert np.unique(plain).tolist() == [-1, 0, 1]
+    assert_array_equal(culled, plain)
+
+
 def test_far_from_the_origin_the_picture_is_the_same(stages):
     center = np.array((3e6, -2e6, 1e6)) + 0.123
     for stage in stages:
