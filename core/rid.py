@@ -142,11 +142,11 @@ class Table(Columns):
 
     def rows(self, rids: ArrayLike) -> RIDArray:
         rids = as_rids(rids, self._noun)
-        alive = self.alive(rids)
-        if not alive.all():
-            first = int(alive.argmin())
+        rows = rows_of(rids)
+        if not ((self.rids.take(rows, mode="clip") == rids).all() and rids.all()):
+            first = int(self.alive(rids).argmin())
             raise self._refusal(RID(rids[first]), f" at index {first}")
-        return rows_of(rids)
+        return rows
 
     def alive(self, rids: RIDArray) -> NDArray[np.bool_]:
         return (self.rids.take(rows_of(rids), mode="clip") == rids) & (rids != 0)

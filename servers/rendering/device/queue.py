@@ -95,7 +95,8 @@ class CommandQueue:
                 self._commands, self._failures = [], self._failures + 1
                 raise
         self._refused, self._commands, self._waiting_bytes = [], [], 0
-        self._free_retired()
+        if self._retired:
+            self._free_retired()
 
     def close(self) -> None:
         self._refused, self._commands = [], []

@@ -1,6 +1,6 @@
 """All that a running pass may touch."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar, cast
 
@@ -47,6 +47,18 @@ class Encoder:
 
     def begin_pass(self, name: str, reads: _Declared, writes: _Declared, wanted: frozenset[AnySlot]) -> None:
         self.name, self._reads, self._writes, self.wanted = name, reads, writes, wanted
+        self.written: SlotValues = {}  # by this pass
+        self.issued: list[Command] = []  # likewise, before render passes are joined
+
+    def repeat(self, written: SlotValues, issued: list[Command], labels: set[Hashable]) -> None:
+        """Do again what a pass did, with the textures of these labels."""
+        self.slots |= written
+        self.pool.used |= labels
+        for command in issued:
+            if type(command) is RenderPass:
+                self._join(command)
+            else:
+                self._send(command)
 
     # Slots
 
@@ -82,7 +94,7 @@ class Encoder:
     def write(self, slot: Slot[T], value: T) -> T:
         if slot not in self._writes and slot.group not in self._writes:
             raise self._undeclared(slot, "writes")
-        self.slots[slot] = value
+        self.slots[slot] = self.written[slot] = value
         return value
 
     # Resources
@@ -102,6 +114,13 @@ class Encoder:
         if data.size:
             self.add(WriteBuffer(buffer, data))
         return buffer
+
+    def memo(self, label: str, key: object, derive: Callable[[], T]) -> T:
+        """What `derive` gave this pass the last time, if the key is equal. It must depend on nothing else."""
+        kept = self.pool.derived.get((self.name, label))
+        if kept is None or kept[0] != key:
+            kept = self.pool.derived[self.name, label] = key, derive()
+        return cast(T, kept[1])
 
     def upload_table(self, label: str, texels: Array, format: Format) -> Sampled:
         """Likewise, a texture for `table.glsl` in a fragment or compute shader."""
@@ -133,27 +152,21 @@ class Encoder:
     # Commands
 
     def add(self, command: Command) -> None:
-        self.flush()
-        self.commands.append(command)
-        self.context.queue.add(command)
+        self.issued.append(command)
+        self._send(command)
 
     def render(
         self, colors: Sequence[Attachment], depth: Attachment | None, draws: list[Draw], label: str = ""
     ) -> None:
         """Neighbours with one label and the same attachments become one render pass, unless the second clears."""
-        self.stats.draw_calls += len(draws)
-        new, old = RenderPass(label or self.name, tuple(colors), depth, draws), self._open
-        if old and _continues(old, new):
-            joined = [later._replace(clear=earlier.clear) for earlier, later in zip(_all(old), _all(new), strict=True)]
-            new = RenderPass(new.label, tuple(joined[: len(colors)]), depth and joined[-1], [*old.draws, *draws])
-        else:
-            self.flush()
-        self._open = new
+        self.issued.append(command := RenderPass(label or self.name, tuple(colors), depth, draws))
+        self._join(command)
 
     def flush(self) -> None:
         if self._open:
-            command, self._open = self._open, None
-            self.add(command)
+            command, self._open = self.pool.intern(self._open), None
+            self.commands.append(command)
+            self.context.queue.add(command)
 
     def fullscreen(
         self,
@@ -212,6 +225,27 @@ class Encoder:
         if self.batch.read_back:
             raise UsageError(f"{cause}. {remedy}")
         self.context.storage.warn_once(instead, f"{cause}, so {instead}. {remedy}")
+
+    def _join(self, new: RenderPass) -> None:
+        self.stats.draw_calls += len(new.draws)
+        if (old := self._open) and _continues(old, new):
+            joined = [later._replace(clear=earlier.clear) for earlier, later in zip(_all(old), _all(new), strict=True)]
+            colors, depth = tuple(joined[: len(new.colors)]), new.depth and joined[-1]
+            new = RenderPass(new.label, colors, depth, [*old.draws, *new.draws])
+        else:
+            self.flush()
+        self._open = new
+
+    def _send(self, command: Command) -> None:
+        """The very array that a stream buffer holds is not sent again."""
+        self.flush()
+        self.commands.append(command)
+        if type(command) is WriteBuffer and command.buffer.stream and command.buffer.usage != "storage":
+            uploaded = self.pool.uploaded
+            if uploaded.get(command.buffer) is command.data:
+                return
+            uploaded[command.buffer] = command.data
+        self.context.queue.add(command)
 
     def _undeclared(self, slot: AnySlot | SlotGroup, verb: str) -> UsageError:
         return UsageError(f"The pass '{self.name}' {verb} '{slot.name}' without declaring it. Add it to its `{verb}`.")

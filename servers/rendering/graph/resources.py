@@ -3,11 +3,14 @@
 from collections.abc import Hashable
 from typing import NamedTuple
 
+from ....core.arrays import Array
+from ..device.commands import RenderPass
 from ..device.queue import CommandQueue
 from ..device.resources import Buffer, BufferUsage, Format, Size, Texture, TextureUsage
 
 DRAWN_AND_READ = TextureUsage.TARGET | TextureUsage.SAMPLED
 _PERSISTENT_BYTES = 384 << 20  # of one viewport
+_MOST_RENDER_PASSES = 256
 
 
 class TextureSpec(NamedTuple):
@@ -61,16 +64,24 @@ class ResourcePool:
         self._persistent: dict[Hashable, PersistentTexture] = {}
         self._nested: dict[Hashable, ResourcePool] = {}
         self._memos: dict[str, object] = {}
+        self._uploaded: dict[Buffer, Array] = {}
         self._failures = queue.failures
+        self.derived: dict[Hashable, tuple[object, object]] = {}  # keys and values, for `Encoder.memo`
+        self._render_passes: dict[Hashable, RenderPass] = {}  # the last, by its label and attachments
         self.textures_read: set[int] = set()  # the RIDs that users' passes were given in the last picture
         self.used: set[Hashable] = set()  # the labels that were asked for since the last `trim`
 
     @property
     def memos(self) -> dict[str, object]:
         """By a texture's label: what a pass knows of its contents."""
-        if self._failures != (failures := self._queue.failures):
-            self._memos, self._failures = {}, failures
+        self._forget_after_failure()
         return self._memos
+
+    @property
+    def uploaded(self) -> dict[Buffer, Array]:
+        """The array that each stream buffer is known to hold."""
+        self._forget_after_failure()
+        return self._uploaded
 
     def texture(self, label: str, spec: TextureSpec) -> Texture:
         self.used.add(label)
@@ -90,7 +101,9 @@ class ResourcePool:
         """A buffer of at least this size."""
         buffer = self._buffers.get(label)
         if buffer is None or buffer.size < size:
-            self._queue.free(self._buffers.pop(label, None))
+            if buffer:
+                self._uploaded.pop(buffer, None)
+                self._queue.free(self._buffers.pop(label))
             grown = Buffer(label=label, size=1 << max(size - 1, 255).bit_length(), usage=usage, stream=True)
             buffer = self._buffers[label] = self._queue.create(grown)
         return buffer
@@ -119,27 +132,40 @@ class ResourcePool:
             self._nested[label] = ResourcePool(self._queue, self._shared)
         return self._nested[label]
 
+    def intern(self, new: RenderPass) -> RenderPass:
+        """The last such render pass if it is equal, since the driver replays an object that it knows."""
+        if (last := self._render_passes.get(key := new[:3])) is not None and last == new:
+            return last
+        if len(self._render_passes) == _MOST_RENDER_PASSES:
+            self._render_passes.clear()
+        self._render_passes[key] = new
+        return new
+
     def holds(self, texture: object) -> bool:
         return any(held is texture for _, held in self._textures.values())
 
     def trim(self, *, persistent: bool = True) -> None:
         """Free the textures that nothing has asked for since the last call."""
         used, self.used = self.used, set()
-        for label in self._textures.keys() - used:
+        for label in {*self._textures} - used:
             self._drop(label)
-        for name in self._persistent.keys() - used if persistent else ():
+        for name in {*self._persistent} - used if persistent else ():
             self._release(name)
-        for label, pool in list(self._nested.items()):
+        for label, pool in list(self._nested.items()) if self._nested else ():
             if label in used:
                 pool.trim(persistent=persistent)
             else:
                 self._nested.pop(label).free()
 
     def free(self) -> None:
-        self.used = set()
+        self.used, self.derived, self._render_passes, self._uploaded = set(), {}, {}, {}
         self.trim()
         while self._buffers:
             self._queue.free(self._buffers.popitem()[1])
+
+    def _forget_after_failure(self) -> None:
+        if self._failures != (failures := self._queue.failures):
+            self._memos, self._uploaded, self._failures = {}, {}, failures
 
     def _within_budget(self, label: str, topic: Hashable) -> Hashable:
         """Past the budget, all further topics take turns with one texture."""

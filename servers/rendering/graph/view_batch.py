@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Literal, TypeVar, cast
 
 import numpy as np
@@ -95,13 +95,14 @@ class ViewBatch:
     def environments(self) -> NDArray[np.void]:
         """ENVIRONMENT_VALUES for each view, or one row if they all have the same."""
         values = self.environment_values
-        return (values[:1] if (values == values[0]).all() else values).view(ENVIRONMENT_VALUES)[:, 0]
+        return (values[:1] if len(values) == 1 or (values == values[0]).all() else values).view(ENVIRONMENT_VALUES)[
+            :, 0
+        ]
 
     @cached_property
     def backgrounds(self) -> F64:
         """The sRGB colour behind each of `environments`."""
-        chosen = self.environments["background"]
-        return on_8_bit_grid(np.where(np.isnan(chosen), self.clear_color, chosen) * (not self.transparent))
+        return _backgrounds(self.environments["background"].tobytes(), self.clear_color, self.transparent)
 
     @property
     def is_opaque(self) -> bool:
@@ -113,6 +114,12 @@ class ViewBatch:
         """The first view's."""
         red, green, blue, alpha = self.backgrounds[0].tolist()
         return red, green, blue, alpha
+
+
+@lru_cache(maxsize=16)
+def _backgrounds(colors: bytes, clear_color: RGBA, transparent: bool) -> F64:
+    chosen = np.frombuffer(colors).reshape(-1, 4)
+    return on_8_bit_grid(np.where(np.isnan(chosen), clear_color, chosen) * (not transparent))
 
 
 def on_8_bit_grid(colors: F64) -> F64:

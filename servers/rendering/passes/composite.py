@@ -36,4 +36,5 @@ COMPOSITE = Pass(
     record=_record,
     reads=(VIEWS, ENVIRONMENT, BACKDROP, HOLDS_BACKGROUND, TONE_MAPPED, HDR, PROCESSED, GLOW),
     writes=(COLOR,),
+    steady=True,
 )

@@ -50,7 +50,7 @@ def to_sky(batch: ViewBatch) -> F64:
 
 def _following_suns(batch: ViewBatch, sky: ProceduralSky) -> dict[str, F64]:
     """For each view, or for all. The light does its own shading, so its sun is only drawn, by `sky.frag`."""
-    lights, energy = batch.visibility.lights, batch.environments["sky_energy"]
+    lights, energy = batch.visibility.scenario_lights, batch.environments["sky_energy"]
     shining = np.where(np.append(lights.is_on, False)[lights.suns], lights.suns, NO_LIGHT)
     shining = np.pad(shining, ((0, 0), (0, 1)), constant_values=NO_LIGHT)
     suns = shining[np.arange(len(shining)), (shining != NO_LIGHT).argmax(axis=1)]
@@ -104,7 +104,7 @@ def _has_indirect_light(batch: ViewBatch) -> bool:
     visibility = batch.visibility
     if batch.sky or visibility.needs & Needs.INDIRECT_LIGHT or batch.environments["ambient"].any():
         return True
-    return not visibility.lights.kinds.isdisjoint((LightKind.AMBIENT_SPHERE, LightKind.AMBIENT_BOX))
+    return not visibility.scenario_lights.kinds.isdisjoint((LightKind.AMBIENT_SPHERE, LightKind.AMBIENT_BOX))
 
 
 def brdf_table_bindings(encoder: Encoder) -> Bindings:
@@ -117,7 +117,7 @@ def brdf_table_bindings(encoder: Encoder) -> Bindings:
     return Bindings.of(brdf_table=Sampled(context.constants["brdf"], LINEAR_CLAMP, "fragment"))
 
 
-ENVIRONMENT_PASS = Pass(name="environment", record=_upload_environments, writes=(ENVIRONMENT,))
+ENVIRONMENT_PASS = Pass(name="environment", record=_upload_environments, writes=(ENVIRONMENT,), steady=True)
 INDIRECT_LIGHT_PASS = Pass(
-    name="surroundings", record=_bind_indirect_light, writes=(INDIRECT_LIGHT,), enabled=_has_indirect_light
+    name="surroundings", record=_bind_indirect_light, writes=(INDIRECT_LIGHT,), enabled=_has_indirect_light, steady=True
 )

@@ -97,6 +97,12 @@ def _draw_prepass(encoder: Encoder) -> None:
 
 
 GEOMETRY = Pass(
-    name="geometry", record=_draw_outputs, reads=(VIEWS, DRAW_LIST, OTHER_SURFACES), writes=(SURFACE_OUTPUTS,)
+    name="geometry",
+    record=_draw_outputs,
+    reads=(VIEWS, DRAW_LIST, OTHER_SURFACES),
+    writes=(SURFACE_OUTPUTS,),
+    steady=True,
 )
-DEPTH_PREPASS = Pass(name="depth pre-pass", record=_draw_prepass, reads=(VIEWS, DRAW_LIST), writes=(PREPASS_DEPTH,))
+DEPTH_PREPASS = Pass(
+    name="depth pre-pass", record=_draw_prepass, reads=(VIEWS, DRAW_LIST), writes=(PREPASS_DEPTH,), steady=True
+)

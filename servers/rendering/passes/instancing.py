@@ -5,8 +5,7 @@ winding take one draw. Python runs here for each draw, never for each item.
 """
 
 from collections.abc import Iterable
-from functools import partial
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -78,6 +77,7 @@ class DrawList:
     blended: list[InstancedDraw]  # back to front
     blended_items: tuple[Ints, Ints]  # the items of those, and their views
     offsets_faces: bool  # to let the lines and points that lie on them show
+    triangles: int
 
     def split_blended(self, items: slice) -> list[list[InstancedDraw]]:
         """The draws of what comes before a range of `blended_items`, of that range, and of what comes after it."""
@@ -150,6 +150,21 @@ def _template(encoder: Encoder, bin: Bin, mirrored: bool, purpose: MeshPass, pas
     return _Template(pipeline, group, shapes, bin.corners, (vertices.buffer, vertices.offset), indices)
 
 
+class _Arrangement(NamedTuple):
+    """Items in the order of the streams. Unless some are blended, it holds wherever they and the cameras move."""
+
+    found: Ints
+    views: Ints
+    places: Ints | None  # that they had before; None if the same
+    instance_data: F32
+    opaque: int  # how many items are; they come first
+    opaque_draws: list[InstancedDraw]
+    starts: Ints  # of those
+    ties: list[Ints]  # keys that put those into an order
+    blended_draws: list[InstancedDraw]
+    triangles: int
+
+
 def upload_draw_list(
     encoder: Encoder,
     found: Ints,
@@ -168,58 +183,86 @@ def upload_draw_list(
     Items with any of the needs in `sorting` count as blended. `numbered` gives each its place in `found` as its id.
     What the device finds is drawn before all else.
     """
-    if on_device:
-        from .device_culling import cull_on_device
-
-        draw_list = upload_draw_list(encoder, found, views, cameras, size, atlas, ids=ids, sorting=sorting)
-        draw_list.opaque[:0] = cull_on_device(encoder, on_device, cameras)
-        return draw_list
-    numbers = np.arange(len(found)) if numbered else None
     items, needs = encoder.batch.items, encoder.batch.visibility.needs
-    if needs & Needs.SPLATS:
-        meshes = items.bins.needs.take(items.bin.take(found)) & Needs.SPLATS == 0
-        found, views, numbers = found[meshes], views[meshes], None if numbers is None else numbers[meshes]
-    bins, mirrored = items.bin.take(found), items.mirrored.take(found)
-    if cameras.flip_y:
-        mirrored ^= items.bins.needs.take(bins) & Needs.CLIP_SPACE == 0  # which the camera does not reach
-    keys = 2 * bins + mirrored
-    order, opaque = _drawing_order(items, found, views, cameras, keys, needs & sorting)
-    if order is not None:
-        found, keys, views = found.take(order), keys.take(order), views.take(order) if atlas > 1 else views
+    scissor = size if atlas > 1 and not encoder.context.capabilities.clip_distances else None
+    key = items.styling, needs, cameras.flip_y, scissor, found.tobytes(), atlas > 1 and views.tobytes()
+    arranged = encoder.memo(
+        "arrangement",
+        object() if needs & sorting else key,
+        lambda: _arrange(items, found, views, cameras, needs, needs & sorting, atlas > 1, scissor),
+    )
+    found, views, places, data, opaque, draws, starts, ties, blended, triangles = arranged
     transforms = _transforms(items, found, cameras.positions[views] if atlas > 1 else cameras.positions[0], needs, ids)
-    if numbers is not None:
-        transforms.view(np.int32)[:, 3, 3] = numbers if order is None else numbers.take(order)
+    if numbered:
+        transforms.view(np.int32)[:, 3, 3] = np.arange(len(found)) if places is None else places
     if needs & Needs.BILLBOARD:
         axes = facing_axes(cameras, views if atlas > 1 else slice(1), transforms[:, :3, 3])
-        face_cameras(transforms, items.bins.needs.take(keys >> 1), items.mirrored.take(found), axes)
-    data = instance_data(items, found, views if atlas > 1 else None, needs)
+        face_cameras(transforms, items.bins.needs.take(items.bin.take(found)), items.mirrored.take(found), axes)
     streams = (
         (encoder.upload("transforms", transforms, "vertex"), 0),
         (encoder.upload("instances", data, "vertex"), 0),
     )
-    listing = partial(DrawList, items.bins, streams, _vertex_bindings(encoder, cameras, needs))
-    rest = (found[opaque:], views[opaque:]), bool(needs & Needs.FACE_OFFSET) or encoder.batch.offsets_faces
-    if not len(found):
-        return listing([], [], *rest)
-
-    scissored = atlas > 1 and not encoder.context.capabilities.clip_distances
-    breaks = (keys[1:] != keys[:-1]) | (views[1:] != views[:-1]) if scissored else keys[1:] != keys[:-1]
-    edges = np.concatenate(((0,), breaks.nonzero()[0] + 1, (len(found),)))
-    starts, counts = edges[:-1], edges[1:] - edges[:-1]
-    scissors = [(0, view * size[1], *size) for view in views[starts].tolist()] if scissored else [None] * len(starts)
-    draws = list(map(InstancedDraw, keys[starts].tolist(), starts.tolist(), counts.tolist(), scissors))
-    solid = int(starts.searchsorted(opaque))
-    if solid < 2:
-        return listing(draws[:solid], draws[solid:], *rest)
-    # Bin numbers depend on what was drawn before, so the order comes from what does not.
-    firsts = found[starts[:solid]]
-    by = [firsts, items.instance[firsts], rows_of(items.material[firsts]), items.bins.variant[items.bin[firsts]]]
-    if atlas == 1:
+    if len(draws) > 1 and atlas == 1:
         # What reaches furthest, as floors and walls do, is drawn last, so that the depth test spares its shading.
         # Coarse steps leave draws of equal state together.
-        far = items.spheres[3].take(found[:opaque]) - transforms[:opaque, :3, 3] @ cameras.axes[0, 2].astype(np.float32)
-        by.append(np.frexp(np.maximum(np.maximum.reduceat(far, starts[:solid]), 1e-6) ** 2)[1])
-    return listing([draws[nth] for nth in np.lexsort(by).tolist()], draws[solid:], *rest)
+        depths = transforms[:opaque, :3, 3] @ cameras.axes[0, 2].astype(np.float32)
+        far = np.maximum.reduceat(items.spheres[3].take(found[:opaque]) - depths, starts)
+        ties = [*ties, np.frexp(np.square(np.maximum(far, 1e-6)))[1]]
+    draws = [draws[nth] for nth in np.lexsort(ties).tolist()] if len(draws) > 1 else draws
+    if on_device:
+        from .device_culling import cull_on_device
+
+        draws = cull_on_device(encoder, on_device, cameras) + draws
+    offsets_faces = bool(needs & Needs.FACE_OFFSET) or encoder.batch.offsets_faces
+    bindings, blended_items = _vertex_bindings(encoder, cameras, needs), (found[opaque:], views[opaque:])
+    # An equal list is the same object, so that the passes that draw it are replayed.
+    return encoder.memo(
+        "draw list",
+        object() if blended else (items.styling, streams, bindings, draws, offsets_faces),
+        lambda: DrawList(items.bins, streams, bindings, draws, blended, blended_items, offsets_faces, triangles),
+    )
+
+
+def _arrange(
+    items: DrawItems,
+    found: Ints,
+    views: Ints,
+    cameras: CameraArray,
+    needs: int,
+    sorting: int,
+    in_atlas: bool,
+    scissor: Size | None,
+) -> _Arrangement:
+    """With a `scissor`, each view of that size has draws of its own."""
+    places = None
+    if needs & Needs.SPLATS:
+        places = np.flatnonzero(items.bins.needs.take(items.bin.take(found)) & Needs.SPLATS == 0)
+        found, views = found.take(places), views.take(places)
+    bins, mirrored = items.bin.take(found), items.mirrored.take(found)
+    if cameras.flip_y:
+        mirrored ^= items.bins.needs.take(bins) & Needs.CLIP_SPACE == 0  # which the camera does not reach
+    keys = bins + bins + mirrored
+    order, opaque = _drawing_order(items, found, views, cameras, keys, sorting)
+    if order is not None:
+        found, keys, views = found.take(order), keys.take(order), views.take(order) if in_atlas else views
+        places = order if places is None else places.take(order)
+    data = instance_data(items, found, views if in_atlas else None, needs)
+
+    is_edge = np.ones(len(found) + 1, np.bool_)
+    is_edge[1:-1] = (keys[1:] != keys[:-1]) | (views[1:] != views[:-1]) if scissor else keys[1:] != keys[:-1]
+    edges = is_edge.nonzero()[0]
+    starts, counts = edges[:-1], edges[1:] - edges[:-1]
+    scissors = [(0, view * scissor[1], *scissor) for view in views[starts].tolist()] if scissor else repeat(None)
+    keys, solid = keys.take(starts), int(starts.searchsorted(opaque))
+    draws = list(map(InstancedDraw, keys.tolist(), starts.tolist(), counts.tolist(), scissors))
+    # Bin numbers depend on what was drawn before, so the order comes from what does not.
+    firsts, bins = found.take(starts[:solid]), keys >> 1
+    materials, variants = rows_of(items.material.take(firsts)), items.bins.variant.take(bins[:solid])
+    ties = [firsts, items.instance.take(firsts), materials, variants]
+    triangles = int(items.bins.triangles.take(bins) @ counts)
+    return _Arrangement(
+        found, views, places, data, opaque, draws[:solid], starts[:solid], ties, draws[solid:], triangles
+    )
 
 
 def _drawing_order(
@@ -289,20 +332,19 @@ def _vertex_bindings(encoder: Encoder, cameras: CameraArray, needs: int) -> Bind
 
 
 def _record(encoder: Encoder) -> None:
-    batch, items = encoder.batch, encoder.batch.items
-    visibility = batch.visibility
+    batch, visibility = encoder.batch, encoder.batch.visibility
     (found, views), share = visibility.streamed, visibility.on_device
     ids = any(slot.group is SURFACE_OUTPUTS for slot in batch.outputs)
     on_device = share and DeviceCull(share, visibility.planes, batch.culling.mask)
-    encoder.write(
-        DRAW_LIST,
-        upload_draw_list(encoder, found, views, batch.cameras, batch.size, batch.atlas, ids=ids, on_device=on_device),
+    draw_list = upload_draw_list(
+        encoder, found, views, batch.cameras, batch.size, batch.atlas, ids=ids, on_device=on_device
     )
+    encoder.write(DRAW_LIST, draw_list)
     if share:
         encoder.stats.uncounted += (visibility,)
         return
     encoder.stats.objects += len(found)
-    encoder.stats.triangles += int(items.bins.triangles.take(items.bin.take(found)).sum())
+    encoder.stats.triangles += draw_list.triangles
 
 
 def _max_views(batch: ViewBatch, _: object) -> int:

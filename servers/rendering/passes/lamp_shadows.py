@@ -18,7 +18,7 @@ from ..storage.lights import LightKind
 from ..world.cameras import PERSPECTIVE, CameraArray
 from ..world.casters import caster_bounds
 from ..world.indexing import expand, starts_of
-from ..world.lights import VisibleLights
+from ..world.lights import ScenarioLights, VisibleLights
 from .cascades import light_axes
 from .shadow_atlas import AtlasLayout, ShadowMaps, border, largest_map, update_atlas
 
@@ -46,7 +46,7 @@ LAMP_SHADOWS = Slot[Bindings]("lamp shadows", LIGHTING)
 SHADOWED_LAMPS = Slot[ShadowedLamps]("shadowed lamps")
 
 
-def _casting(lights: VisibleLights) -> Ints:
+def _casting(lights: ScenarioLights) -> Ints:
     return lights.local[lights.casts[lights.local] & ~lights.are(LightKind.DIRECTIONAL)[lights.local]]
 
 
@@ -56,7 +56,7 @@ def _faces(lights: VisibleLights, lamps: Ints) -> Ints:
 
 
 def _enabled(batch: ViewBatch) -> bool:
-    casts = len(batch.items.lights) and len(_casting(batch.visibility.lights))
+    casts = len(batch.items.lights) and len(_casting(batch.visibility.scenario_lights))
     return bool(casts) and not np.isnan(batch.visibility.bounds).all()
 
 

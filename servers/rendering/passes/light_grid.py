@@ -103,7 +103,7 @@ def _as_words(bits: Bools) -> U32:
 
 
 def _has_local_lights(batch: ViewBatch) -> bool:
-    return bool(len(batch.items.lights) and len(batch.visibility.lights.local))
+    return bool(len(batch.items.lights) and len(batch.visibility.scenario_lights.local))
 
 
 LIGHT_TILES = Pass(

@@ -13,7 +13,7 @@ from ..shaders.bindings import Bindings
 from ..shaders.uniforms import UniformBlock
 from ..storage.instances import ALL_LAYERS
 from ..storage.lights import LightKind
-from ..world.lights import ENDLESS, SHAPED, VisibleLights
+from ..world.lights import ENDLESS, SHAPED, ScenarioLights, VisibleLights
 from .lamp_shadows import SHADOWED_LAMPS, ShadowedLamps
 
 LIGHTS = Slot[Bindings]("lights", LIGHTING)
@@ -35,7 +35,7 @@ _KIND_DEFINES = {
 
 def _record(encoder: Encoder) -> None:
     """The defines follow all the lights, not those in view, so that moving the camera compiles nothing."""
-    visibility, lights = encoder.batch.visibility, encoder.batch.visibility.lights
+    visibility, lights = encoder.batch.visibility, encoder.batch.visibility.scenario_lights
     bindings = Bindings(("LIGHT_MASKS",) * bool((lights.layers != ALL_LAYERS).any()))
     if lights.suns.size:
         bindings |= _suns(encoder, lights)
@@ -43,18 +43,17 @@ def _record(encoder: Encoder) -> None:
         present = np.append(lights.kind[lights.local], [LightKind.SPOT.value] * bool(encoder.batch.culling.pinned))
         kinds = map(LightKind, np.flatnonzero(np.bincount(present.astype(np.int64))).tolist())
         defines = dict.fromkeys(name for kind in kinds for name in _KIND_DEFINES[kind])
-        records = light_records(
-            lights, encoder.write(TABLED_LIGHTS, _tabled(encoder, lights)), encoder.read(SHADOWED_LAMPS)
-        )
+        tabled = encoder.write(TABLED_LIGHTS, _tabled(encoder, visibility.lights))
+        records = light_records(visibility.lights, tabled, encoder.read(SHADOWED_LAMPS))
         bindings |= Bindings.of(
             "LOCAL_LIGHTS", *defines, light_table=encoder.upload_table("lights", records, Format.RGBA32F)
         )
     if visibility.needs & Needs.LIGHT_LIST:
-        bindings |= _light_list(encoder, lights)
+        bindings |= _light_list(encoder, visibility.lights)
     encoder.write(LIGHTS, bindings)
 
 
-def _suns(encoder: Encoder, lights: VisibleLights) -> Bindings:
+def _suns(encoder: Encoder, lights: ScenarioLights) -> Bindings:
     (views, count), suns = lights.suns.shape, lights.suns.ravel()
     color = lights.color[suns] * (suns >= 0)[:, None]
     block = _SUN.pack_array(len(suns), to_light=lights.axes[suns, 2], layers=lights.layers[suns], color=color)
@@ -134,6 +133,7 @@ LIGHTS_PASS = Pass(
     record=_record,
     reads=(SHADOWED_LAMPS,),
     writes=(LIGHTS, TABLED_LIGHTS),
-    enabled=lambda batch: len(batch.items.lights) and len(batch.visibility.lights.row),
+    enabled=lambda batch: len(batch.items.lights) and len(batch.visibility.scenario_lights.row),
     max_views=_max_views,
+    steady=True,
 )

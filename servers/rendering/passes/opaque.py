@@ -59,6 +59,7 @@ OPAQUE = Pass(
     record=_draw_into_scene,
     reads=(SCENE, VIEWS, DRAW_LIST, LIGHTING, OCCLUSION, BEHIND_GLASS),
     writes=(SCENE,),
+    steady=True,
 )
 # Where the picture stays the same, one pass does the work of the geometry, opaque, sky and output passes.
 OPAQUE_TO_DISPLAY = Pass(
@@ -67,4 +68,5 @@ OPAQUE_TO_DISPLAY = Pass(
     reads=(VIEWS, DRAW_LIST, LIGHTING, OCCLUSION, PREPASS_DEPTH, BACKDROP),
     writes=(COLOR, SURFACE_OUTPUTS),
     enabled=_needs_no_scene_targets,
+    steady=True,
 )

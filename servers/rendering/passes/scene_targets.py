@@ -106,5 +106,9 @@ def _resolve(encoder: Encoder) -> None:
     encoder.render(colors, Attachment(scene.depth, keep=False), [], LABEL)
 
 
-CLEAR = Pass(name="clear", record=_clear, reads=(VIEWS, ENVIRONMENT, BACKDROP, PREPASS_DEPTH), writes=(SCENE,))
-RESOLVE = Pass(name="resolve", record=_resolve, reads=(SCENE,), writes=(HDR, TONE_MAPPED, HOLDS_BACKGROUND))
+CLEAR = Pass(
+    name="clear", record=_clear, reads=(VIEWS, ENVIRONMENT, BACKDROP, PREPASS_DEPTH), writes=(SCENE,), steady=True
+)
+RESOLVE = Pass(
+    name="resolve", record=_resolve, reads=(SCENE,), writes=(HDR, TONE_MAPPED, HOLDS_BACKGROUND), steady=True
+)

@@ -36,4 +36,5 @@ SKY = Pass(
     reads=(SCENE, VIEWS, ENVIRONMENT),
     writes=(SCENE,),
     enabled=lambda batch: batch.environment.shows_sky and SCENE not in batch.imported,  # which has its sky already
+    steady=True,
 )

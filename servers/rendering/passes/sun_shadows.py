@@ -53,7 +53,7 @@ class _Plan(NamedTuple):
 
 def _casting(batch: ViewBatch) -> Ints:
     """How many of each view's suns cast shadows. One number may serve all."""
-    lights = batch.visibility.lights
+    lights = batch.visibility.scenario_lights
     return np.append(lights.casts, False)[lights.suns].sum(axis=1)
 
 
@@ -63,7 +63,7 @@ def _sky_casts(batch: ViewBatch) -> bool:
 
 
 def _enabled(batch: ViewBatch) -> bool:
-    if not (_sky_casts(batch) or (len(batch.items.lights) and _casting(batch).any())):
+    if not (_sky_casts(batch) or (len(batch.items.lights) and batch.visibility.scenario_lights.any_casts)):
         return False
     return bool(((_casting(batch) + _sky_casts(batch)) * ~np.isnan(batch.visibility.bounds[:, 0, 0])).any())
 

@@ -125,11 +125,11 @@ def _cases(items: DrawItems, examples: Ints, blends: bool, shadows: bool) -> Ite
     optional = [{0, need * bool((needs & need).any())} for need in switching]
     try:
         for lit, hidden in product(lightings, map(sum, product(*optional))):
-            items.lights = lit
+            items.lights, items.light_memos = lit, {}
             _show_only(items, examples[needs & hidden == 0], examples[needs & Needs.NO_SHADOW == 0])
             yield
     finally:
-        items.lights = lights
+        items.lights, items.light_memos = lights, {}
 
 
 def _show_only(items: DrawItems, seen: Ints, casting: Ints) -> None:

@@ -42,6 +42,7 @@ if TYPE_CHECKING:
 
 _NO_CAMERA = CameraState(Camera.perspective(np.eye(4)))
 _BLACK = Environment(background=(0.0, 0.0, 0.0, 1.0))
+_BLACK_VALUES = _BLACK.values().view(np.uint8)[None]
 _PICTURE = frozenset[AnySlot]((COLOR,))
 
 
@@ -174,7 +175,7 @@ class ViewportRenderer:
         if scenarios is None:
             row = viewport.scenario & MAX_ROWS - 1
             shown = not blind and storage.scenarios.rids[row] == viewport.scenario
-            scenarios = np.zeros(views.positions.shape[0], np.int64) + (row if shown else 0)
+            scenarios = np.array([row if shown else 0] * views.positions.shape[0], np.int64)
         items, table, rows = (
             self.world.update(scenarios),
             storage.environments,
@@ -191,7 +192,7 @@ class ViewportRenderer:
             requested=views,
             scenarios=scenarios,
             environment=environment,
-            environment_values=_BLACK.values().view(np.uint8)[None] if blind else table.values[rows],
+            environment_values=_BLACK_VALUES if blind else table.values[rows],
             clear_color=self.clear_color,
             transparent=viewport.transparent,
             culling=CullSettings(state.cull_mask, state.cull_objects, state.cull_lights, pinned),

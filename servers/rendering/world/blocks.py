@@ -33,15 +33,16 @@ class Blocks:
     def note_moves(self, items: Span) -> None:
         start, stop = self._items.start, self._items.stop
         if isinstance(items, slice):
-            moved = np.arange(max(items.start, start), min(items.stop, stop)) - start
+            moved = range(max(items.start, start) - start, min(items.stop, stop) - start)
         else:
             moved = items[(items >= start) & (items < stop)] - start
         if len(moved) <= _MOST_MOVED * self._count:
+            moved = np.asarray(moved, np.int64)
             moved = moved[~self._is_loose[moved]]
         if len(self._loose) + len(moved) > _MOST_MOVED * self._count:
             self._patience *= 2 if self._boxes else 1
             self._boxes, self._wait = None, self._patience
-            self._set_loose(moved[:0])
+            self._set_loose(self._loose[:0])
         elif len(moved):
             self._is_loose[moved], self._loose = True, np.concatenate((self._loose, moved))
 

@@ -7,6 +7,8 @@ from ....core.rid import RIDArray, rows_of
 from ..storage.storage import Storage
 from .indexing import expand, starts_of
 
+_CACHED_ROWS = 4096  # whose transforms stay in the processor's cache while they are transposed
+
 
 def world_boxes(transforms: F32, boxes: F32) -> tuple[F32, F32]:
     """The centres and half sizes of boxes along the world's axes."""
@@ -14,15 +16,29 @@ def world_boxes(transforms: F32, boxes: F32) -> tuple[F32, F32]:
     return centers, np.einsum("nij,nj->ni", abs(transforms[:, :3, :3]), boxes[:, 1])
 
 
-def bounding_spheres(transforms: F32, reaches: F32) -> tuple[F32, Bools]:
-    """(4, N) loose spheres about the origins of items that reach so far in their own space, and which are mirrored."""
-    entries = np.ascontiguousarray(transforms[:, :3].transpose(2, 1, 0))  # each is then one run of memory
-    linear, spheres = entries[:3], np.empty((4, len(transforms)), np.float32)
-    spheres[:3] = entries[3]
+def fit_spheres(transforms: F32, reaches: F32, spheres: F32) -> Bools:
+    """Fill (4, N) loose spheres about the origins of items that reach so far in their own space.
+
+    Return which are mirrored.
+    """
+    count, mirrored = len(transforms), np.empty(len(transforms), np.bool_)
+    whole = count - count % _CACHED_ROWS
+    for rows, width in (slice(whole), _CACHED_ROWS), (slice(whole, count), count - whole):
+        if len(part := transforms[rows]):
+            mirrored[rows] = _fit_blocks(part.reshape(-1, width, 4, 4), spheres[:, rows].reshape(4, -1, width)).ravel()
     # No matrix stretches a vector by more than its Frobenius norm, shear included.
-    spheres[3] = np.where(reaches < np.inf, np.sqrt(np.einsum("ijn,ijn->n", linear, linear)) * reaches, np.inf)
+    radii = np.multiply(np.sqrt(spheres[3], out=spheres[3]), reaches, out=spheres[3])
+    np.fmin(radii, np.inf, out=radii)  # in place of NaN, for an endless item that is scaled to nothing
+    return mirrored
+
+
+def _fit_blocks(transforms: F32, spheres: F32) -> Bools:
+    """For (blocks, N) items: their origins, the squares of their norms, and whether their determinants are negative."""
+    entries = transforms[:, :, :3].transpose(0, 2, 3, 1).copy()  # within a block, each is then one run of memory
+    linear, spheres[:3] = entries[:, :, :3].transpose(1, 2, 0, 3), entries[:, :, 3].swapaxes(0, 1)
+    np.einsum("ijbn,ijbn->bn", linear, linear, out=spheres[3])
     (a, b, c), (d, e, f), (g, h, i) = linear
-    return spheres, a * (e * i - f * h) + c * (d * h - e * g) < b * (d * i - f * g)
+    return a * (e * i - f * h) + c * (d * h - e * g) < b * (d * i - f * g)
 
 
 def deformed_boxes(storage: Storage, boxes: F32, morph_reaches: F32, skeletons: RIDArray) -> F32:

@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from ....core.arrays import F32, Ints
+from ....core.arrays import F32, Bools, Ints
 from .indexing import as_indices
 from .items import DrawItems
+
+_MANY = 8192  # items, which are worth a test of them all at once
 
 
 def cull(
@@ -21,6 +23,8 @@ def cull(
     if len(scenarios) == 1 or (scenarios == scenarios[0]).all():
         near = items.near(scenarios.item(0), planes) if among is None else among
         spheres = items.spheres[:, near] if isinstance(near, slice) else items.spheres.take(near, axis=1)
+        if planes is not None and spheres.shape[1] >= _MANY and _all_inside(spheres, planes):
+            planes = None
         passing = layers[near] & masks[..., None] != 0
         if planes is None:
             passing, inside = np.broadcast_to(passing, (len(scenarios), spheres.shape[1])), None
@@ -28,7 +32,7 @@ def cull(
             distances = np.einsum("vpa,an->vpn", planes[..., :3], spheres[:3])
             inside = np.add(distances, planes[..., 3:], out=distances).min(axis=1)
             passing = passing & (inside >= -spheres[3])
-        pairs = np.flatnonzero(passing)
+        pairs = passing.ravel().nonzero()[0]
         views, kept = (
             (np.zeros(len(pairs), np.int64), pairs) if len(scenarios) == 1 else divmod(pairs, passing.shape[1])
         )
@@ -45,15 +49,27 @@ def cull(
             inside = inside[kept]
         found, views, radii = found[kept], views[kept], spheres[3, kept]
 
-    if planes is not None and inside is not None and len(unsure := np.flatnonzero((inside < radii) & (radii < np.inf))):
-        crossing = found.take(unsure)
-        local = planes.take(views.take(unsure), axis=0) @ items.transform.take(crossing, axis=0)
-        box = items.box.take(crossing, axis=0)
-        furthest = local[..., :3] @ box[:, 0, :, None] + abs(local[..., :3]) @ box[:, 1, :, None]
+    if planes is not None and inside is not None and len(unsure := ((inside < radii) & (radii < np.inf)).nonzero()[0]):
         kept = np.ones(len(found), np.bool_)
-        kept[unsure] = (furthest[..., 0] + local[..., 3]).min(axis=1) >= 0
+        frustums = planes if len(planes) == 1 else planes.take(views.take(unsure), axis=0)
+        kept[unsure] = _boxes_reach(items, found.take(unsure), frustums)
         found, views = found[kept], views[kept]
     if items.sorted < items.size and len(found) > 1 and found.max() >= items.sorted:
         order = (views << 32 | items.instance.take(found)).argsort(kind="stable")
         found, views = found.take(order), views.take(order)
     return found, views
+
+
+def _all_inside(spheres: F32, planes: F32) -> bool:
+    """Whether the box around all the spheres lies inside every frustum."""
+    low, high, normals = spheres[:3].min(axis=1), spheres.max(axis=1), planes[..., :3]
+    return bool(((normals * np.where(normals > 0, low, high[:3])).sum(axis=2) + planes[..., 3]).min() >= high[3])
+
+
+def _boxes_reach(items: DrawItems, found: Ints, frustums: F32) -> Bools:
+    """Whether no plane has all of an item's box outside it. There is a frustum for each item, or one for all."""
+    transforms = items.transform.take(found, axis=0).transpose(1, 2, 0).copy()  # a row then has all the items
+    centers, halves = items.box.take(found, axis=0).transpose(1, 2, 0).copy()
+    local = np.einsum("pan,abn->pbn", frustums.transpose(1, 2, 0).copy(), transforms)
+    furthest = np.einsum("pan,an->pn", local[:, :3], centers) + np.einsum("pan,an->pn", abs(local[:, :3]), halves)
+    return (furthest + local[:, 3]).min(axis=0) >= 0

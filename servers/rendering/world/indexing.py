@@ -1,10 +1,13 @@
 """Arithmetic on arrays of indices, in place of loops."""
 
+from typing import TypeVar
+
 import numpy as np
 
 from ....core.arrays import Ints
 
 Span = Ints | slice
+Rows = TypeVar("Rows", bound=np.ndarray)
 
 
 def starts_of(counts: Ints) -> Ints:
@@ -24,6 +27,11 @@ def ranges(starts: Ints, counts: Ints) -> Ints:
 
 def as_indices(span: Span) -> Ints:
     return np.arange(span.start, span.stop) if isinstance(span, slice) else span
+
+
+def rows_at(array: Rows, span: Span) -> Rows:
+    """As `array[span]`, which is several times slower with an array of indices."""
+    return array[span] if isinstance(span, slice) else array.take(span, axis=0)  # pyright: ignore[reportReturnType]
 
 
 def distinct(values: Ints) -> tuple[list[int], Ints]:

@@ -6,7 +6,7 @@ it touches. Nothing outside may keep an item's row from one frame to the next.
 """
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,14 +17,14 @@ from ....core.rid import Kind, RIDArray, kinds_of, rows_of
 from ..materials.traits import Needs
 from ..options import DeviceCulling
 from ..storage.changes import sorted_set
-from ..storage.instances import SHADOW_CASTING, Instances, compact
+from ..storage.instances import SHADOW_CASTING, Instances
 from .billboards import swept_halves
 from .bins import NOTHING, Bin
 from .blocks import Blocks
-from .bounds import bounding_spheres, deformed_boxes, world_boxes
-from .drawables import BaseGeometry
+from .bounds import deformed_boxes, fit_spheres, world_boxes
 from .expansion import Expander
-from .indexing import Span, as_indices, expand, groups, ranges, starts_of
+from .indexing import Span, as_indices, expand, groups, ranges, rows_at, starts_of
+from .selection import InstanceItems, Selection
 from .summaries import ScenarioSummaries
 
 if TYPE_CHECKING:
@@ -40,17 +40,6 @@ _SEEN = np.array([setting != "shadows_only" for setting in SHADOW_CASTING])
 _CASTS = np.array([setting != "off" for setting in SHADOW_CASTING])
 _IDENTITY = np.eye(4, dtype=np.float32)
 _clock = itertools.count(1)  # one for all tables, so that no two states ever share a version
-
-
-class _InstanceItems(Columns):
-    """Where the items of each instance are."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.first = self.column("first", np.int64, 0)
-        self.count = self.column("count", np.int64, 0)  # 0: it is not in the table
-        self.scenario = self.column("scenario", np.int32, 0)
-        self.has_copies = self.column("has_copies", np.bool_, False)
 
 
 class DrawItems(Columns):
@@ -83,9 +72,12 @@ class DrawItems(Columns):
         self.size = self.sorted = self._dead = 0  # counts of rows
         self.device_culling: DeviceCulling | None = None
         self._on_device: DeviceItems | None = None
-        self._of_instance = _InstanceItems()
+        self.styling = 0  # a version that the moves of meshes leave alone, unless they mirror one
+        self.light_memos: dict[Hashable, object] = {}  # what was derived from the lights, until one of them changes
+        self._of_instance = InstanceItems()
         self._blocks: dict[int, Blocks] = {}
         self._lookups: dict[str, tuple[RIDArray, Ints]] = {}
+        self._last_users: tuple[bytes, Ints] | None = None
 
     def add(self, rows: Ints, scenarios: Ints, adapt: Callable[[Bin], Bin] | None = None) -> None:
         """Add instances that are not in the table. If this raises, nothing has changed."""
@@ -99,7 +91,9 @@ class DrawItems(Columns):
         firsts = np.flatnonzero(np.concatenate(((True,), parts.instance[1:] != parts.instance[:-1])))
         rows, counts = parts.instance[firsts], np.add.reduceat(parts.copies, firsts)
         of_instance.first[rows], of_instance.count[rows] = self.size + starts_of(counts), counts
-        of_instance.has_copies[rows] = parts.has_copies[firsts]
+        of_instance.has_copies[rows], of_instance.base[rows] = parts.has_copies[firsts], instances.base[rows]
+        of_instance.is_light[rows] = is_light = self.storage.lights.alive(instances.base[rows])
+        self._forget_places()
 
         part, copy = expand(parts.copies)
         new = slice(self.size, self.size + len(part))
@@ -110,30 +104,31 @@ class DrawItems(Columns):
         self.base[new], self.skeleton[new] = instances.base[instance], instances.skeleton[instance]
         self.bins.count_users(parts.bin, 1)
         self.scenarios.count(of_instance.scenario[parts.instance], self.bins.needs[parts.bin], parts.copies)
-        if len(lights := rows[self.storage.lights.alive(instances.base[rows])]):
-            self.lights = sorted_set(self.lights, lights)
+        if is_light.any():
+            self.lights = sorted_set(self.lights, rows[is_light])
 
-        self._set_layers(rows, new)
+        added = Selection(of_instance, rows)
+        self._set_layers(added)
         self._set_boxes(new)
-        self._set_tints(rows, new)
-        self._set_transforms(rows, new)
-        self._finish(rows, new)
+        self._set_tints(added)
+        self._set_transforms(added)
+        self._set_spheres(new)
+        self._finish(added)
 
     def remove(self, rows: Ints) -> None:
-        rows, items = self._find(rows)
-        if not len(rows):
+        if not (chosen := self._begin(rows)):
             return
-        self._begin(rows, items)
-        bins, scenarios, items = self.bin[items], self.scenario[items], as_indices(items)
+        bins, scenarios, items = self.bin[chosen.items], self.scenario[chosen.items], as_indices(chosen.items)
         self.bins.count_users(bins[self.copy[items] == 0], -1)
         self.scenarios.count(scenarios, self.bins.needs[bins], -np.ones(len(bins), np.int64))
-        self.scenarios.version[scenarios] = next(_clock)
-        if (bins == NOTHING).any():
-            self.lights = np.setdiff1d(self.lights, rows, assume_unique=True)
+        self._new_version(chosen)
+        if chosen.has_lights:
+            self.lights = np.setdiff1d(self.lights, chosen.rows, assume_unique=True)
         self.scenario[items], self.seen_on[items], self.casts_on[items] = DEAD, 0, 0
-        self._of_instance.count[rows] = 0
+        self._of_instance.count[chosen.rows] = 0
         self._dead += len(items)
         self._tell_device(items)
+        self._forget_places()
 
     def repeat(self, items: Ints, bins: Ints) -> Ints:
         """Append these items again, in other bins. Their instances lose track of them: for short-lived tables."""
@@ -154,41 +149,34 @@ class DrawItems(Columns):
         self.bins.evict_unused(all=False)
 
     def move(self, rows: Ints) -> None:
-        rows, items = self._find(rows)
-        if len(rows):
-            self._begin(rows, items)
-            self._set_transforms(rows, items)
+        if chosen := self._begin(rows):
+            self._set_transforms(chosen)
             if self.scenarios.any_need & Needs.DEFORMATIONS:
-                self._set_boxes(items)
-            self._finish(rows, items)
-            self._tell_device(items, only_moved=True)
+                self._set_boxes(chosen.items)
+            self._finish(chosen, restyled=self._set_spheres(chosen.items))
+            self._tell_device(chosen.items, only_moved=True)
 
     def reshape(self, rows: Ints) -> None:
-        rows, items = self._find(rows)
-        if len(rows):
-            self._begin(rows, items)
-            for number in set(np.unique(self.bin[items]).tolist()) - {NOTHING}:
+        if chosen := self._begin(rows):
+            for number in set(np.unique(self.bin[chosen.items]).tolist()) - {NOTHING}:
                 self.bins.update_box(number)
-            self._set_boxes(items)
-            self._finish(rows, items)
-            self._tell_device(items)
+            self._set_boxes(chosen.items)
+            self._set_spheres(chosen.items)
+            self._finish(chosen)
+            self._tell_device(chosen.items)
 
     def switch(self, rows: Ints) -> None:
-        rows, items = self._find(rows)
-        if len(rows):
-            self._begin(rows, items)
-            self._set_layers(rows, items)
-            self._finish(rows, items, moved=False)
-            self._tell_device(items)
+        if chosen := self._begin(rows):
+            self._set_layers(chosen)
+            self._finish(chosen)
+            self._tell_device(chosen.items)
 
     def restyle(self, rows: Ints) -> None:
-        rows, items = self._find(rows)
-        if len(rows):
-            self._set_tints(rows, items)
-            self.scenarios.version[self._of_instance.scenario[rows]] = version = next(_clock)
-            cut_out = self.bins.needs[self.bin[items]] & Needs.MATERIAL_FOR_OUTLINE != 0
-            self.stamp[as_indices(items)[cut_out]] = version
-            self._tell_device(items)
+        if (chosen := self._of_instance.select(rows)).count:
+            self._set_tints(chosen)
+            cut_out = self.bins.needs[self.bin[chosen.items]] & Needs.MATERIAL_FOR_OUTLINE != 0
+            self.stamp[as_indices(chosen.items)[cut_out]] = self._new_version(chosen)
+            self._tell_device(chosen.items)
 
     def compact_if_due(self) -> None:
         if self.size - self.sorted + self._dead <= max(self.size // 8, _LEAST_COMPACTED):
@@ -204,7 +192,8 @@ class DrawItems(Columns):
             self._of_instance.first[instance[firsts]] = firsts
         self.size = self.sorted = len(alive)
         self.scenarios.set_ranges(self.scenario[: self.size])
-        self._dead, self._blocks, self._lookups = 0, {}, {}
+        self._dead, self._blocks, self._lookups, self.styling = 0, {}, {}, next(_clock)
+        self._forget_places()
         if self._on_device:
             self._on_device.free_buffers()
             self._on_device = None
@@ -230,6 +219,8 @@ class DrawItems(Columns):
     def users(self, rids: Ints) -> Ints:
         """The instances that are drawn with any of these resources, or are in any of these scenarios."""
         found, rids = [], rids.astype(np.int64, copy=False)
+        if self._last_users and self._last_users[0] == rids.tobytes():
+            return self._last_users[1]
         for kind, places in groups(kinds_of(rids)):
             if kind == Kind.SCENARIO:
                 self.scenarios.reserve(len(self.storage.scenarios.rids))
@@ -237,7 +228,9 @@ class DrawItems(Columns):
             else:
                 found += self._look_up(_USED_AS.get(kind, "base"), rids[places])
         items = np.concatenate(found)
-        return sorted_set(self.instance[items[self.scenario[items] != DEAD]].astype(np.int64))
+        users = sorted_set(self.instance[items[self.scenario[items] != DEAD]].astype(np.int64))
+        self._last_users = rids.tobytes(), users
+        return users
 
     def members(self, scenarios: Ints) -> tuple[Ints, Ints]:
         """Pairs of an item, which may be dead, and the place in `scenarios` of its scenario."""
@@ -289,17 +282,9 @@ class DrawItems(Columns):
         bounds = self.bounds(scenarios)
         return bounds if self.remainder is None else bounds + 2e-7 * abs(bounds) * ((-1,), (1,))
 
-    def _find(self, rows: Ints) -> tuple[Ints, Span]:
-        """Those of the instances that are in the table, and their items."""
-        of_instance = self._of_instance
-        of_instance.reserve(len(self.instances.rids))
-        span = compact(rows)
-        firsts, counts = of_instance.first[span], of_instance.count[span]
-        if len(rows) == 1:
-            return rows[counts > 0], slice(firsts.item(), firsts.item() + counts.item())
-        if (counts == 1).all():
-            return rows, compact(firsts.copy())
-        return rows[counts > 0], compact(ranges(firsts, counts))
+    def _forget_places(self) -> None:
+        self._of_instance.forget()
+        self._last_users = None
 
     def _look_up(self, column: str, rids: RIDArray) -> tuple[Ints, Ints]:
         """The first copies that have one of these in a column: by an index in the sorted rows, and then in the tail."""
@@ -323,27 +308,46 @@ class DrawItems(Columns):
         if (missing := len(self.bin) - self.spheres.shape[1]) > 0:
             self.spheres = np.concatenate((self.spheres, np.zeros((4, missing), np.float32)), axis=1)
 
-    def _begin(self, rows: Ints, items: Span) -> None:
-        """Come before a change to what some items cover."""
-        if not self.scenarios.any_bounds:
-            return
-        if 16 * len(self.bin[items]) > self.size:  # starting afresh is cheaper
-            self.scenarios.has_bounds[self._of_instance.scenario[rows]] = False
-        else:
-            self.scenarios.adjust_bounds(*self._extents(items), -1)
+    def _begin(self, rows: Ints) -> Selection | None:
+        """Come before a change to what some instances cover. None: the table has none of them."""
+        chosen = self._of_instance.select(rows)
+        if not chosen.count:
+            return None
+        if self.scenarios.any_bounds:
+            if 16 * chosen.count > self.size:  # starting afresh is cheaper
+                self.scenarios.has_bounds[chosen.scenarios] = False
+            else:
+                self.scenarios.adjust_bounds(*self._extents(chosen.items), -1)
+        return chosen
 
-    def _finish(self, rows: Ints, items: Span, *, moved: bool = True) -> None:
+    def _finish(self, chosen: Selection, *, restyled: bool = True) -> None:
         """Come after it."""
-        if moved:
-            if self.scenarios.any_need & Needs.BILLBOARD:
-                self._sweep_boxes(items)
-            self.spheres[:, items], self.mirrored[items] = bounding_spheres(self.transform[items], self.reach[items])
-            for blocks in self._blocks.values():
-                blocks.note_moves(items)
-        scenarios = self._of_instance.scenario[compact(rows)]
-        if self.scenarios.any_bounds and self.scenarios.has_bounds[scenarios].any():
-            self.scenarios.adjust_bounds(*self._extents(items), 1)
-        self.stamp[items] = self.scenarios.version[scenarios] = next(_clock)
+        if self.scenarios.any_bounds and self.scenarios.has_bounds[chosen.scenarios].any():
+            self.scenarios.adjust_bounds(*self._extents(chosen.items), 1)
+        self.stamp[chosen.items] = self._new_version(chosen, restyled=restyled)
+
+    def _new_version(self, chosen: Selection, *, restyled: bool = True) -> int:
+        self.scenarios.version[chosen.scenarios] = version = next(_clock)
+        if restyled or chosen.has_lights:
+            self.styling = version
+        if chosen.has_lights:
+            self.light_memos.clear()
+        return version
+
+    def _set_spheres(self, items: Span) -> bool:
+        """And tell whether any has changed its winding."""
+        if self.scenarios.any_need & Needs.BILLBOARD:
+            self._sweep_boxes(items)
+        in_place = isinstance(items, slice)
+        spheres = self.spheres[:, items] if in_place else np.empty((4, len(items)), np.float32)
+        mirrored = fit_spheres(rows_at(self.transform, items), self.reach[items], spheres)
+        if not in_place:
+            self.spheres[:, items] = spheres
+        for blocks in self._blocks.values():
+            blocks.note_moves(items)
+        if flipped := mirrored.tobytes() != self.mirrored[items].tobytes():
+            self.mirrored[items] = mirrored
+        return flipped
 
     def _extents(self, items: Span) -> tuple[Ints, F32]:
         """The scenarios and the corners of those that are seen or cast shadows."""
@@ -351,17 +355,18 @@ class DrawItems(Columns):
         centers, halves = self.world_boxes(shown)
         return self.scenario[shown], np.stack((centers - halves, centers + halves), axis=1)
 
-    def _set_layers(self, rows: Ints, items: Span) -> None:
+    def _set_layers(self, chosen: Selection) -> None:
+        items = chosen.items
         instances, owners, needs = self.instances, self.instance[items], self.bins.needs.take(self.bin[items])
         layers = instances.layers.take(owners) * (instances.visible.take(owners) & (needs != 0))
         casting = instances.casting.take(owners)
         self.seen_on[items] = layers * _SEEN.take(casting)
         self.casts_on[items] = layers * (_CASTS.take(casting) & (needs & Needs.NO_SHADOW == 0))
-        for _, span, geometry in self._by_base(rows[self._of_instance.has_copies[rows]]):
-            if geometry.shown is not None:
-                shown = np.tile(geometry.shown, len(self.bin[span]) // len(geometry.shown))
-                self.seen_on[span] *= shown
-                self.casts_on[span] *= shown
+        for base, users in chosen.by_base:
+            if (shown := self._expander.describe(base).shown) is not None:
+                shown = np.tile(shown, users.count // len(shown))
+                self.seen_on[users.items] *= shown
+                self.casts_on[users.items] *= shown
 
     def _set_boxes(self, items: Span) -> None:
         bins, bin = self.bins, self.bin[items]
@@ -381,23 +386,20 @@ class DrawItems(Columns):
         self.box[items, 1] = swept_halves(self.transform[items], self.bins.box.take(self.bin[items], axis=0))
         self.box[items, 0] = 0
 
-    def _set_transforms(self, rows: Ints, items: Span) -> None:
-        instances, with_copies = self.instances, self._of_instance.has_copies[compact(rows)]
+    def _set_transforms(self, chosen: Selection) -> None:
+        instances, (singles, owners) = self.instances, chosen.singles
         if self.remainder is None and (instances.has_remainders or self.bins.has_origins):
             self.remainder = self.column("remainder", np.float32, np.zeros(3))
-        if not with_copies.all():
-            singles = self._find(rows[~with_copies])[1] if with_copies.any() else items
-            owners = self.instance[singles]
-            if isinstance(singles, slice):  # "raise" would go through a buffer
-                instances.transform.take(owners, axis=0, out=self.transform[singles], mode="clip")
-            else:
-                self.transform[singles] = instances.transform.take(owners, axis=0)
-            if self.remainder is not None:
-                self.remainder[singles] = instances.remainder.take(owners, axis=0)
-        for owners, span, geometry in self._by_base(rows[with_copies]):
+        self.transform[singles] = rows_at(instances.transform, owners)
+        if self.remainder is not None:
+            self.remainder[singles] = rows_at(instances.remainder, owners)
+        for base, users in chosen.by_base:
+            geometry = self._expander.describe(base)
             assert geometry.transforms is not None
-            self._place_copies(owners.repeat(len(geometry.surfaces)), span, geometry.transforms, geometry.in_world)
+            owners = users.rows.repeat(len(geometry.surfaces))
+            self._place_copies(owners, users.items, geometry.transforms, geometry.in_world)
         if self.bins.has_origins:
+            items = chosen.items
             self._move_to_origins(as_indices(items)[self.bins.origin[self.bin[items]].any(axis=1)])
 
     def _move_to_origins(self, items: Ints) -> None:
@@ -419,19 +421,12 @@ class DrawItems(Columns):
                 self.remainder = self.column("remainder", np.float32, np.zeros(3))
             self.remainder[items] = placed[:, :3, 3] - self.transform[items, :3, 3]
 
-    def _set_tints(self, rows: Ints, items: Span) -> None:
-        copies = self._by_base(rows[self._of_instance.has_copies[rows]])
-        colored = [(span, geometry.colors) for _, span, geometry in copies if geometry.colors is not None]
+    def _set_tints(self, chosen: Selection) -> None:
+        copies = [(users, self._expander.describe(base).colors) for base, users in chosen.by_base]
+        colored = [(users, colors) for users, colors in copies if colors is not None]
         if self.tint is None and (colored or self.instances.has_colors):
             self.tint = self.column("tint", np.float32, np.ones(4))
         if self.tint is not None:
-            self.tint[items] = self.instances.color.take(self.instance[items], axis=0)
-            for span, colors in colored:
-                self.tint[span] *= np.tile(colors, (len(self.bin[span]) // len(colors), 1))
-
-    def _by_base(self, rows: Ints) -> list[tuple[Ints, Span, BaseGeometry]]:
-        """For each distinct base of some instances: those instances, their items, and what it shows."""
-        if not len(rows):
-            return []
-        by_base = groups(self.instances.base[rows])
-        return [(*self._find(rows[places]), self._expander.describe(base)) for base, places in by_base]
+            self.tint[chosen.items] = self.instances.color.take(self.instance[chosen.items], axis=0)
+            for users, colors in colored:
+                self.tint[users.items] *= np.tile(colors, (users.count // len(colors), 1))

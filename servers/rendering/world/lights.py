@@ -16,23 +16,26 @@ MAX_SUNS = 8  # of a view, in the uniform block; further ones are looked up as l
 ENDLESS = 2.0**60  # a reach or brightness that a float32 holds exactly, and its square too
 SHAPED = LightKind.SPOT, LightKind.AMBIENT_SPHERE, LightKind.AMBIENT_BOX
 NO_LIGHT = -1
+_MOST_MEMOS = 64
 _SLACK = 1 + 1e-5  # for a spot's sphere, whose rounding grows with the range and must not cut off the tip
 
 
-class VisibleLights:
-    """Arrays with a row for each light that is switched on. `suns`, `local` and `in_view` hold such rows."""
+class ScenarioLights:
+    """Arrays with a row for each light that is on in some views' scenarios. `suns` and `local` hold such rows."""
 
-    def __init__(
-        self,
-        items: DrawItems,
-        cameras: CameraArray,
-        scenarios: Ints,
-        mask: int,
-        culls: bool,
-        keeps_hidden: bool = False,
-    ) -> None:
+    @staticmethod
+    def of(items: DrawItems, scenarios: Ints, mask: int, keeps_hidden: bool) -> "ScenarioLights":
+        """The same object until a light changes."""
+        memos, key = items.light_memos, (scenarios.tobytes(), mask, keeps_hidden)
+        if not isinstance(lights := memos.get(key), ScenarioLights):
+            if len(memos) == _MOST_MEMOS:
+                memos.clear()
+            lights = memos[key] = ScenarioLights(items, scenarios, mask, keeps_hidden)
+        return lights
+
+    def __init__(self, items: DrawItems, scenarios: Ints, mask: int, keeps_hidden: bool) -> None:
         """With `keeps_hidden`, those that are switched off keep their rows, and are black."""
-        self.table, self.culls, self._cameras, self._scenarios = items.storage.lights, culls, cameras, scenarios
+        self.table, self._scenarios = items.storage.lights, scenarios.copy()
         self.in_one_scenario = len(scenarios) == 1 or bool((scenarios == scenarios[0]).all())
         instances, table, members = items.instances, self.table, items.lights
         homes = items.scenario_of(members)
@@ -47,7 +50,6 @@ class VisibleLights:
 
         transforms = instances.precise_transforms(self.instance)
         self.world_position = transforms[:, :3, 3]
-        self.position = self.world_position - cameras.positions[0]
         axes = transforms[:, :3, :3].swapaxes(1, 2)
         self.axes = axes / (np.sqrt(np.square(axes).sum(axis=2, keepdims=True)) + 1e-300)  # rows: right, up, back
         # Scaled to nothing, a light with a direction shines nowhere.
@@ -57,6 +59,7 @@ class VisibleLights:
         is_local = np.ones(len(self.row) + 1, np.bool_)
         is_local[self.suns] = False
         self.local = np.flatnonzero(is_local[:-1])
+        self.any_casts = bool(self.casts.any())
 
     def are(self, kind: LightKind) -> Bools:
         return self.kind == kind.value  # NumPy takes ten times as long over a member of an enum
@@ -72,6 +75,19 @@ class VisibleLights:
         by_view, (view, nth) = np.full((len(counts), counts.max()), NO_LIGHT), expand(counts)
         by_view[view, nth] = suns[first[view] + nth]
         return by_view
+
+
+class VisibleLights(ScenarioLights):
+    """Those lights, with where they are for the views' cameras."""
+
+    def __init__(self, lights: ScenarioLights, cameras: CameraArray, culls: bool) -> None:
+        vars(self).update(vars(lights))
+        self._cameras, self.culls = cameras, culls
+
+    @cached_property
+    def position(self) -> F64:
+        """About the first camera."""
+        return self.world_position - self._cameras.positions[0]
 
     @cached_property
     def bounds(self) -> F64:

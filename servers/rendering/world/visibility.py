@@ -1,7 +1,8 @@
 """What some cameras see."""
 
+from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -12,7 +13,9 @@ from .casters import caster_bounds
 from .clip_planes import fit_clip_planes
 from .culling import cull
 from .items import DrawItems
-from .lights import VisibleLights
+from .lights import ScenarioLights, VisibleLights
+
+T = TypeVar("T")
 
 if TYPE_CHECKING:
     from .device_items import DeviceShare
@@ -27,6 +30,19 @@ class CullSettings(NamedTuple):
     pinned: int = 0  # with any of these needs, shaders must not depend on what is in view or hidden
 
 
+class _follows_motion(Generic[T]):
+    """A cached property that depends on where cameras or meshes are. Every read of one is counted."""
+
+    def __init__(self, find: "Callable[[Visibility], T]") -> None:
+        self._find, self.__doc__ = find, find.__doc__
+
+    def __get__(self, visibility: "Visibility", _: object = None) -> T:
+        visibility.motion_reads += 1
+        if self not in visibility._found:
+            visibility._found[self] = self._find(visibility)
+        return cast(T, visibility._found[self])
+
+
 class Visibility:
     """The items and lights of some views. Each is found when it is first read, and passes only read it."""
 
@@ -34,8 +50,14 @@ class Visibility:
         self.items, self._cameras, self._scenarios, self._culling = items, cameras, scenarios, culling
         # Of all that is in their scenarios, in view or not, so that turning a camera compiles no shader.
         self.needs = int(np.bitwise_or.reduce(items.scenarios.needs[scenarios])) | culling.pinned
+        self.motion_reads = 0  # work that leaves this alone holds while things only move
+        self._found: dict[object, object] = {}
 
     @cached_property
+    def scenario_lights(self) -> ScenarioLights:
+        return ScenarioLights.of(self.items, self._scenarios, self._culling.mask, bool(self._culling.pinned))
+
+    @_follows_motion
     def visible(self) -> tuple[Ints, Ints]:
         """Pairs of an item and a view that sees it."""
         return self._cull(None)
@@ -45,17 +67,17 @@ class Visibility:
         """The items that the device culls. They are opaque, and a frame that draws them need not read `visible`."""
         return self.items.device_culling and self.items.device_share(self._scenarios, len(self._scenarios))
 
-    @cached_property
+    @_follows_motion
     def streamed(self) -> tuple[Ints, Ints]:
         """The pairs of `visible` that are left to NumPy."""
         return self._cull(self.on_device.others(self.items, self.planes)) if self.on_device else self.visible
 
-    @property
+    @_follows_motion
     def planes(self) -> F32 | None:
         """That items are culled against, if they are."""
         return self._cameras.opened.planes if self._culling.objects else None
 
-    @cached_property
+    @_follows_motion
     def cameras(self) -> CameraArray:
         """With clip planes that take in all that is visible, where they were not set."""
         items, cameras = self.items, self._cameras
@@ -69,17 +91,16 @@ class Visibility:
             )
         return fit_clip_planes(items, *self.visible, cameras)
 
-    @cached_property
+    @_follows_motion
     def lights(self) -> VisibleLights:
-        mask, _, culls, pinned = self._culling
-        return VisibleLights(self.items, self.cameras, self._scenarios, mask, culls, keeps_hidden=bool(pinned))
+        return VisibleLights(self.scenario_lights, self.cameras, self._culling.lights)
 
-    @cached_property
+    @_follows_motion
     def bounds(self) -> F64:
         """(views, 2, 3) corners of each view's scenario; NaN if that is empty."""
         return self.items.loose_bounds(self._scenarios)
 
-    @cached_property
+    @_follows_motion
     def caster_bounds(self) -> F64:
         """The part of those that shadow maps must cover."""
         return caster_bounds(self.items, self._scenarios)
@@ -97,7 +118,7 @@ class Visibility:
         """As `sees`, for a choice that changes every shader. A precompiled scenario makes it alike in all frames."""
         return bool(self._culling.pinned & needs) or self.sees(needs)
 
-    @cached_property
+    @_follows_motion
     def _needs_in_view(self) -> int:
         bins = self.items.bin.take(self.streamed[0])
         if self.on_device:

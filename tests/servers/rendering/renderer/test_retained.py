@@ -3,11 +3,13 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from vitrail.servers.rendering.device.commands import RenderPass, WriteBuffer
+from vitrail.servers.rendering.device.resources import Buffer, Texture
 
 from tests.support.calls import python_calls
 from tests.support.null_stage import null_stage, render_passes, uploads
 from tests.support.stage import QUAD, QUAD_TRIANGLES, QUAD_UVS, place
-from vitrail import BlendShape, Camera
+from vitrail import BlendShape, Camera, ProceduralSky
 
 
 def twenty_objects(stage):
@@ -108,3 +110,73 @@ def test_a_replay_outlives_the_growth_of_a_table_that_another_scenario_caused(on
     )
 
     assert_array_equal(one_stage.draw().color, before)
+
+
+def test_a_frame_of_mere_motion_sends_the_camera_and_the_transforms_and_the_same_render_pass(null):
+    things = null.server.instances_create(null.quad_mesh(), null.scenario, np.tile(place(scale=0.1), (9, 1, 1)))
+    null.light("directional")
+    first = null.commands()
+
+    null.server.instances_set_transforms(things, np.tile(place((0.1, 0, 0), scale=0.1), (9, 1, 1)))
+    null.look(Camera.look_at((0.1, 0, 5), (0, 0, 0)))
+    second = null.commands()
+
+    assert [write.buffer.label for write in uploads(second)] == ["views: views", "instancing: transforms"]
+    assert render_passes(second)[0] is render_passes(first)[0]
+
+
+def work_of(commands, contents):
+    """The render passes as plain values, with what their stream buffers hold. `contents` keeps track of that."""
+
+    def plain(value):
+        if isinstance(value, Buffer | Texture):
+            return value.label, contents.get(value)
+        return [*map(plain, value)] if isinstance(value, tuple | list) else value
+
+    work = []
+    for command in commands:
+        if isinstance(command, WriteBuffer) and command.buffer.stream:
+            contents[command.buffer] = command.data.tobytes()
+        elif isinstance(command, RenderPass) and command.label != "shadows":  # which viewports share
+            work.append(plain(command))
+    return work
+
+
+SETTINGS = {
+    "sun": lambda s: s.light("directional"),
+    "shadows": lambda s: s.light("directional", shadow=True),
+    "lamp": lambda s: s.light("omni", place((0, 0, 1)), range=3),
+    "sky": lambda s: (s.sky(np.ones((4, 8, 3))), s.background("environment")),
+    "sky and sun": lambda s: (s.sky(ProceduralSky()), s.background("environment"), s.light("directional")),
+    "fog": lambda s: s.server.environment_set_fog(s.environment, True),
+    "glow": lambda s: s.server.environment_set_glow(s.environment, True),
+    "occlusion": lambda s: s.server.environment_set_ssao(s.environment, True),
+    "blending": lambda s: s.quad(place((3, 0, 1)), base_color=(1, 1, 1, 0.5), alpha_mode="blend"),
+    "glass": lambda s: s.quad(place((3, 0, 1)), transmission=1.0),
+}
+
+
+@pytest.mark.parametrize("msaa", [1, 4])
+@pytest.mark.parametrize("setting", SETTINGS)
+def test_frames_of_mere_motion_do_the_work_of_a_new_viewport(null, setting, msaa):
+    server, random, contents = null.server, np.random.default_rng(1), {}
+    meshes = [null.quad_mesh(), null.sphere_mesh(), null.quad_mesh(unlit=True)]
+    transforms = np.tile(place(scale=0.3), (12, 1, 1))
+    things = server.instances_create(np.resize(meshes, 12), null.scenario, transforms)
+    SETTINGS[setting](null)
+    kept = null.viewport
+
+    for frame in range(8):
+        if frame % 4:
+            transforms[:, :3, 3] += random.normal(size=(12, 3)) * (1e-3 if frame % 2 else 1)
+            transforms[0, 0, 0] *= -1 if frame == 5 else 1
+            server.instances_set_transforms(things, transforms)
+        null.look(Camera.look_at((0, 0, 5), (8 * (frame // 3 % 2) - 3, 0, 0)))
+        new = server.viewport_create()
+        server.viewport_set_scenario(new, null.scenario)
+        server.viewport_attach_camera(new, null.camera)
+        work = []
+        for null.viewport in kept, new:
+            work.append(work_of(null.commands(outputs=("color", "id"), msaa=msaa), contents))
+        assert work[0] == work[1]
+        server.free_rid(new)

@@ -78,7 +78,7 @@ def costs_among(count, monkeypatch):
         stage.add(mesh)  # it makes the columns grow, as happens each time that the table doubles
         stage.draw()
         items, begin = server._renderer.world.items, DrawItems._set_transforms
-        monkeypatch.setattr(DrawItems, "_set_transforms", lambda *a: (touched.append(len(a[1])), begin(*a)))
+        monkeypatch.setattr(DrawItems, "_set_transforms", lambda *a: (touched.append(a[1].count), begin(*a)))
         edits = (
             lambda: stage.add(mesh, place((0, 0, 1))),
             lambda: server.instance_set_transform(spare, place((0, 0, 2))),
