@@ -44,7 +44,7 @@ class Reads:
 
     def __init__(self, queue: CommandQueue) -> None:
         self._queue, self.guard = queue, queue.guard
-        self._pending: deque[tuple[ReadTexture, Array, PendingFrame]] = deque()
+        self.under_way: deque[tuple[ReadTexture, Array, PendingFrame]] = deque()
         self._unsent = 0  # of those, the newest
         self._bytes = 0
 
@@ -54,10 +54,10 @@ class Reads:
         shape = views, rows if views > 1 else height, width, channels
         fitting = into if (into.shape, into.dtype) == (shape, scalar) else np.empty(shape, scalar)
         read = ReadTexture(texture, fitting, (0, 0, width, views * shape[1]))
-        while self._pending and self._bytes + fitting.nbytes > _MOST_BYTES_IN_FLIGHT:
+        while self.under_way and self._bytes + fitting.nbytes > _MOST_BYTES_IN_FLIGHT:
             self.finish_oldest()
         self._queue.add(read)
-        self._pending.append((read, into, owner))
+        self.under_way.append((read, into, owner))
         self._unsent, self._bytes, owner._missing = self._unsent + 1, self._bytes + fitting.nbytes, owner._missing + 1
 
     def send(self) -> None:
@@ -65,33 +65,33 @@ class Reads:
         self._unsent = 0
 
     def collect(self) -> None:
-        while len(self._pending) > self._unsent and self._queue.device.is_read_done(self._pending[0][0]):
+        while len(self.under_way) > self._unsent and self._queue.device.is_read_done(self.under_way[0][0]):
             self.finish_oldest()
 
     def finish_oldest(self) -> None:
-        if len(self._pending) == self._unsent:
+        if len(self.under_way) == self._unsent:
             self.send()
-        read, into, owner = self._pending[0]
+        read, into, owner = self.under_way[0]
         try:
             self._queue.device.finish_read(read)
         except BaseException:
             owner._lost = True
             raise
         finally:
-            self._forget(self._pending.popleft())
+            self._forget(self.under_way.popleft())
         if read.into is not into:
             _convert(read.into[:, : into.shape[1]], into)
 
     def withdraw_unsent(self) -> None:
         while self._unsent:
             self._unsent -= 1
-            self._queue.withdraw(self._pending[-1][0])
-            self._forget(self._pending.pop())
+            self._queue.withdraw(self.under_way[-1][0])
+            self._forget(self.under_way.pop())
 
     def abandon(self) -> None:
-        while self._pending:
-            self._pending[0][2]._lost = True
-            self._forget(self._pending.popleft())
+        while self.under_way:
+            self.under_way[0][2]._lost = True
+            self._forget(self.under_way.popleft())
 
     def _forget(self, entry: tuple[ReadTexture, Array, PendingFrame]) -> None:
         self._bytes -= entry[0].into.nbytes

@@ -121,7 +121,8 @@ class ViewportRenderer:
         if count == 0:
             return pending
         arrays = {self.outputs[name]: array.reshape(shape) for name, array in frame.arrays.items()}
-        reads.collect()
+        if reads.under_way:
+            reads.collect()
         if self.viewports.any_texture:
             self._draw(self.viewport_textures.due_before(viewport, scenarios))
         try:

@@ -123,7 +123,7 @@ class RetainedFrame:
     def _key(self, batch: ViewBatch, outputs: object) -> _Key:
         summaries, context = batch.items.scenarios, self._context
         setting = (
-            (batch.scenarios.tobytes(), batch.requested.projections.tobytes(), batch.culling),
+            (batch.scenarios.tobytes(), batch.requested.perspective, batch.requested.flip_y, batch.culling),
             (batch.environment_values.tobytes(), batch.clear_color, batch.transparent, batch.imported),
             (batch.size, batch.atlas, batch.tile, batch.msaa, batch.outputs, batch.read_back, outputs),
             (batch.post_light, batch.settings, context.options, context.queue.failures, batch.flow and batch.flow.key),
