@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from contextlib import ExitStack
 from dataclasses import replace
 
 import numpy as np
@@ -31,18 +32,23 @@ def forced_on(**options):
 
 
 @pytest.fixture(scope="module", params=[None, pytest.param("vulkan", marks=pytest.mark.full)], ids=["shared", "staged"])
-def culling_main(request):
-    flags, settings = ["--headless", *pair_flags(*PAIRS[0])], {"rendering/driver/device_culling": "on"}
-    with treated_as_discrete(request.param), vitrail.Main.setup(flags, settings=settings) as main:
-        if not main.rendering_server.capabilities.indirect_draws:
+def on_and_off(request):
+    """Two servers with one history, on which the last bit of a position depends."""
+    with ExitStack() as stack, treated_as_discrete(request.param):
+        flags = ["--headless", *pair_flags(*PAIRS[0])]
+        mains = [
+            stack.enter_context(vitrail.Main.setup(flags, settings={"rendering/driver/device_culling": setting}))
+            for setting in ("on", "off")
+        ]
+        if not mains[0].rendering_server.capabilities.indirect_draws:
             pytest.skip("this adapter has no indirect draws")
-        yield main
+        yield mains
 
 
 @pytest.fixture
-def stages(culling_main, one_main):
+def stages(on_and_off):
     """The device culls the first, and NumPy the second."""
-    with Stage(culling_main) as culled, Stage(one_main) as plain:
+    with Stage(on_and_off[0]) as culled, Stage(on_and_off[1]) as plain:
         yield culled, plain
 
 
@@ -192,7 +198,7 @@ def costs_among(count, monkeypatch):
 def test_a_moving_camera_and_a_few_changes_cost_nothing_for_each_instance(monkeypatch, count):
     for (uploaded, culled), (among_few, _) in zip(*(costs_among(n, monkeypatch) for n in (count, 1000)), strict=True):
         assert uploaded <= among_few < 4096
-        assert culled < 8192
+        assert culled < 128 * 128  # the blocks around the camera, and at the far end of its view
 
 
 def test_shadow_maps_are_redrawn_only_for_a_change_to_a_caster():
