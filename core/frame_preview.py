@@ -34,7 +34,7 @@ def _shown(name: str, array: Array) -> U8:
     if name == "color":
         return array.astype(np.uint8)
     if name == "face":
-        name, array = "id", array + 1
+        name, array = "id", np.add(array, 1)
     values = np.atleast_3d(array).astype(np.float32, order="C")
     alpha = values.any(axis=2, keepdims=True)
     if name == "depth":  # the nearest is white
@@ -43,7 +43,7 @@ def _shown(name: str, array: Array) -> U8:
     elif name == "normal":
         color = values / 2 + 0.5
     elif name == "object_position":  # the box of what is seen is the cube of colours
-        hits = values[alpha[..., 0]] if alpha.any() else np.zeros((1, 3))
+        hits = values[values.any(axis=2)] if alpha.any() else np.zeros((1, 3))
         color = (values - hits.min(axis=0)) / np.maximum(np.ptp(hits, axis=0), 1e-30)
     elif name == "flow":  # the hue is its direction, and white is none
         alpha, vectors = np.isfinite(values[..., :1]), np.nan_to_num(values).view(np.complex64)

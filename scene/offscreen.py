@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from numbers import Integral
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..core.arrays import Array
+from ..core.arrays import Array, Ints
 from ..core.camera import Camera
 from ..core.camera_poses import CameraPoses
 from ..core.errors import UsageError
@@ -15,6 +15,7 @@ from ..servers.rendering.server import RenderingServer
 from .rids import free_living
 
 if TYPE_CHECKING:
+    from ..core.labels import Labels
     from ..servers.rendering.world.snapshots import Snapshot
 
 DEFAULT_SIZE = (640, 480)
@@ -81,6 +82,16 @@ class OffscreenViewport:
             return server.viewport_render(
                 viewport, cameras, scenarios=each, size=size, outputs=outputs, out=out, flow_to=flow_to
             )
+
+    def annotate(
+        self, scenario: RID, groups: tuple[RIDArray, Ints, int], camera: Camera, size: tuple[int, int], margin: float
+    ) -> "Labels":
+        server, (instances, numbers, count) = self._server, groups
+        self._viewport = viewport = self._viewport or server.viewport_create()
+        server.viewport_set_scenario(viewport, scenario)
+        return server.viewport_annotate(
+            viewport, instances, numbers, count=count, camera=camera, size=size, margin=margin
+        )
 
     def free(self) -> None:
         free_living(self._server, [self._viewport or 0])

@@ -53,6 +53,7 @@ from .skies.environment import Background, EnvironmentSettings, SceneEnvironment
 from .skies.panorama import forget_panoramas
 
 if TYPE_CHECKING:
+    from ..core.labels import Labels
     from ..servers.rendering.world.snapshots import Snapshot
     from .worlds.worlds import Worlds
 
@@ -487,6 +488,26 @@ class Scene(FilePlacing):
         Give one camera, or one for each view to come. Without any, each view's flow leads to its own camera.
         """
         return self._server.scenario_get_snapshot(self.scenario, cameras_of(self._sync, camera))
+
+    @guarded
+    def annotate(
+        self,
+        camera: CameraLike | None,
+        nodes: NodeArray | Sequence[Node | str] | Node | str,
+        *,
+        size: tuple[int, int] | None = None,
+        margin: float = 0,
+    ) -> "Labels":
+        """Visible and amodal masks, boxes and visible shares of nodes, in what `render` shows. A subtree counts whole.
+
+        With a `margin`, amodal boxes and shares also count so many pictures' widths and heights beyond each side.
+        """
+        from .annotating import groups_of
+
+        camera = camera_of(self._sync, camera) if isinstance(camera, Node | str) else camera
+        scenario, size = self.scenario, picture_size(size, camera)
+        camera = self.frame_camera(size[0] / size[1]) if camera is None else camera
+        return self._viewport.annotate(scenario, groups_of(self._sync, nodes), camera, size, margin)
 
     @guarded
     def pick(self, camera: CameraLike | None, pixel: ArrayLike, size: tuple[int, int] | None = None) -> Hit | None:

@@ -35,7 +35,7 @@ void main() { color = vec4(1.0); }
 # Vitrail makes these, and users only get them.
 NOT_CONSTRUCTED = """AnimationPlayer AnimationPlayerArray FrameTime Joints
 Asset AssetLoader Attempt BatchReport CanvasInfo DisplayServer Main Node NodeArray PassContext
-PendingFrame RenderingInfo RenderingServer Scene Snapshot Startup TextMetrics Timing
+PendingFrame RenderingInfo RenderingServer Labels Scene Snapshot Startup TextMetrics Timing
 WorldJoints WorldNodes Worlds""".split()  # noqa: SIM905
 # Users override these, or Vitrail calls them with what it made.
 NOT_CALLED = """AssetFormat BitmapDisplayServer DisplayWindow Layer Screen ViewportPass DebugDisplay.draw Grid.draw
@@ -44,7 +44,7 @@ DisplayServer.write_clipboard LoadRequest ProjectSettings.is_set ProjectSettings
 Scene.load Scene.from_model Scene.replace_model""".split()  # noqa: SIM905
 # Interfaces, and what is only handed to users to read or to pass on.
 NOT_CALLED += """Adapter AnimationInfo Application CanvasServer Clock Environment LayerStack Loading OpenGLWindowSystem
-Pushed RenderingContext RenderingDevice RenderOptions Sampled Setting Texture VulkanWindowSystem
+Pushed RenderingContext RenderingDevice RenderOptions Sampled Setting Snapshot Texture VulkanWindowSystem
 AmbientOcclusion Capabilities Fog Glow Stretch""".split()  # noqa: SIM905
 CLOSED_BY_WITH = vitrail.Scene, vitrail.Worlds, vitrail.Asset, vitrail.DisplayServer
 
@@ -172,6 +172,8 @@ GOOD = {
     "set_blend_mode.mode": "add",
     "setup.args": ["--headless", "--resolution", "8x8"],
     "render.size": (8, 8),
+    "annotate.nodes": ["Body"],
+    "annotate.size": (8, 8),
     "unproject.size": (4, 4),
     "project.size": (4, 4),
     "viewport_set_canvas_camera.camera": vitrail.Camera2D(),
@@ -226,6 +228,7 @@ class Subjects:
             "FrameTime": lambda: main.time,
             "Input": lambda: main.input,
             "InputMap": lambda: main.input.map,
+            "Labels": lambda: self.scene.annotate(FRONT, self.scene.nodes, size=(4, 4)),
             "Main": lambda: main,
             "Node": lambda: self.scene["WheelFL"],
             "NodeArray": lambda: self.scene.nodes,

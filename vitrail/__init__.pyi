@@ -51,6 +51,7 @@ from .core.input_events import WindowNotification as WindowNotification
 from .core.input_events import WindowRescaled as WindowRescaled
 from .core.input_events import WindowResized as WindowResized
 from .core.input_map import InputMap as InputMap
+from .core.labels import Labels as Labels
 from .core.polled_input import Input as Input
 from .core.profiler import Profiler as Profiler
 from .core.profiler import Timing as Timing

@@ -57,7 +57,7 @@ class Geometry:
     def take(self, vertices: Ints, elements: Ints) -> "Geometry":
         """These vertices, with the same elements as indices into those."""
         others = (None if a is None else a.take(vertices, axis=0) for a in (self.normals, self.uvs, self.colors))
-        return Geometry(self.positions.take(vertices, axis=0), elements, *others, self.faces)
+        return Geometry(self.positions.take(vertices, axis=0), elements, *others, faces=self.faces)
 
     def subset(self, elements: Ints) -> "Geometry":
         """These elements, with only the vertices that they use."""

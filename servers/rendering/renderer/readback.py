@@ -105,4 +105,4 @@ def _convert(texels: Array, into: Array) -> None:
         for channel in range(into.shape[3]):  # several times quicker than one copy that is three wide
             into[..., channel] = texels[..., channel]
     if into.dtype.kind == "i":  # every target is 0 where nothing is hit, so `face` is drawn plus one
-        into -= 1
+        np.subtract(into, 1, out=into)

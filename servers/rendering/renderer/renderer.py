@@ -138,6 +138,21 @@ class ViewportRenderer:
             raise
         return pending
 
+    def request_ids(self, viewport: Viewport, render: ViewBatch) -> PendingFrame:
+        """Start drawing one view whose only output is `id`, in a viewport's memory. Its picture stays."""
+        reads, frame = self._reads, blank_frame(render.size, None, ("id",), None, ())
+        pending, (slot,) = PendingFrame(frame, reads), render.outputs
+        viewport.retained.begin()
+        try:
+            for batch, slots, place in record_split(
+                self.context, viewport.retained, self.passes, render, lambda _: render.environment
+            ):
+                reads.add(value_of(slots, slot), batch.size[1], frame.id[None, ..., None][place], pending)
+            reads.send()
+        finally:
+            reads.withdraw_unsent()
+        return pending
+
     def render_once(self, viewport: Viewport, frame: Frame) -> Frame:
         """Draw a viewport that is in no table, and free what that took."""
         try:

@@ -217,7 +217,7 @@ class Meshes(Owner[Mesh]):
                 table = self._table(f"face numbers of {surface.label}", numbers, Format.RGBA32UI, memory)
                 vertices = surface.vertices
                 if indices is not None:
-                    vertices = self._vertices.store(surface.vertex_data.take(indices, axis=0))
+                    vertices = self._vertices.store(surface.vertex_data.take(numbers[:, :3].ravel(), axis=0))
                     memory.callback(self._vertices.release, vertices)
                 surface.unindexed = Unindexed(vertices, table, memory.pop_all())
         return surface.unindexed

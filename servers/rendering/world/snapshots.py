@@ -107,7 +107,7 @@ class FlowViews:
         rows = poses.key.searchsorted(keys).clip(max=len(poses.key) - 1)
         known = (poses.key[rows] == keys) & (poses.instance[rows] == items.instances.rids[items.instance[found]])
         known &= poses.birth[rows] == _births(items, found)
-        return Poses(*(column.take(rows[known], axis=0) for column in poses)), known
+        return Poses._make(column.take(rows[known], axis=0) for column in poses), known
 
     def vertices(self, mesh: int, surface: int) -> Vertices | None:
         return self.snapshot._vertices.get((mesh, surface))

@@ -57,6 +57,25 @@ def transient_items(
         storage.deformations.give_back(starts, 4 * (starts >= 0))
 
 
+@contextmanager
+def copied_items(world: World, rows: Ints, ids: Ints, scenarios: Ints) -> Iterator[DrawItems]:
+    """Copies of the server's instances, with these ids, in these scenarios of the new table."""
+    storage = world.expander.storage
+    instances = Instances(Changes(), storage.deformations)
+    instances.reserve(len(rows))
+    instances.copy_rows(storage.instances, rows)
+    instances.id[: len(rows)] = ids
+    instances.has_remainders, instances.has_colors = storage.instances.has_remainders, storage.instances.has_colors
+    items = DrawItems(world.expander, instances)
+    try:
+        if len(rows):
+            items.add(np.arange(len(rows)), scenarios)
+            items.compact_if_due()
+        yield items
+    finally:
+        items.discard()
+
+
 def _store(instances: Instances, rows: slice, part: InstanceArrays) -> None:
     instances.base[rows], instances.material[rows] = part.bases, part.materials
     instances.place(rows, part.transforms)
