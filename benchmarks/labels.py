@@ -52,7 +52,7 @@ def measure(main: vitrail.Main, count: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, epilog="Other flags go to Vitrail.")
-    parser.add_argument("--counts", type=int, nargs="+", default=[10, 100, 1000])
+    parser.add_argument("--counts", type=int, nargs="+", default=[10, 1000])
     arguments, flags = parser.parse_known_args()
     with vitrail.Main.setup(["--headless", "--quiet", *flags]) as main:
         print("| Nodes | `depth` | `face` | `object_position` | `flow` | `annotate` | A render for each node |")

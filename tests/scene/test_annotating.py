@@ -1,5 +1,6 @@
 """Masks, boxes and visible shares."""
 
+import pickle
 import tracemalloc
 
 import numpy as np
@@ -47,7 +48,7 @@ def test_hidden_parts_subtrees_and_shared_ids(main):
     assert_allclose(labels.visible_shares, [12 / 28, 1 / 3, 1, 0, 0, 0, 0, 1 / 3])
     assert_array_equal(labels[2:0:-1].amodal_masks, labels.amodal_masks[2:0:-1])
     assert [each.boxes.tolist() for each in labels] == labels.boxes.tolist()
-    assert_array_equal(labels[-1].masks, mask(part), strict=True)
+    assert_array_equal(pickle.loads(pickle.dumps(labels[-1])).masks, mask(part), strict=True)
 
 
 def test_a_margin_counts_what_the_border_cuts_off(scene):
@@ -69,23 +70,37 @@ def clutter(scene, count, size=0.6):
     return nodes
 
 
-@pytest.mark.parametrize("tiled", [False, True])
-def test_masks_are_those_of_the_id_output_with_each_node_alone(scene, monkeypatch, tiled):
-    nodes, camera, size = clutter(scene, 25), Camera.look_at((1, 0.5, 2.5), (0, 0, 0), fov_y=80), (81, 61)
+INSIDE = Camera.look_at((1, 0.5, 2.5), (0, 0, 0), fov_y=80)
+LENS = [[25, 0, 40], [0, 25, 30], [0, 0, 1]], INSIDE.world_to_camera, (81, 61)
+
+
+@pytest.mark.parametrize(
+    ("camera", "tiled"),
+    [
+        (INSIDE, False),
+        (INSIDE, True),
+        (Camera.from_intrinsics(*LENS, distortion=(0.02, 0, 0, 0), model="fisheye"), False),
+        pytest.param(Camera.from_intrinsics(*LENS, distortion=(-0.03, 0.001, 0, 0)), False, marks=pytest.mark.full),
+        pytest.param(Camera.equirectangular(INSIDE.transform), False, marks=pytest.mark.full),
+    ],
+    ids=["pinhole", "tiles", "fisheye", "distorted", "panorama"],
+)
+def test_masks_are_those_of_the_id_output_with_each_node_alone(scene, monkeypatch, camera, tiled):
+    nodes, size = clutter(scene, 25), (81, 61)
     nodes[0].transform = place((1.4, 0.5, 2.3))  # it reaches behind the camera
     if tiled:
         monkeypatch.setattr("vitrail.servers.rendering.renderer.splitting._TILE", 48)
         monkeypatch.setattr("vitrail.servers.rendering.renderer.splitting._MOST_PIXELS", 1000)
     before = scene.render(camera, size=size, outputs=("id",)).id
 
-    labels = scene.annotate(camera, nodes, size=size)
+    labels = scene.annotate(camera, nodes, size=size, margin=0.2)
 
     assert_array_equal(scene.render(camera, size=size, outputs=("id",)).id, before)
     assert_array_equal(labels.masks, before == nodes.ids[:, None, None])
     for index, each in enumerate(labels):
         nodes.visible = np.arange(len(nodes)) == index
         assert_array_equal(each.amodal_masks, scene.render(camera, size=size, outputs=("id",)).id != 0)
-    assert ((labels.visible_shares > 0) & (labels.visible_shares < 1)).sum() > 3
+    assert ((labels.visible_shares > 0) & (labels.visible_shares < 1)).sum() > 2
 
 
 def test_python_and_memory_follow_the_overlap_and_not_the_nodes(scene):

@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.support.ground_truth import LABELS, assert_labels, moved
+from tests.support.mains import PAIRS, pair_name
 from tests.support.shaders import PLACED, own_quad, program, surface
 from tests.support.stage import QUAD, QUAD_TRIANGLES, QUAD_UVS, Stage, place
 from vitrail import BlendShape, Camera, UsageError
@@ -13,6 +14,15 @@ SIZE = 64, 47
 CORNERS = QUAD[QUAD_TRIANGLES]
 NOW, THEN = Camera.look_at((0.3, 0.2, 5), (0, 0, 0)), Camera.look_at((1.5, -0.5, 4), (0.2, 0, 0), fov_y=60)
 BEFORE, AFTER = place((-0.4, 0.3, -1), facing=(0.3, 0.2, -1), scale=1.3), place((0.2, 0, 0), facing=(-0.2, 0, -1))
+
+
+@pytest.fixture(
+    params=[pytest.param(pair, marks=[pytest.mark.full] * (pair != PAIRS[-1])) for pair in PAIRS], ids=pair_name
+)
+def strict_stage(request, main_pool):
+    """OpenGL ES, whose compiler takes the least; and with `--full`, each pair."""
+    with Stage(main_pool.get(request.param)) as stage:
+        yield stage
 
 
 def rigid(before=BEFORE, after=AFTER, corners=CORNERS):
@@ -141,7 +151,8 @@ def test_faces_count_through_a_meshs_surfaces_and_follow_new_indices(one_stage):
     ],
     ids=["program", "surface"],
 )
-def test_users_shaders_have_labels(stage, code):
+def test_users_shaders_have_labels(strict_stage, code):
+    stage = strict_stage
     quad = own_quad(stage, code, BEFORE)[1]
     then = snapshot(stage)
     stage.server.instance_set_transform(quad, AFTER)
@@ -170,7 +181,8 @@ def test_a_billboard_faced_the_snapshots_camera(one_stage):
     assert_labels(draw(one_stage, snapshot(one_stage)), THEN, rigid(*facing))
 
 
-def test_points_and_splats_have_the_labels_of_their_centres(stage):
+def test_points_and_splats_have_the_labels_of_their_centres(strict_stage):
+    stage = strict_stage
     server, center = stage.server, np.array([(0.5, 0.25, 0)])
     splats = server.mesh_create()
     server.mesh_add_surface_from_gaussians(splats, center, [(0.2,) * 3], [(0, 0, 0, 1)], [1], np.ones((1, 1, 3)))
