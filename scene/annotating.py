@@ -24,7 +24,7 @@ def groups_of(sync: NodeSync, given: object) -> tuple[RIDArray, Ints, int]:
         groups.append(order[ranges(first, end - first)])
         above = nodes.parents[above]
         drawn, above = drawn[above != NONE], above[above != NONE]
-    return np.concatenate(instances), np.concatenate(groups), len(rows)
+    return np.concatenate(instances, dtype=np.int64), np.concatenate(groups), len(rows)
 
 
 def _rows(sync: NodeSync, given: object) -> Ints:

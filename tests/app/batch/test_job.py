@@ -28,7 +28,8 @@ def test_the_cameras_and_the_arrays_agree(tmp_path, main):
     pair = main.startup.rendering_driver, main.startup.rendering_method
     drivers = {"rendering_driver": pair[0], "rendering_method": pair[1]}
     options = SMALL | drivers | {"views": 3, "layout": "random", "size": (64, 48)}
-    render_batch(write_car(tmp_path / "car.glb"), tmp_path, outputs=("depth", "normal", "id"), **options)
+    outputs = "depth", "normal", "id", "face"
+    render_batch(write_car(tmp_path / "car.glb"), tmp_path, outputs=outputs, **options)
 
     folder = tmp_path / "car_glb"
     lens = json.loads((folder / "transforms.json").read_text())
@@ -46,6 +47,7 @@ def test_the_cameras_and_the_arrays_agree(tmp_path, main):
         pose = np.array(frame["transform_matrix"])
         in_box = (rays * depth[y, x, None] @ pose[:3, :3].T + pose[:3, 3] - (0, 0.7, 0)) / (0.75, 0.4, 1.6)
         assert len(x) > 50
+        assert ((np.load(folder / frame["face_file_path"]) >= 0) == (ids != 0)).all()
         assert_allclose(np.median(abs(abs(in_box).max(axis=1) - 1)), 0, atol=1e-3)
         assert_allclose((in_box * normal[y, x]).sum(axis=1), 1, atol=0.03)
         assert np.asarray(Image.open(folder / frame["file_path"]))[y, x, 3].mean() > 200
@@ -212,6 +214,7 @@ def test_names_stay_text_on_the_contact_page(tmp_path):
     [
         ({"views": 0}, "views is 0"),
         ({"outputs": ["dept"]}, "'dept'.*depth"),
+        ({"outputs": ["flow"]}, "'flow'.*object_position"),
         ({"cameras": "t.json"}, "both"),
         ({"root": "nowhere"}, "no folder"),
         ({"background": "blue"}, "blue"),
