@@ -51,6 +51,17 @@ def test_hidden_parts_subtrees_and_shared_ids(main):
     assert_array_equal(pickle.loads(pickle.dumps(labels[-1])).masks, mask(part), strict=True)
 
 
+def test_each_call_has_its_own_nodes_and_poses(scene):
+    nodes = [rectangle(scene, 1, 1, 2, 2), rectangle(scene, 5, 5, 3, 3)]
+
+    for x in range(3):
+        nodes[0].position = x, 0, 0
+        assert [scene.annotate(PIXELS, node, size=SIZE).amodal_boxes.tolist() for node in nodes] == [
+            [[1 + x, 1, 2, 2]],
+            [[5, 5, 3, 3]],
+        ]
+
+
 def test_a_margin_counts_what_the_border_cuts_off(scene):
     nodes = [rectangle(scene, *each) for each in ((-3, -2, 6, 4), (18, 4, 5, 2), (25, 12, 2, 2), (8, 4, 2, 2))]
 

@@ -17,11 +17,12 @@ def test_a_snapshot_keeps_the_pose_that_a_camera_node_had(scene):
     scene.add_mesh(QUAD, QUAD_TRIANGLES, parent=parent)
     eye = scene.add_camera(THEN, name="eye")
     then = scene.snapshot("eye")
-    parent.transform, eye.transform = place((0.5, 0, 0), facing=(1, 0, -2)), NOW.transform
+    eye.transform = NOW.transform
 
-    frame = scene.render("eye", size=SIZE, outputs=LABELS, flow_to=then)
-
-    assert_labels(frame, THEN, (CORNERS, moved(parent.transform, CORNERS), CORNERS))
+    for x in (0.5, -0.5, 0, 0):  # the later frames reuse the first one's commands
+        parent.transform = place((x, 0, 0), facing=(1, 0, -2))
+        frame = scene.render("eye", size=SIZE, outputs=LABELS, flow_to=then)
+        assert_labels(frame, THEN, (CORNERS, moved(parent.transform, CORNERS), CORNERS))
 
 
 @pytest.mark.parametrize("shared", [False, True])
