@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from ..core.dataclass import dataclass
 from ..core.errors import DeviceError, DisplayError, UsageError, VitrailError
+from ..core.imports import importing_meanwhile
 from ..servers.display.display_server import DisplayServer
 from ..servers.rendering.device.interface import Adapter, RenderingDevice
 from .adapters import create_device
@@ -40,10 +41,11 @@ def start_backend(entry: Entry, config: Config, decline: Callable[[Adapter], boo
     log.debug("Trying %s.", entry)
     undo, display = ExitStack(), None
     try:
-        display = _open_display(entry, config)
-        undo.callback(display.close)
-        device = _start_device(display, config)
-        undo.callback(device.close)
+        with importing_meanwhile("vitrail.servers.rendering.server"):  # windows and drivers belong on this thread
+            display = _open_display(entry, config)
+            undo.callback(display.close)
+            device = _start_device(display, config)
+            undo.callback(device.close)
         if decline(device.adapter):
             raise Declined(device.adapter.name)
         from ..servers.rendering.server import RenderingServer

@@ -5,13 +5,12 @@ import os
 import sys
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..core.clocks import Pacing
 from ..core.dataclass import dataclass
 from ..core.errors import VitrailError
-from ..core.input_map import InputMap
 from ..core.settings import ProjectSettings, declared, platform_features
-from ..core.settings.input_actions import read_input_map
 from ..core.settings.project_settings import GODOT_FILE, PROJECT_FILE, ignored_keys
 from ..scene.references import Roots
 from ..servers.display.enums import SCREEN_PRIMARY, VSyncMode, WindowFlags, WindowMode
@@ -21,6 +20,9 @@ from ..servers.rendering.canvas.stretch import Stretch
 from ..servers.rendering.options import RenderOptions, cascade_size, lamp_map_size
 from .flags import THREAD_MODELS, Flags
 from .plan import Offer, Plan, make_plan, named_display
+
+if TYPE_CHECKING:
+    from ..core.input_map import InputMap
 
 log = logging.getLogger("vitrail")
 
@@ -39,7 +41,7 @@ class Config:
     request: DisplayRequest  # each attempt fills in its driver
     options: RenderOptions
     pacing: Pacing
-    actions: InputMap
+    actions: "InputMap | None"  # if the settings have any
     render_thread: bool
     roots: Roots
 
@@ -61,7 +63,7 @@ def configure(flags: Flags, settings: ProjectSettings) -> Config:
         request=display_request(flags, settings),
         options=render_options(settings),
         pacing=pacing(flags, settings),
-        actions=read_input_map(settings),
+        actions=input_map(settings) if any(key.startswith("input/") for key in settings.keys()) else None,  # noqa: SIM118
         render_thread=(flags.render_thread or THREAD_MODELS[settings.value(declared.THREAD_MODEL)]) == "separate",
         roots=_roots(flags, settings),
     )
@@ -73,6 +75,12 @@ def load_settings(flags: Flags, overrides: Mapping[str, object] | None, folder: 
     if (project := flags.path or folder) is None:
         return ProjectSettings(overrides, features=features)
     return ProjectSettings.load(project, features=features, overrides=overrides)
+
+
+def input_map(settings: ProjectSettings) -> "InputMap":
+    from ..core.settings.input_actions import read_input_map
+
+    return read_input_map(settings)
 
 
 def first_scene(flags: Flags, settings: ProjectSettings) -> Path | None:

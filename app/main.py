@@ -5,6 +5,7 @@ import os
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn, Self
 
@@ -14,9 +15,8 @@ from ..core.clocks import Clock, FrameTime
 from ..core.errors import DeviceError, UsageError
 from ..core.frame import Frame
 from ..core.guard import guard_of, guarded, refuse_pickling, uninterrupted
-from ..core.input_events import Event, WindowEvent, WindowNotification
+from ..core.imports import collector_paused
 from ..core.pairs import VULKAN
-from ..core.polled_input import Input
 from ..core.profiler import Profiler
 from ..core.rid import RID
 from ..core.settings import ProjectSettings, declared
@@ -26,7 +26,7 @@ from ..scene.application.layers import L, Layer, LayerStack, Level
 from ..servers.display.display_server import DisplayServer
 from ..servers.display.enums import MAIN_WINDOW_ID
 from .appearance import apply_appearance
-from .config import Config, configure, first_scene, load_settings
+from .config import Config, configure, first_scene, input_map, load_settings
 from .console import console
 from .flag_layers import editor_for, overlays_for
 from .flags import Arguments, FlagError, Flags, parse_flags
@@ -37,6 +37,8 @@ from .startup import Startup, walk_plan
 from .window_view import WindowView
 
 if TYPE_CHECKING:
+    from ..core.input_events import Event
+    from ..core.polled_input import Input
     from ..scene.assets.loader import AssetLoader
     from ..scene.nodes.node import Node
     from ..scene.scene import Scene
@@ -56,7 +58,6 @@ class Main:
     viewport: RID  # of the main window
     camera: RID  # of that viewport
     scenario: RID  # what that viewport shows while it shows no scene; empty at first
-    input: Input
     time: FrameTime
     profiler: Profiler
     frame_count: int  # iterations finished
@@ -137,7 +138,7 @@ class Main:
         self.settings, self.user_args = config.settings, config.flags.user_args
         self.display_server, self.rendering_server = backend.display_server, backend.rendering_server
         self.display_server.on_started()
-        self.input, self.time, self.frame_count = Input(config.actions), FrameTime(config.pacing, clock), 0
+        self._actions, self.time, self.frame_count = config.actions, FrameTime(config.pacing, clock), 0
         self.profiler = backend.device.profiler
         self.layers = LayerStack(self)
         self._flags, self._roots = config.flags, config.roots
@@ -164,6 +165,13 @@ class Main:
         self._lifetime = Lifetime(self.close, kept, any_thread=not display.main_thread_only)
         undo.callback(self._lifetime.end)
         self._undo = undo.pop_all()
+
+    @cached_property
+    def input(self) -> "Input":
+        """What is held and what was just pressed, as of this frame."""
+        from ..core.polled_input import Input
+
+        return Input(self._actions or input_map(ProjectSettings()))
 
     # Scenes
 
@@ -345,7 +353,8 @@ class Main:
             raise UsageError("This Main belongs to the process that made it. Call Main.setup in the child process.")
 
     def _scene_class(self) -> type["Scene"]:
-        from ..scene.scene import Scene
+        with collector_paused():
+            from ..scene.scene import Scene
 
         self._require_open()
         self._has_scenes = True
@@ -386,7 +395,9 @@ class Main:
             if event.window_id in self.display_server.get_window_list():  # an earlier event may have closed it
                 self._dispatch(event)
 
-    def _dispatch(self, event: Event) -> None:
+    def _dispatch(self, event: "Event") -> None:
+        from ..core.input_events import WindowEvent, WindowNotification
+
         if lost := self.display_server.windows[event.window_id].lost:
             with suppress(DeviceError):  # the render thread may still have had a frame for it
                 self.rendering_server.force_sync()

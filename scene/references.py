@@ -24,10 +24,10 @@ _MAX_REFERENCE_LENGTH = 4096
 _MAX_TAIL_PARTS = 8
 _TEXTURE_FOLDERS = (("textures",), ("..", "textures"))  # where model sites put them, whatever the model says
 
-_FILE_SCHEME = re.compile(r"^file:(//(?=/|[a-z]:))?(/(?=[a-z]:))?", re.IGNORECASE)  # leaves /home/... or C:/...
-_URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)  # a scheme of one letter is a drive
-_NOT_UTF8 = re.compile("[\udc80-\udcff]")  # how Python keeps such bytes in text
-_ABSOLUTE = re.compile(r"/|[a-z]:/", re.IGNORECASE)
+_FILE_SCHEME = r"(?i)^file:(//(?=/|[a-z]:))?(/(?=[a-z]:))?"  # leaves /home/... or C:/...
+_URL = r"(?i)[a-z][a-z0-9+.-]+://"  # a scheme of one letter is a drive
+_NOT_UTF8 = "[\udc80-\udcff]"  # how Python keeps such bytes in text
+_ABSOLUTE = r"(?i)/|[a-z]:/"
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +87,7 @@ class Resolver:
                     return found
         except ValueError as error:  # a NUL, or half of a surrogate pair
             raise AssetError(f"No file can have the name {reference!r}. Correct the reference.") from error
-        if _NOT_UTF8.search(spellings[0]):
+        if re.search(_NOT_UTF8, spellings[0]):
             raise AssetError(
                 f"Cannot find the file {reference!r}, whose name is in a code page such as Windows-1252, and not in "
                 f"UTF-8. Save '{beside.name}', and the model's other text files, as UTF-8."
@@ -101,10 +101,10 @@ class Resolver:
     def _candidates(self, spellings: Sequence[str], allowed: Sequence[str], folder: Path) -> Iterator[Found]:
         """As written, and then with fewer and fewer leading folders, since models travel without them."""
         for spelling in allowed:
-            if path := Path(spelling) if _ABSOLUTE.match(spelling) else self._follow(folder, spelling.split("/")):
+            if path := Path(spelling) if re.match(_ABSOLUTE, spelling) else self._follow(folder, spelling.split("/")):
                 yield Found(path, "exact")
 
-        if spellings[0] not in allowed or _ABSOLUTE.match(spellings[0]):
+        if spellings[0] not in allowed or re.match(_ABSOLUTE, spellings[0]):
             match = "relocated"
         elif any("/" in spelling.removeprefix("./") for spelling in allowed):
             if any(self._follow(folder, spelling.split("/")[:-1]) for spelling in allowed if "/" in spelling):
@@ -120,7 +120,7 @@ class Resolver:
 
     def _allows(self, spelling: str, folder: Path) -> bool:
         """Whether a path may be looked at. On Windows, even a look at //host/share connects to the host."""
-        if _ABSOLUTE.match(spelling) and (spelling.startswith(("//", "/??/")) or not Path(spelling).is_absolute()):
+        if re.match(_ABSOLUTE, spelling) and (spelling.startswith(("//", "/??/")) or not Path(spelling).is_absolute()):
             return False
         return self._is_inside(folder / spelling)
 
@@ -174,8 +174,8 @@ def _spellings(reference: str, is_uri: bool) -> list[str]:
     """The paths that a reference may mean, the likeliest first, with forward slashes."""
     if len(reference) > _MAX_REFERENCE_LENGTH:
         raise AssetError(f"The reference {reference[:40]!r}... is too long to name a file. Correct it.")
-    text = _FILE_SCHEME.sub("", reference)
-    if _URL.match(text):
+    text = re.sub(_FILE_SCHEME, "", reference)
+    if re.match(_URL, text):
         raise AssetError(
             f"{reference!r} is a URL, and a model may not use the network. "
             "Download the file, and refer to it by a relative path."

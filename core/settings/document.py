@@ -4,23 +4,24 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from ..atomic import explain, write_atomically
 from ..errors import SettingsError
-from .file_parser import Entry, Section, parse_file
 from .godot3 import as_godot_3
-from .value_parser import ParseError
-from .values import quoted, to_text
+from .values import ParseError, quoted, to_text
+
+if TYPE_CHECKING:
+    from .file_parser import Entry
 
 MAX_FILE_BYTES = 16 * 2**20
 VERSION_KEY = "config_version"
 VERSION = 5
 GODOT_SUFFIX = ".godot"
 
-_PLAIN_KEY = re.compile(r"[\w/.-]+", re.ASCII)
-_SECTION_AND_NAME = re.compile(r"([\w-]{1,64})/(.+)", re.ASCII | re.DOTALL)
-_LINE_END = re.compile(r"[ \t]*+(?:[;#][^\n]*+)?(?:\n|\Z)")
+_PLAIN_KEY = r"(?a)[\w/.-]+"
+_SECTION_AND_NAME = r"(?as)([\w-]{1,64})/(.+)"
+_LINE_END = r"[ \t]*+(?:[;#][^\n]*+)?(?:\n|\Z)"
 
 
 class Document:
@@ -62,7 +63,7 @@ class Document:
     def is_godot_3s(self) -> bool:
         return self.is_godots and 0 < self.version < VERSION
 
-    def line_of(self, entry: Entry) -> int:
+    def line_of(self, entry: "Entry") -> int:
         return self.text.count("\n", 0, entry.start) + 1
 
     def write(self, path: Path, changes: Mapping[str, object]) -> None:
@@ -79,6 +80,19 @@ class Document:
             raise SettingsError(f"Cannot save {path}: {explain(error)}.") from None
 
     def _parse(self) -> None:
+        if self.text:
+            self._read_entries()
+        if self.version <= 3:  # until then, an input action was a bare list of events
+            self._upgrades[VERSION_KEY] = VERSION
+            for index, entry in enumerate(self.entries):
+                if entry.key.startswith("input/"):
+                    if isinstance(entry.value, list) and str not in map(type, entry.value):  # text is ours
+                        entry = self.entries[index] = entry._replace(value={"deadzone": 0.5, "events": entry.value})
+                    self._upgrades[entry.key] = entry.value
+
+    def _read_entries(self) -> None:
+        from .file_parser import Section, parse_file
+
         section = ""
         for item in parse_file(self.text):
             if isinstance(item, Section):
@@ -88,13 +102,6 @@ class Document:
                 if item.key == VERSION_KEY:
                     self.version = _checked_version(item)
             self._section_ends[section] = item.end
-        if self.version <= 3:  # until then, an input action was a bare list of events
-            self._upgrades[VERSION_KEY] = VERSION
-            for index, entry in enumerate(self.entries):
-                if entry.key.startswith("input/"):
-                    if isinstance(entry.value, list) and str not in map(type, entry.value):  # text is ours
-                        entry = self.entries[index] = entry._replace(value={"deadzone": 0.5, "events": entry.value})
-                    self._upgrades[entry.key] = entry.value
 
     def _in_own_shape(self, key: str, value: object) -> object:
         """Undo the upgrade of an input action, for a file that stays at its version."""
@@ -107,8 +114,8 @@ class Document:
         added: dict[str, list[str]] = {}
         for key, value in changes.items():
             if key not in present and value is not None:
-                section, name = match.groups() if (match := _SECTION_AND_NAME.fullmatch(key)) else ("", key)
-                spelling = name if _PLAIN_KEY.fullmatch(name) else quoted(name)
+                section, name = match.groups() if (match := re.fullmatch(_SECTION_AND_NAME, key)) else ("", key)
+                spelling = name if re.fullmatch(_PLAIN_KEY, name) else quoted(name)
                 added.setdefault(section, []).append(f"{spelling}={to_text(value)}\n")
 
         new_sections = []
@@ -128,9 +135,9 @@ class Document:
         text = "".join([*pieces, self.text[done:]])
         return text.rstrip("\n") + "\n" + "".join(new_sections) if new_sections else text
 
-    def _splice(self, entry: Entry, value: object) -> tuple[int, int, str]:
+    def _splice(self, entry: "Entry", value: object) -> tuple[int, int, str]:
         # What follows on the same line moves to the next, or it could be read as more of a bare value.
-        separator = "" if _LINE_END.match(self.text, entry.end) else "\n"
+        separator = "" if re.compile(_LINE_END).match(self.text, entry.end) else "\n"
         if value is not None:
             return entry.value_start, entry.end, to_text(value) + separator
         if entry.start == 0 or self.text[entry.start - 1] == "\n":
@@ -139,7 +146,7 @@ class Document:
 
     def _line_end(self, offset: int) -> int:
         """Past the end of the line, if only a comment is left on it."""
-        return match.end() if (match := _LINE_END.match(self.text, offset)) else offset
+        return match.end() if (match := re.compile(_LINE_END).match(self.text, offset)) else offset
 
 
 def _position(name: str, text: str, offset: int) -> str:
@@ -147,7 +154,7 @@ def _position(name: str, text: str, offset: int) -> str:
     return f"{name}:{line}:{column}"
 
 
-def _checked_version(entry: Entry) -> int:
+def _checked_version(entry: "Entry") -> int:
     version = entry.value
     if isinstance(version, str) and re.fullmatch(r"[0-9]{1,9}", version):  # in quotes, as any number may be
         version = int(version)

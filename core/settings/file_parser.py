@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from .declared import BY_KEY
 from .features import split_tags
 from .kinds import FilePath
-from .value_parser import CONSTRUCTORS, SCALAR, STRING, ParseError, ValueParser
+from .value_parser import CONSTRUCTORS, SCALAR, STRING, ValueParser
+from .values import ParseError
 
 MAX_SECTION_LENGTH = 256  # each key repeats its section's name, so without a limit memory would grow quadratically
 

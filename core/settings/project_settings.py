@@ -15,8 +15,7 @@ from .features import platform_features, split_tags
 from .godot3 import FORMER_DEFAULTS, FORMER_KEYS
 from .kinds import Choice, Color, FilePath, Registered, Setting
 from .spelling import intended_key
-from .value_parser import ParseError, ValueParser
-from .values import Constructed, quoted, to_text
+from .values import Constructed, ParseError, quoted, to_text
 
 log = logging.getLogger("vitrail")
 
@@ -252,11 +251,15 @@ def _check_key(key: object) -> None:
 
 def _copy(value: object) -> Any:
     """`value` as a file would give it back."""
+    from .value_parser import ValueParser
+
     return ValueParser(to_text(value)).value()
 
 
 def _unquoted(text: str) -> object:
     """The value that a text spells, such as "1280" or "#ff8000"; else None."""
+    from .value_parser import ValueParser
+
     parser = ValueParser(text)
     try:
         value = parser.value()

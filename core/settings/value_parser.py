@@ -11,6 +11,7 @@ from .values import (
     CompoundKey,
     Constructed,
     InertObject,
+    ParseError,
     StringName,
     TypedArray,
     TypedDictionary,
@@ -54,14 +55,6 @@ _NUMBERS_PER_ELEMENT = {
 _STRING_ARRAYS = {"PackedStringArray", "PoolStringArray"}
 _REFERENCES = {"NodePath", "Resource", "ExtResource", "SubResource", "RID", "Callable", "Signal"}
 CONSTRUCTORS = {*_NUMBER_COUNTS, *_NUMBERS_PER_ELEMENT, *_STRING_ARRAYS, *_REFERENCES, "Object", "Array", "Dictionary"}
-
-
-class ParseError(ValueError):
-    """A fault at `offset` in the text. Whoever knows the file's name turns it into a SettingsError."""
-
-    def __init__(self, offset: int, problem: str) -> None:
-        super().__init__(problem)
-        self.offset = offset
 
 
 class ValueParser:

@@ -46,6 +46,14 @@ class TypedDictionary(dict[Any, Any]):
     type_name: str
 
 
+class ParseError(ValueError):
+    """A fault at `offset` in the text. Whoever knows the file's name turns it into a SettingsError."""
+
+    def __init__(self, offset: int, problem: str) -> None:
+        super().__init__(problem)
+        self.offset = offset
+
+
 @dataclass(frozen=True, slots=True)
 class InertObject:
     """`Object(ClassName, "property": value)`. It is only data: no class is looked up and nothing runs."""

@@ -1,7 +1,6 @@
 """What a context's driver is, and what it can do."""
 
 import re
-from uuid import UUID
 
 from ...core.dataclass import dataclass
 from ...servers.rendering.device.interface import Adapter, AdapterType, Capabilities
@@ -98,7 +97,7 @@ def _uuid(gl: Functions) -> str:
     if gl.has("GetUnsignedBytei_vEXT"):
         gl.GetUnsignedBytei_vEXT(GL.DEVICE_UUID, 0, uuid)
         gl.GetError()  # Mesa refuses the call before OpenGL ES 3.2
-    return str(UUID(bytes=bytes(uuid))) if any(uuid) else ""
+    return Adapter.spelled_uuid(bytes(uuid))
 
 
 def _timestamp_bits(gl: Functions, es: bool) -> int:

@@ -1,7 +1,5 @@
 """Physical devices: what each can do, and how to start one."""
 
-from uuid import UUID
-
 from ...core.errors import DeviceError
 from ...servers.rendering.device.interface import Adapter, AdapterType, Capabilities
 from ...servers.rendering.device.resources import Format
@@ -106,7 +104,7 @@ class PhysicalDevice:
         ids = struct("VkPhysicalDeviceIDProperties", pNext=memory)
         driver = struct("VkPhysicalDeviceDriverProperties", pNext=ids)
         self.instance.vkGetPhysicalDeviceProperties2(self.handle, struct("VkPhysicalDeviceProperties2", pNext=driver))
-        uuid = str(UUID(bytes=bytes(ids.deviceUUID))) if any(ids.deviceUUID) else ""
+        uuid = Adapter.spelled_uuid(bytes(ids.deviceUUID))
         return f"{text(driver.driverName)} {text(driver.driverInfo)}".strip(), uuid, memory.maxMemoryAllocationSize
 
     def _choose_extensions(self, presents: bool) -> list[str]:

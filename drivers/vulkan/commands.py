@@ -1,6 +1,7 @@
 """The recorder, which turns a list of commands into submissions."""
 
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -29,7 +30,9 @@ from .staging import Staging
 from .store import Store
 from .timer import VulkanTimer
 from .uploads import Uploads
-from .window import Window
+
+if TYPE_CHECKING:
+    from .window import Window
 
 MAX_STAGED = 32 << 20  # bytes; past this a submission is split, so that loading a scene does not double its memory
 
@@ -37,7 +40,7 @@ MAX_STAGED = 32 << 20  # bytes; past this a submission is split, so that loading
 class Recorder:
     """Records and submits commands, and keeps the read-backs that are under way."""
 
-    def __init__(self, store: Store, windows: Mapping[int, Window], profiler: Profiler) -> None:
+    def __init__(self, store: Store, windows: Mapping[int, "Window"], profiler: Profiler) -> None:
         self._store = store
         self._windows = windows
         self._staging = Staging(store.queue, store.upload_pool)

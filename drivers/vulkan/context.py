@@ -11,7 +11,6 @@ from . import validation as layer
 from .adapter import PhysicalDevice
 from .api import INSTALL_DRIVER, NULL, VK, Functions, check, ffi, listed, open_loader, string, strings, struct, text
 from .device import VulkanDevice
-from .window import create_surface
 
 log = logging.getLogger("vitrail")
 
@@ -113,7 +112,11 @@ class VulkanContext(RenderingContext):
         handles = listed("VkPhysicalDevice", instance.vkEnumeratePhysicalDevices, instance.handle)
         if not len(handles):
             raise DeviceError(f"No Vulkan driver found an adapter. {INSTALL_DRIVER}")
-        surface = create_surface(instance, self._window_system, 0) if self._window_system else None
+        surface = None
+        if self._window_system:
+            from .window import create_surface
+
+            surface = create_surface(instance, self._window_system, 0)
         try:
             return [PhysicalDevice(instance, handle, index, surface) for index, handle in enumerate(handles)]
         finally:

@@ -3,6 +3,7 @@
 import logging
 import weakref
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from ...core.errors import DeviceError
 from ...core.profiler import Profiler
@@ -16,7 +17,9 @@ from .api import NULL
 from .commands import Recorder
 from .queue import Queue
 from .store import Store
-from .window import Window
+
+if TYPE_CHECKING:
+    from .window import Window
 
 log = logging.getLogger("vitrail")
 
@@ -73,6 +76,8 @@ class VulkanDevice(RenderingDevice):
         if window_id not in self._windows:
             if self._window_system is None:
                 raise DeviceError("This Vulkan device is headless. To present, give its context a window system.")
+            from .window import Window
+
             self._windows[window_id] = Window(self._store, self._window_system, window_id)
         return self._windows[window_id].configure(size, vsync)
 

@@ -4,20 +4,21 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack
 from enum import IntEnum
+from functools import cached_property
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from ...core.camera import Camera
 from ...core.clocks import FrameTime, Timestep
 from ...core.errors import UsageError
 from ...core.frame import Frame
-from ...core.input_events import Event
-from ...core.polled_input import Input
 from ...core.profiler import Profiler
 from ...core.rid import RID
 from ...core.settings import ProjectSettings
 from ...servers.display.display_server import DisplayServer
 
 if TYPE_CHECKING:
+    from ...core.input_events import Event
+    from ...core.polled_input import Input
     from ...servers.rendering.server import RenderingServer
     from ..assets.loader import AssetLoader
     from ..nodes.node import Node
@@ -35,7 +36,7 @@ class Layer:
     def on_attach(self) -> None:
         """The layer has been pushed: make what it draws."""
 
-    def on_event(self, event: Event, /) -> bool | None:
+    def on_event(self, event: "Event", /) -> bool | None:
         """Return True to keep the event from the layers below."""
 
     def on_fixed_update(self, timestep: Timestep, /) -> None:
@@ -127,11 +128,13 @@ class Application(Protocol):
     viewport: RID
     camera: RID
     scenario: RID
-    input: Input
     time: FrameTime
     profiler: Profiler
     frame_count: int
     layers: LayerStack
+
+    @cached_property
+    def input(self) -> "Input": ...
 
     def push_layer(self, layer: L) -> L: ...
 

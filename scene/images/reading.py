@@ -8,7 +8,6 @@ import numpy as np
 from ...core.arrays import F32, Array
 from ...core.color import srgb_to_linear
 from ..files import read_file
-from . import exr, radiance, softimage
 
 EXTENSIONS = (
     *(".png", ".jpg", ".jpeg", ".webp", ".avif", ".gif", ".bmp", ".tga", ".tif", ".tiff", ".dds"),
@@ -74,6 +73,8 @@ def read_panorama(path: str | os.PathLike[str]) -> F32:
 
 
 def _decoder(data: bytes) -> _Decoder:
+    from . import exr, radiance, softimage
+
     own: dict[bytes, _Decoder] = {radiance.SIGNATURE: radiance, softimage.SIGNATURE: softimage, exr.SIGNATURE: exr}
     for signature, decoder in own.items():
         if data.startswith(signature):

@@ -7,15 +7,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence, Set
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import cached_property
 from numbers import Integral
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from numpy.typing import ArrayLike
 
 from ...core.arrays import U8
 from ...core.checks import as_bool, require_type
 from ...core.errors import DisplayError, UsageError
-from ...core.input_events import Event, InputEvent, InputEventMouse, Point, WindowEvent
 from ..rendering.device.commands import Present
 from ..rendering.device.interface import RenderingContext, RenderingDevice
 from ..rendering.device.resources import Rect, Size, Texture
@@ -32,10 +32,13 @@ from .enums import (
     WindowFlags,
     WindowMode,
 )
-from .event_queue import EventQueue
 from .registry import ATTEMPT, PORTABLE_DRIVERS, REGISTRY, CreateFunction, DriversFunction
 from .request import DisplayRequest
 from .window import DisplayWindow, Screen
+
+if TYPE_CHECKING:
+    from ...core.input_events import Event, InputEvent, Point, WindowEvent
+    from .event_queue import EventQueue
 
 
 class DisplayServer(ABC):
@@ -63,7 +66,6 @@ class DisplayServer(ABC):
             raise UsageError(f"Cannot make a display server from {request!r}. Pass a DisplayRequest.")
         self.request = request
         self.windows: dict[int, DisplayWindow] = {}
-        self._events = EventQueue(self.windows)
         self._sub_window_ids = itertools.count(MAIN_WINDOW_ID + 1)
         self._device: RenderingDevice | None = None
         self._vsync_granted: dict[int, VSyncMode] = {}
@@ -153,12 +155,21 @@ class DisplayServer(ABC):
     def has_feature(self, feature: Feature | str) -> bool:
         return checks.as_member(feature, Feature, "feature") in self.features
 
-    def push_event(self, event: Event) -> None:
+    @cached_property
+    def _events(self) -> "EventQueue":
+        """Made at its first use, since a program that only takes pictures has none. Two threads may come at once."""
+        from .event_queue import EventQueue
+
+        return vars(self).setdefault("_events", EventQueue(self.windows))
+
+    def push_event(self, event: "Event") -> None:
         """Queue an event for `process_events`, as if the user had caused it. Any thread may call this."""
         self._events.push(event)
 
-    def process_events(self) -> list[Event]:
+    def process_events(self) -> list["Event"]:
         """Collect what has happened to all windows, run their callbacks, and return it in order."""
+        from ...core.input_events import InputEventMouse
+
         self._require_usable()
         self.poll_events()
         events = self._events.drain()
@@ -172,12 +183,12 @@ class DisplayServer(ABC):
         self._events.set_callback(self._window(window_id), "rect_changed", callback)
 
     def window_set_window_event_callback(
-        self, callback: Callable[[WindowEvent], object] | None, window_id: int = 0
+        self, callback: Callable[["WindowEvent"], object] | None, window_id: int = 0
     ) -> None:
         self._events.set_callback(self._window(window_id), "window_event", callback)
 
     def window_set_input_event_callback(
-        self, callback: Callable[[InputEvent], object] | None, window_id: int = 0
+        self, callback: Callable[["InputEvent"], object] | None, window_id: int = 0
     ) -> None:
         self._events.set_callback(self._window(window_id), "input_event", callback)
 
@@ -266,7 +277,8 @@ class DisplayServer(ABC):
             raise UsageError("Cannot delete window 0: the main window lasts as long as its server. Quit instead.")
         if self._vsync_granted.pop(window.id, None) is not None and self._device:
             self._device.release_window(window.id)
-        self._events.forget(window)
+        if "_events" in vars(self):
+            self._events.forget(window)
         self.windows.pop(window.id).destroy()
 
     def window_get_native_handle(self, handle_type: HandleType | str, window_id: int = 0) -> int:
@@ -387,7 +399,7 @@ class DisplayServer(ABC):
     def mouse_get_mode(self) -> MouseMode:
         return self._mouse_mode
 
-    def mouse_get_position(self) -> Point:
+    def mouse_get_position(self) -> "Point":
         """Where the last mouse event happened, in the pixels of its window."""
         return self._mouse_position
 

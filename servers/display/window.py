@@ -1,14 +1,17 @@
 """The windows and screens behind a display server's ids."""
 
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from ...core.arrays import U8
 from ...core.dataclass import dataclass
-from ...core.input_events import Event, WindowMoved, WindowResized
 from ..rendering.device.resources import Rect, Size
 from .checks import MAX_WINDOW_SIDE
 from .enums import CursorShape, HandleType, MouseMode, WindowFlags, WindowMode
 from .request import DisplayRequest
+
+if TYPE_CHECKING:
+    from ...core.input_events import Event
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -28,7 +31,7 @@ class DisplayWindow:
     then updates `size`, `position`, `scale` and `focused`.
     """
 
-    def __init__(self, window_id: int, request: DisplayRequest, push_event: Callable[[Event], None]) -> None:
+    def __init__(self, window_id: int, request: DisplayRequest, push_event: Callable[["Event"], None]) -> None:
         self.id = window_id
         self.push_event = push_event
         self.title = request.title
@@ -79,10 +82,14 @@ class DisplayWindow:
         self.title = title
 
     def set_size(self, size: Size) -> None:
+        from ...core.input_events import WindowResized
+
         self.size = size
         self.push_event(WindowResized(window_id=self.id, size=size))
 
     def set_position(self, position: tuple[int, int]) -> None:
+        from ...core.input_events import WindowMoved
+
         self.position = position
         self.push_event(WindowMoved(window_id=self.id, position=position))
 

@@ -2,10 +2,9 @@
 
 import os
 import struct
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -19,6 +18,9 @@ from ...images.limits import check_size
 from ...model import Image, ImageMap
 from .buffers import Buffers, read_uri
 from .entry import Entry
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future, ThreadPoolExecutor
 
 _KTX2_SIZE = struct.Struct("<20xII")
 MAGNIFY: dict[int, Filter] = {9728: "nearest", 9729: "linear"}
@@ -46,18 +48,19 @@ class Textures:
         self._must_transcode = "KHR_texture_basisu" in root.texts("extensionsRequired")
         self._decoded: dict[object, Image] = {}
         self._files: dict[object, bytes] = {}
-        self._pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS), "vitrail-decoder")
+        self._pool: ThreadPoolExecutor | None = None
         self._decoding: dict[object, Future[Array]] = {}
 
     def __enter__(self) -> Self:
         for image, data in self._read_within_limit().items():
-            self._files[self._origin(image)] = data
+            self._files[self._origin(image)], self._pool = data, self._pool or _decoding_threads()
             with suppress(RuntimeError):  # no thread is to be had, so `_pixels` does the work
                 self._decoding[self._origin(image)] = self._pool.submit(_decode, data, image.name or image.place)
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._pool.shutdown(cancel_futures=True)
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
 
     def map(self, info: Entry) -> ImageMap | None:
         """What a material's texture slot describes."""
@@ -134,6 +137,12 @@ class Textures:
 
 def _is_ktx2(data: bytes) -> bool:
     return data.startswith(b"\xabKTX 20\xbb") and len(data) >= _KTX2_SIZE.size
+
+
+def _decoding_threads() -> "ThreadPoolExecutor":
+    from concurrent.futures import ThreadPoolExecutor
+
+    return ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS), "vitrail-decoder")
 
 
 def _decode(data: bytes, name: str) -> Array:

@@ -1,6 +1,5 @@
 """Checking the values of a material's parameters."""
 
-import difflib
 from collections.abc import Collection
 from dataclasses import replace
 from typing import get_args
@@ -35,6 +34,8 @@ def numbers(values: Values, name: str) -> tuple[float, ...]:
 
 def require_parameter(name: object, known: Collection[str] = DEFAULTS, owner: str = "A material") -> None:
     if not isinstance(name, str) or name not in known:
+        import difflib
+
         close = difflib.get_close_matches(str(name), known, n=1)
         hint = f" Did you mean {close[0]!r}?" if close else ""
         raise UsageError(f"{owner} has no parameter {name!r}.{hint} Choose from {', '.join(known)}.")
