@@ -5,6 +5,7 @@ import math
 import os
 import re
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
@@ -194,7 +195,15 @@ class FlagParser(argparse.ArgumentParser):
     """It raises `FlagError` instead of exiting, and sets only the flags that are given."""
 
     def __init__(self, *, prog: str, usage: str, description: str, epilog: str | None = None) -> None:
-        super().__init__(prog, usage, description, epilog, allow_abbrev=False, argument_default=argparse.SUPPRESS)
+        # Each flag that is added is tried on a formatter, which would import shutil to measure the terminal.
+        formatter = partial(argparse.HelpFormatter, width=80)
+        super().__init__(
+            prog, usage, description, epilog, (), formatter, allow_abbrev=False, argument_default=argparse.SUPPRESS
+        )
+
+    def format_help(self) -> str:
+        self.formatter_class = argparse.HelpFormatter
+        return super().format_help()
 
     def error(self, message: str) -> NoReturn:
         raise FlagError(f"{message.removeprefix('argument ')}. See `{self.prog} --help`.")

@@ -6,8 +6,9 @@ foxes        frames of 1,000 copies of --fox, each with its own player, clip and
 lights4096   frames of the `lights` scene under 4,096 small moving lights
 model_cold   process start to the first picture of --model, with no cache of Vitrail's or Mesa's
 model_warm   the same, with both caches filled
+default_cold, default_warm   as those two, but Vitrail draws its default picture: the studio's light and 4x MSAA
 
-Run it with Vitrail's Python. Every renderer draws under one sun, without MSAA or an environment.
+Run it with Vitrail's Python. Otherwise every renderer draws under one sun, without MSAA or an environment.
 """
 
 from __future__ import annotations
@@ -34,7 +35,8 @@ harness.HERE = HERE  # so that its workers start in this script
 
 GLTF_PEERS = ["vitrail", "threepp", "pygfx", "panda3d"]
 LIGHT_PEERS = ["vitrail", "floor", "open3d"]  # threepp spends gigabytes on a shader for so many, and then draws black
-FRAMES, STARTS = ["town", "crowd", "foxes", "lights4096"], ["model_cold", "model_warm"]
+FRAMES = ["town", "crowd", "foxes", "lights4096"]
+STARTS = ["model_cold", "model_warm", "default_cold", "default_warm"]
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,8 @@ def work(peer: str, workload: str, stem: str, seconds: float, started: float) ->
     name = "first_frame" if workload in STARTS else workload  # the harness stops that one after a picture
     workloads.WORKLOADS[name] = lambda: describe(workload, Path(stem).parent)
     adapter = peer + {"lights4096": "", "foxes": "_crowd"}.get(workload, "_gltf")
+    if peer == "vitrail" and workload.startswith("default"):
+        adapter = "vitrail_default"
     harness.worker(adapter, name, Path(stem), seconds, started)
 
 
@@ -114,7 +118,7 @@ def prepare(workload: str, args: argparse.Namespace) -> None:
 def measure(peer: str, workload: str, args: argparse.Namespace) -> harness.Result:
     if workload in FRAMES:
         return harness.launch(peer, workload, args)
-    cold, runs = workload == "model_cold", []
+    cold, runs = workload.endswith("cold"), []
     for _ in range(harness.FIRST_FRAME_RUNS + (not cold)):
         with tempfile.TemporaryDirectory() as empty:
             before = os.environ.copy()
@@ -135,7 +139,7 @@ def main() -> None:
 
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("venvs", type=Path, help="folder given to setup.sh")
-    parser.add_argument("--model", type=Path, help="a .glb file; without one, the two model workloads are left out")
+    parser.add_argument("--model", type=Path, help="a .glb file; without one, the four start-up workloads are left out")
     parser.add_argument("--fox", type=Path, help="Khronos's sample Fox.glb; without it, foxes is left out")
     parser.add_argument("--out", type=Path, default=Path("results"))
     parser.add_argument(
@@ -156,7 +160,8 @@ def main() -> None:
         peers = args.peers or (LIGHT_PEERS if workload == "lights4096" else GLTF_PEERS)
         rounds = [[measure(peer, workload, args) for peer in peers] for _ in range(args.rounds)]
         row = [harness.fastest(runs) for runs in zip(*rounds, strict=True)]
-        harness.compare(row, args.out)
+        if not workload.startswith("default"):  # whose pictures differ by design
+            harness.compare(row, args.out)
         results += row
         print(harness.report(row, peers, [workload]), flush=True)
     (args.out / "scenes.json").write_text(json.dumps(results, indent=1))

@@ -3,7 +3,7 @@
 import re
 
 from ...core.dataclass import dataclass
-from ...servers.rendering.device.interface import Adapter, AdapterType, Capabilities
+from ...servers.rendering.device.interface import Adapter, AdapterType, Capabilities, spelled_uuid
 from ...servers.rendering.device.resources import Format
 from .. import late_depth
 from . import enums as GL
@@ -97,7 +97,7 @@ def _uuid(gl: Functions) -> str:
     if gl.has("GetUnsignedBytei_vEXT"):
         gl.GetUnsignedBytei_vEXT(GL.DEVICE_UUID, 0, uuid)
         gl.GetError()  # Mesa refuses the call before OpenGL ES 3.2
-    return Adapter.spelled_uuid(bytes(uuid))
+    return spelled_uuid(bytes(uuid))
 
 
 def _timestamp_bits(gl: Functions, es: bool) -> int:

@@ -1,7 +1,7 @@
 """Physical devices: what each can do, and how to start one."""
 
 from ...core.errors import DeviceError
-from ...servers.rendering.device.interface import Adapter, AdapterType, Capabilities
+from ...servers.rendering.device.interface import Adapter, AdapterType, Capabilities, spelled_uuid
 from ...servers.rendering.device.resources import Format
 from .. import late_depth
 from . import old_lavapipe
@@ -104,7 +104,7 @@ class PhysicalDevice:
         ids = struct("VkPhysicalDeviceIDProperties", pNext=memory)
         driver = struct("VkPhysicalDeviceDriverProperties", pNext=ids)
         self.instance.vkGetPhysicalDeviceProperties2(self.handle, struct("VkPhysicalDeviceProperties2", pNext=driver))
-        uuid = Adapter.spelled_uuid(bytes(ids.deviceUUID))
+        uuid = spelled_uuid(bytes(ids.deviceUUID))
         return f"{text(driver.driverName)} {text(driver.driverInfo)}".strip(), uuid, memory.maxMemoryAllocationSize
 
     def _choose_extensions(self, presents: bool) -> list[str]:

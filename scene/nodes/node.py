@@ -1,6 +1,5 @@
 """A handle to one of a scene's nodes."""
 
-import difflib
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
@@ -427,6 +426,8 @@ def row_of(node: object, sync: NodeSync, name: str) -> int:
 
 def no_such_name(name: str, names: Iterable[str], where: str = "") -> UsageError:
     some = list(islice(filter(None, dict.fromkeys(names)), 2000))
+    import difflib
+
     hints = difflib.get_close_matches(name, some, 5, 0.5) or some[:10]
     remedy = f"Try {', '.join(map(repr, hints))}" if hints else "None has a name: pick one by its index in `nodes`"
     return UsageError(f"No node{where} is named {name!r}. {remedy}.")

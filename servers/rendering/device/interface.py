@@ -71,13 +71,13 @@ class Adapter:
         return bool(digits) and self.uuid.replace("-", "").startswith(digits)
 
     @staticmethod
-    def spelled_uuid(data: bytes) -> str:
-        """A driver that has none gives zeros."""
-        return "-".join(part.hex() for part in (data[:4], data[4:6], data[6:8], data[8:10], data[10:])) * any(data)
-
-    @staticmethod
     def listing(adapters: Sequence["Adapter"]) -> str:
         return ", ".join(f"{a.index} ({a.name}{f', UUID {a.uuid}' if a.uuid else ''})" for a in adapters)
+
+
+def spelled_uuid(data: bytes) -> str:
+    """As `Adapter.uuid` has it. A driver that has none gives zeros."""
+    return "-".join(part.hex() for part in (data[:4], data[4:6], data[6:8], data[8:10], data[10:])) * any(data)
 
 
 class RenderingDevice(ABC):
