@@ -5,6 +5,7 @@ import logging
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
@@ -28,7 +29,7 @@ from .messages import File, Finished, Output, Reference, Render, Reply, Request,
 from .normalization import Normalization
 from .views import Sizes
 
-_PIXELS_AT_ONCE = 1 << 22
+_PIXELS_AT_ONCE = 1 << 21
 
 log = logging.getLogger("vitrail")
 
@@ -109,13 +110,23 @@ class _Studio:
         yield from dataset.model_files(recipe, cameras, cloud, facts)
 
     def _frames(self, scene: Scene, cameras: list[Camera], world: Normalization | None) -> Iterator[tuple[int, Frame]]:
-        """Each view's number and frame, with depth in the world's units."""
+        """Each view's number and frame, with depth in the world's units. The next group is drawn meanwhile."""
         cameras = list(map(world.camera_in_model, cameras)) if world else cameras
-        for size, views in _groups(self._recipe.sizes):
+
+        def draw(size: tuple[int, int], views: list[int]) -> list[tuple[int, Frame]]:
             frames = scene.render([cameras[view] for view in views], size=size, **self._options)
             if world and "depth" in frames.arrays:
                 np.multiply(frames.depth, world.scale, out=frames.depth)
-            yield from zip(views, frames, strict=True)
+            return list(zip(views, frames, strict=True))
+
+        first, *others = _groups(self._recipe.sizes)
+        drawn = draw(*first)
+        with ThreadPoolExecutor(1, "vitrail-batch") as ahead:
+            for group in others:
+                following = ahead.submit(draw, *group)
+                yield from drawn
+                drawn = following.result()
+        yield from drawn
 
     def _shows_model(self, scene: Scene, frame: Frame) -> bool:
         background, color = self._options["background"], frame.color

@@ -70,6 +70,13 @@ def plan_shading(values: Values, texture_units: int, added: Sequence[str] = ()) 
     return ShadingPlan(key, blocks, textures, dropped, premultiplied=premultiplied)
 
 
+def outline_textures(values: Values, traits: MaterialTraits) -> list[int]:
+    """Those that decide where a material casts a shadow. See `mesh.frag`."""
+    names = ["base_color_map"] * bool(traits.needs & (Needs.ALPHA_MASK | Needs.SORTING))
+    names += ["transmission_map", "metallic_roughness_map"] * bool(traits.needs & Needs.REFRACTION)
+    return [source.texture for name in names if isinstance(source := values[name], TextureMap)]
+
+
 def _traits(values: Values, features: list[str]) -> MaterialTraits:
     needs = Needs.ALPHA_MASK * (values["alpha_mode"] == "mask") | Needs.REFRACTION * ("TRANSMISSION" in features)
     needs |= Needs.INDIRECT_LIGHT * ("SHEEN" in features or "TRANSMISSION" in features)

@@ -13,6 +13,7 @@ from ..device.queue import CommandQueue
 from ..device.resources import Texture
 
 _MOST_BYTES_IN_FLIGHT = 64 << 20
+_WORTH_A_SUBMISSION = 1 << 20  # bytes
 
 
 class PendingFrame:
@@ -63,6 +64,12 @@ class Reads:
     def send(self) -> None:
         self._queue.submit()
         self._unsent = 0
+
+    def send_if_many(self) -> None:
+        """Come between a render's batches. The device then draws one while its neighbours are copied and recorded."""
+        if sum(self.under_way[-1 - nth][0].into.nbytes for nth in range(self._unsent)) >= _WORTH_A_SUBMISSION:
+            self.send()
+            self.collect()
 
     def collect(self) -> None:
         while len(self.under_way) > self._unsent and self._queue.device.is_read_done(self.under_way[0][0]):

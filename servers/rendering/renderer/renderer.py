@@ -132,6 +132,8 @@ class ViewportRenderer:
                 for slot in arrays:
                     image = value_of(slots, slot)
                     reads.add(image, image.size[1] // batch.atlas, arrays[slot][place], pending)
+                if count or batch.size != size:
+                    reads.send_if_many()
             reads.send()
         except BaseException:
             reads.withdraw_unsent()

@@ -18,6 +18,8 @@ class Change(Enum):
     RESHAPED = auto()  # its vertices were overwritten
     SWITCHED = auto()  # visibility, layers or shadow casting
     RESTYLED = auto()  # anything else that shows, such as a colour, a texel or an id
+    REPAINTED = auto()  # texels that no outline depends on, and so no shadow
+    REBOUND = auto()  # likewise, but they took a new texture on the device
 
 
 class Log:

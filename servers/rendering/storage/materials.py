@@ -13,7 +13,7 @@ from ..device.queue import CommandQueue
 from ..device.resources import Buffer, Sampled, Sampler, TextureKind
 from ..materials.parameters import TextureMap
 from ..materials.shading import Shading, ShadingPlan
-from ..materials.standard import PER_INSTANCE, plan_shading
+from ..materials.standard import PER_INSTANCE, outline_textures, plan_shading
 from ..materials.values import DEFAULTS, Uniforms, Value, Values, numbers
 from ..shaders.bindings import Bindings
 from .changes import Change, Changes
@@ -57,7 +57,7 @@ class Materials(Owner[Material]):
         self._edited: set[int] = set()  # rows
         self._stale: set[int] = set()  # those whose shading must be made again
         for sources in textures, shaders:
-            sources.edited, sources.replaced = self._edited, self._stale
+            sources.replaced = self._stale
         self._lost_image, self._white = Image("magenta", MAGENTA), Image("white", np.full_like(MAGENTA, 255))
         self.missing = self.create("missing", {"base_color": (1, 0, 1, 1), "unlit": True, "double_sided": True})
 
@@ -102,6 +102,8 @@ class Materials(Owner[Material]):
 
     def refresh(self) -> None:
         """Apply the edits, and note them as changes."""
+        if self._textures.updated:
+            self._follow_textures()
         if not (self._stale or self._edited):
             return
         for row in list(self._stale):
@@ -114,6 +116,19 @@ class Materials(Owner[Material]):
             self._stale.remove(row)
         self._changes.note_resources(Change.RESTYLED, self.rids[list(self._edited & self.by_row.keys())])
         self._edited.clear()
+
+    def _follow_textures(self) -> None:
+        for texture, replaced in list(self._textures.updated.items()):
+            for row in self._textures.users.get(texture, ()):
+                if not (material := self.by_row.get(row)) or not material.shading or row in self._stale:
+                    continue
+                if material.shader or texture in outline_textures(material.values, material.shading.key.traits):
+                    (self._stale if replaced else self._edited).add(row)
+                    continue
+                if replaced:
+                    material.shading = self.shade(material)
+                self._changes.note_resources(Change.REBOUND if replaced else Change.REPAINTED, self.rids.item(row))
+            del self._textures.updated[texture]
 
     def shading(self, row: int) -> Shading:
         material = self.by_row[row]

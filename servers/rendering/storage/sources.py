@@ -15,17 +15,13 @@ class MaterialSources(Owner[T]):
     def __init__(self, kind: Kind) -> None:
         super().__init__(kind)
         self.users: dict[int, set[int]] = {}  # by RID: the rows of the materials that use it, or once did
-        self.edited: set[int] = set()  # the materials among those that look different since they were last refreshed
-        self.replaced: set[int] = set()  # and those that must be bound again
+        self.replaced: set[int] = set()  # the materials among those that must be bound again at their next refresh
         self.listeners: list[Callable[[T], None]] = []  # told of each item that leaves the table
-
-    def note(self, rid: int, *, replaced: bool) -> None:
-        (self.replaced if replaced else self.edited).update(self.users.get(rid, ()))
 
     def replace(self, row: int, item: T) -> None:
         self._retire(row)
         self.by_row[row] = item
-        self.note(self.rids.item(row), replaced=True)
+        self.replaced.update(self.users.get(self.rids.item(row), ()))
 
     def free(self, rows: Ints) -> None:
         for row in rows.tolist():

@@ -144,6 +144,11 @@ class Textures(MaterialSources[Image]):
     def __init__(self, queue: CommandQueue) -> None:
         super().__init__(Kind.TEXTURE)
         self._queue = queue
+        self.updated: dict[int, bool] = {}  # RIDs since the materials' last refresh, and whether each was replaced
+
+    def note(self, rid: int, *, replaced: bool) -> None:
+        if rid in self.users:
+            self.updated[rid] = replaced or self.updated.get(rid, False)
 
     def free(self, rows: Ints) -> None:
         for row in rows.tolist():

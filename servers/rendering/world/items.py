@@ -178,6 +178,18 @@ class DrawItems(Columns):
             self.stamp[as_indices(chosen.items)[cut_out]] = self._new_version(chosen)
             self._tell_device(chosen.items)
 
+    def repaint(self, rows: Ints) -> None:
+        if (chosen := self._of_instance.select(rows)).count:
+            self._new_version(chosen)
+
+    def rebind(self, rows: Ints) -> None:
+        """Put them in the bins of their materials' new bind groups. If this raises, they have left the table."""
+        if (chosen := self._of_instance.select(rows)).count:
+            stamps, scenarios = self.stamp[chosen.items].copy(), self.scenario_of(chosen.rows)
+            self.remove(chosen.rows)
+            self.add(chosen.rows, scenarios)
+            self.stamp[self._of_instance.select(chosen.rows).items] = stamps
+
     def compact_if_due(self) -> None:
         if self.size - self.sorted + self._dead <= max(self.size // 8, _LEAST_COMPACTED):
             return

@@ -57,10 +57,19 @@ class World:
                 (Change.MOVED, items.move),
                 (Change.SWITCHED, items.switch),
                 (Change.RESTYLED, items.restyle),
+                (Change.REPAINTED, items.repaint),
+                (Change.REBOUND, self._rebind),
             ):
                 if (rows := self._take(change)) is not None:
                     apply(rows)
             items.compact_if_due()
+
+    def _rebind(self, rows: Ints) -> None:
+        try:
+            self.items.rebind(rows)
+        except Exception:  # it comes again when their own scenario is drawn
+            self._enqueue(rows)
+        self.items.bins.evict_unused(all=True)
 
     def _take(self, change: Change) -> Ints | None:
         """The instances that a kind of change has happened to, themselves or through what they use."""

@@ -250,3 +250,41 @@ def test_a_frame_may_see_none_of_the_lamps_that_cast(null):
     null.draw()
 
     assert (null.info.objects, null.info.shadow_maps_drawn) == (1, 0)
+
+
+@pytest.mark.parametrize("side", [4, 8], ids=["as large", "larger"])
+@pytest.mark.parametrize(
+    ("material", "slot", "redraws"),
+    [
+        ({}, "base_color_map", False),
+        ({"alpha_mode": "mask"}, "normal_map", False),
+        ({"alpha_mode": "blend", "emissive": (1, 1, 1)}, "emissive_map", False),
+        ({"transmission": 1}, "base_color_map", False),
+        ({"alpha_mode": "mask"}, "base_color_map", True),
+        ({"transmission": 1}, "transmission_map", True),
+    ],
+)
+def test_a_textures_update_redraws_only_the_maps_that_it_cuts(null, material, slot, redraws, side):
+    texture = null.server.texture_2d_create(np.zeros((4, 4, 4), np.uint8))
+    null.wall()
+    null.quad(place((0.3, 0.2, 1), scale=0.4), **material, **{slot: texture})
+    add_light(null, "directional")
+    assert maps_drawn(null) > 0
+
+    null.server.texture_2d_update(texture, np.ones((side, side, 4), np.uint8))
+
+    assert (maps_drawn(null) > 0) == redraws
+
+
+def test_a_caster_that_moves_as_its_texture_grows_shows_both(one_stage):
+    texture = one_stage.server.texture_2d_create(np.zeros((1, 1), np.uint8))
+    one_stage.wall(**MATTE)
+    caster = one_stage.quad(place((-1, 0.2, 1), scale=0.4), base_color_map=texture, **MATTE)
+    add_light(one_stage, "directional")
+    one_stage.draw()
+
+    one_stage.server.texture_2d_update(texture, np.full((2, 2), 255, np.uint8))
+    one_stage.server.instance_set_transform(caster, moved := place((0, 0, 1), scale=0.4))
+
+    assert_shadow_of(one_stage, "directional", triangles_of(moved))
+    assert_allclose(share_lit(one_stage, "directional")[0][48, 48], 1, atol=0.01)

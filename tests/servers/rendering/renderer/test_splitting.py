@@ -150,3 +150,15 @@ def test_a_picture_may_be_wider_than_the_device_allows(stage):
     depth = stage.draw((width, 2), ("depth",)).depth
 
     assert_allclose(depth[0], 5 + 0.75 * ((2 * np.arange(width) + 1) / width - 1), rtol=1e-5)
+
+
+def test_each_batch_of_a_long_list_is_drawn_while_the_last_is_copied(null):
+    null.quad()
+    device, events = null.device, []
+    device.submit = lambda commands: events.append("drawn") if commands else None
+    device.is_read_done = lambda read: len(events) > 2 * events.count("copied") + 1  # one submission later
+    device.finish_read = lambda read: events.append("copied")
+
+    null.draw((64, 64), cameras=ring(4 * 96))
+
+    assert events == ["drawn", "drawn", "copied", "drawn", "copied", "drawn", "copied", "copied"]

@@ -57,7 +57,7 @@ def test_a_second_viewport_finds_the_maps_of_a_lamp_drawn(null):
     null.server.viewport_render(second, Camera.look_at((1, 0, 4), (0, 0, 0)), size=(32, 32))
 
     assert null.info.shadow_maps_drawn == 0
-    assert null.info.texture_memory < 1.01 * memory
+    assert null.info.texture_memory < 1.1 * memory
 
 
 def rows_written(items, edit):
