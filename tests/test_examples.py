@@ -13,6 +13,7 @@ from tests.support.processes import ROOT, run, run_vitrail
 EXAMPLES = sorted(ROOT.glob("examples/*.py"))
 SCRIPTS = [example for example in EXAMPLES if "\ndef setup(" in example.read_text(encoding="utf-8")]
 TERMINAL = ROOT / "examples" / "terminal_display.py"
+BOP = ROOT / "examples" / "bop_dataset.py"  # which has tests of its own
 PROGRAMS = [example for example in EXAMPLES if example not in (*SCRIPTS, TERMINAL)]
 
 
@@ -39,7 +40,11 @@ def test_a_script_draws_on_opengl_es(script):
     assert len(np.unique(picture_of(script, "--rendering-driver", "opengl3_es").reshape(-1, 3), axis=0)) > 20
 
 
-@pytest.mark.parametrize("program", PROGRAMS, ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "program",
+    [pytest.param(each, marks=[pytest.mark.full] * (each == BOP)) for each in PROGRAMS],
+    ids=lambda path: path.name,
+)
 def test_a_program_runs(program, xvfb):  # noqa: F811
     run(sys.executable, "-m", "tests.support.briefly", program, env=xvfb.env)
 

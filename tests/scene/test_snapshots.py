@@ -1,12 +1,14 @@
 """Flow and object positions of a scene's nodes."""
 
+import pickle
+
 import numpy as np
 import pytest
 
 from tests.support.gltf import Gltf
 from tests.support.ground_truth import LABELS, assert_labels, moved
 from tests.support.stage import QUAD, QUAD_TRIANGLES, place
-from vitrail import Camera
+from vitrail import Camera, UsageError
 
 SIZE, CORNERS = (64, 48), QUAD[QUAD_TRIANGLES]
 NOW, THEN = Camera.look_at((0, 0, 6), (0, 0, 0)), Camera.look_at((1, 1, 5), (0, 0, 0))
@@ -37,6 +39,11 @@ def test_a_mesh_far_from_its_origin_keeps_its_coordinates_and_flows_with_its_ver
     frame = scene.render(NOW, size=SIZE, outputs=LABELS, flow_to=then)
 
     assert_labels(frame, THEN, (after[QUAD_TRIANGLES], moved(back, after)[QUAD_TRIANGLES], CORNERS))
+
+
+def test_a_snapshot_stays_in_its_process(scene):
+    with pytest.raises(UsageError, match="Cannot pickle"):
+        pickle.dumps(scene.snapshot())
 
 
 def test_each_of_many_worlds_has_its_own_flow(scene):

@@ -5,7 +5,7 @@ Items have no lasting rows, so a snapshot knows each by its instance and the num
 
 import weakref
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from ....core.camera_poses import CameraPoses
 from ....core.checks import require_type
 from ....core.dataclass import dataclass
 from ....core.errors import UsageError
+from ....core.guard import refuse_pickling
 from ....core.rid import rows_of
 from ..device.resources import Size
 from ..materials.traits import Needs
@@ -65,6 +66,9 @@ class Snapshot:
             kept.data.flags.writeable = False
         deforms = (items.scenarios.needs[scenarios] & Needs.DEFORMATIONS).any()
         self._deformations = storage.deformations.texels[: None if deforms else 0].copy()
+
+    def __reduce__(self) -> NoReturn:
+        refuse_pickling()
 
     def __repr__(self) -> str:
         return f"Snapshot({len(self._poses.key):,} poses, {len(self._cameras or ()):,} cameras)"
