@@ -431,7 +431,8 @@ class Scene(FilePlacing):
         """Light the scene: for `render`, for windows and for viewports of your own.
 
         `environment` is "studio", a panorama's file, a `ProceduralSky`, a sky of the server, or None; it is turned
-        about `up` by `environment_rotation` degrees. `background` is "transparent", "environment" or an sRGB colour.
+        about `up` by `environment_rotation` degrees. `background` is "transparent", "environment", an sRGB colour,
+        a photo (an array or a file), or a list of photos with one for each view.
         With `shadows`, the scene's lights and the environment's main light cast them.
         """
         self._sync.alive()

@@ -38,10 +38,11 @@ def environment_form(history: History, scene: Scene, choose_panorama: Callable[[
 
     stored, set_background = server.environment_get(scene.environment), look_setter(scene, "background")
     named = isinstance(stored.background, str)
-    color = (0.12, 0.13, 0.15, 1.0) if named else stored.background
-    kind = stored.background if named else "color"
-    form.choice("background", kind, lambda kind: set_background(color if kind == "color" else kind), _BACKGROUNDS)
-    if not named:
+    color = stored.background if isinstance(stored.background, tuple) else (0.12, 0.13, 0.15, 1.0)
+    kind = stored.background if named else "photo" if stored.photos else "color"
+    values, kinds = {"color": color, "photo": stored.photos}, _BACKGROUNDS + ("photo",) * (kind == "photo")
+    form.choice("background", kind, lambda kind: set_background(values.get(kind, kind)), kinds)
+    if kind == "color":
         form.color("color", color, set_background, linear=False)
     form.choice("tonemap", look["tonemap"], look_setter(scene, "tonemap"), get_args(Tonemap))
     form.number("exposure", look["exposure"], look_setter(scene, "exposure"), POSITIVE)

@@ -4,16 +4,13 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Literal, NamedTuple
 
-import numpy as np
-from numpy.typing import ArrayLike
-
 from ...core.errors import UsageError
 from ...core.rid import RID
 from ...servers.rendering.server import RenderingServer, companion
 from ..rids import free_living
+from .backgrounds import Background, as_background
 from .cache import SkyCache
 
-Background = Literal["transparent", "environment", "clear_color"] | ArrayLike
 Tonemap = Literal["linear", "reinhard", "aces", "agx", "neutral"]
 
 
@@ -69,14 +66,13 @@ class SceneEnvironment:
         free_living(self._server, [self.rid])
 
     def _apply(self, keywords: dict[str, Any]) -> None:
-        settings = EnvironmentSettings(**keywords)._replace(environment=self._skies.sky(keywords["environment"]))
+        background, sky = as_background(keywords["background"]), self._skies.sky(keywords["environment"])
+        settings = EnvironmentSettings(**keywords)._replace(environment=sky, background=background)
         try:
             self._send(settings)
         except UsageError:
             self._send(self._living(self.applied))
             raise
-        if not isinstance(settings.background, str):  # a list or an array is copied, since the caller may change it
-            settings = settings._replace(background=tuple(np.asarray(settings.background).tolist()))
         self.applied = settings
 
     def _send(self, settings: EnvironmentSettings) -> None:

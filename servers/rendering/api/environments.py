@@ -70,11 +70,20 @@ class EnvironmentCalls(Calls):
         self._edit(environment, up=as_up(up))
 
     def environment_set_background(self, environment: RIDLike, background: NamedBackground | ArrayLike) -> None:
-        """Choose what shows where nothing is drawn. A colour comes out exactly as given, whatever the tone mapper."""
+        """Choose what shows where nothing is drawn. A colour comes out exactly as given, whatever the tone mapper.
+
+        So does a photo: an sRGB (H, W, C) array, which is stretched if the picture has another size. (N, H, W, C), or a
+        list of photos, has one for each view of a render.
+        """
         if isinstance(background, str):
             checked = as_choice(background, get_args(NamedBackground), "background, if not a colour,")
         else:
-            checked = as_srgb(background, "background")
+            from ..storage.photos import Photos, is_photo
+
+            if is_photo(background):
+                checked = background if isinstance(background, Photos) else Photos(background)
+            else:
+                checked = as_srgb(background, "background")
         self._edit(environment, background=checked)
 
     def environment_set_tonemap(self, environment: RIDLike, tone_mapper: ToneMapper, exposure: float = 1.0) -> None:

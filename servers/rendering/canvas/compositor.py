@@ -87,7 +87,7 @@ class Compositor:
 
         def is_bare(batch: ViewBatch) -> bool:
             has_3d = batch.visibility.needs or batch.environment.shows_sky or COLOR in batch.imported
-            return bool(immediate.clear) or (plain and not has_3d)
+            return bool(immediate.clear) or (plain and not (has_3d or batch.shows_photo))
 
         canvas = partial(Pass, name="canvas", writes=(COLOR,), max_views=one_view, cacheable=False)
         over = canvas(record=partial(self._record, job, False), reads=(VIEWS, COLOR, IS_OPAQUE))

@@ -19,6 +19,7 @@ from ..world.visibility import CullSettings, Visibility
 from .slots import HDR, AnySlot
 
 if TYPE_CHECKING:
+    from ..storage.photos import Photos
     from ..world.snapshots import FlowViews
 
 A = TypeVar("A")
@@ -103,6 +104,16 @@ class ViewBatch:
     def backgrounds(self) -> F64:
         """The sRGB colour behind each of `environments`."""
         return _backgrounds(self.environments["background"].tobytes(), self.clear_color, self.transparent)
+
+    @property
+    def shows_photo(self) -> bool:
+        return self.environment.photos is not None and not self.transparent
+
+    @property
+    def photos(self) -> list[tuple["Photos", int]]:
+        """Each view's, and which of them it shows."""
+        rows, known = self.environment_values.view(ENVIRONMENT_VALUES)[:, 0], self.items.storage.environments.photos
+        return [(known[serial], max(number, 0)) for serial, number in rows[["photos", "photo"]].tolist()]
 
     @property
     def is_opaque(self) -> bool:

@@ -54,7 +54,8 @@ _ANY, _POSITIVE = (-math.inf, math.inf), (0.0, math.inf)
 # Switches, each False unless set. `alpha_mode` is the one other parameter that is neither a factor nor a map.
 # With `specular_glossiness`, `base_color` is the diffuse colour and `specular_color` the reflectance.
 # With `distance_field`, the base colour map's alpha is a signed distance, and the outline is where that is a half.
-SWITCHES = ("double_sided", "unlit", "specular_glossiness", "distance_field")
+# A `shadow_catcher` shows only the shadows that fall on it, as dark as its base colour's alpha says.
+SWITCHES = ("double_sided", "unlit", "specular_glossiness", "distance_field", "shadow_catcher")
 DISTANCE_RANGE = 8  # texels from alpha 0 to 1, across the outline of a `distance_field`
 
 FACTORS = (

@@ -80,7 +80,7 @@ def outline_textures(values: Values, traits: MaterialTraits) -> list[int]:
 def _traits(values: Values, features: list[str]) -> MaterialTraits:
     needs = Needs.ALPHA_MASK * (values["alpha_mode"] == "mask") | Needs.REFRACTION * ("TRANSMISSION" in features)
     needs |= Needs.INDIRECT_LIGHT * ("SHEEN" in features or "TRANSMISSION" in features)
-    needs |= Needs.EXACT_COLOR * ("UNLIT" in features)
+    needs |= Needs.EXACT_COLOR * ("UNLIT" in features) | Needs.SHADOW_CATCHER * bool(values["shadow_catcher"])
     blends = values["alpha_mode"] == "blend" or (values["distance_field"] and values["alpha_mode"] == "opaque")
     blend, cull = "mix" if blends else "off", "none" if values["double_sided"] else "back"
     return MaterialTraits(blend, cull, shader_needs=needs).with_state(values)
@@ -90,6 +90,8 @@ def _features(values: Values) -> list[str]:
     def changed(*names: str) -> bool:
         return any(values[name] != DEFAULTS[name] for name in names)
 
+    if changed("shadow_catcher"):
+        return []
     if changed("unlit"):
         return ["UNLIT"]
     volume = changed("transmission") and changed("thickness")

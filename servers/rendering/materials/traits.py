@@ -45,7 +45,8 @@ class Needs:
     USER_MATRIX = 1 << 19
     COPY_NUMBER = 1 << 20
     SPLATS = 1 << 21  # it is Gaussians, which no pass over meshes draws
-    COUNT = 22
+    SHADOW_CATCHER = 1 << 22
+    COUNT = 23
 
 
 _BILLBOARDS: dict[object, int] = {False: 0, True: Needs.BILLBOARD, "y": Needs.BILLBOARD | Needs.UPRIGHT}
@@ -54,6 +55,7 @@ _DEFINES = {
     Needs.BUILTIN_UNIFORMS: "CUSTOM_SHADER",
     Needs.CLIP_SPACE: "CLIP_SPACE",
     Needs.USER_MATRIX: "USER_MATRIX",
+    Needs.SHADOW_CATCHER: "SHADOW_CATCHER",
 }
 
 
@@ -76,6 +78,8 @@ class MaterialTraits(NamedTuple):
             needs |= Needs.BACKGROUND | Needs.NO_SHADOW
         if needs & (Needs.CLIP_SPACE | Needs.BILLBOARD):  # a shadow map serves all cameras
             needs |= Needs.NO_SHADOW
+        if needs & Needs.SHADOW_CATCHER:  # it stands for something whose shadow is in the photo already
+            needs |= Needs.NO_SHADOW
         if needs & Needs.USER_MATRIX:
             needs |= Needs.DEFORMATIONS
         cuts = Needs.SORTING | Needs.REFRACTION | Needs.ALPHA_MASK | Needs.BUILTIN_UNIFORMS
@@ -94,6 +98,8 @@ class MaterialTraits(NamedTuple):
         cull = as_choice(state["cull_mode"] or self.cull, CULL_MODES, "cull_mode")
         writes = blend == "off" if state["depth_write"] is None else state["depth_write"]
         needs = self.shader_needs | _BILLBOARDS[state["billboard"]]
+        if needs & Needs.SHADOW_CATCHER:
+            return MaterialTraits(cull=cull, shader_needs=needs)
         return MaterialTraits(blend, cull, bool(state["depth_test"]), bool(writes), needs)
 
     def with_blend(self, blend: BlendMode) -> "MaterialTraits":

@@ -101,7 +101,9 @@ def _describe(pipelines: Pipelines, key: MeshKey) -> Pipeline:
         topology=key.vertices.topology,
         cull="none" if purpose.casts or not has_faces else traits.cull,
         clockwise=key.mirrored,
-        blend=_BLENDS[traits.blend] if purpose.shades else None,
+        blend=_BLENDS["mix" if traits.shader_needs & Needs.SHADOW_CATCHER else traits.blend]
+        if purpose.shades
+        else None,
         depth_compare="greater_equal" if traits.depth_test or purpose.casts or purpose.peels else "always",
         write_depth=(traits.depth_write or not purpose.shades) and not purpose.keeps_depth,
         depth_bias=_FACE_OFFSET if purpose.offsets_faces and has_faces else None,

@@ -51,7 +51,8 @@ def _needs_no_scene_targets(batch: ViewBatch) -> bool:
     if batch.msaa > 1 or batch.needs_light or COLOR not in outputs or len(outputs) > MAX_ATTACHMENTS:
         return False
     continues = COLOR in imported or SCENE in imported or TONE_MAPPED in imported or BACKDROP in imported
-    return not (continues or batch.visibility.prepares_for(Needs.SORTING | Needs.REFRACTION | Needs.SPLATS))
+    layered = Needs.SORTING | Needs.REFRACTION | Needs.SPLATS | Needs.SHADOW_CATCHER
+    return not (continues or batch.shows_photo or batch.visibility.prepares_for(layered))
 
 
 OPAQUE = Pass(

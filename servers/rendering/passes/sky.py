@@ -4,7 +4,7 @@ import math
 
 from ..device.commands import Draw
 from ..device.pipeline import TargetLayout
-from ..device.resources import Sampled, Sampler
+from ..device.resources import Compare, Sampled, Sampler
 from ..graph.encoder import Encoder
 from ..graph.passes import Pass
 from ..graph.slots import VIEWS
@@ -15,13 +15,13 @@ from .scene_targets import SCENE
 _AROUND = Sampler(wrap_v="clamp")
 
 
-def sky_draw(encoder: Encoder, outputs: Bindings, targets: TargetLayout) -> Draw:
+def sky_draw(encoder: Encoder, outputs: Bindings, targets: TargetLayout, compare: Compare = "greater_equal") -> Draw:
     assert encoder.batch.sky
     panorama = Sampled(encoder.batch.sky.panorama.texture(encoder.context.queue, srgb=False), _AROUND)
     bindings = outputs | encoder.bindings(VIEWS, ENVIRONMENT) | Bindings.of(panorama=panorama)
     if (procedural := encoder.batch.sky.procedural) and procedural.sun_size:
         bindings |= Bindings.of(f"SUN_RADIUS {math.radians(procedural.sun_size / 2):e}")
-    compare = "greater_equal" if targets.depth else "always"
+    compare = compare if targets.depth else "always"
     return encoder.fullscreen("sky.frag", bindings, targets, depth_compare=compare)
 
 

@@ -178,7 +178,7 @@ class ImmediateFrame:
         if self._picture is None and not (scene.rect is None and environment.has_background):
             self._picture, self._opaque = retained.background, retained.is_opaque
             redrawn = scene.rect is None and scene.scenario and RID(scene.scenario).row == retained.scenarios[0]
-            if (retained.visibility.needs or retained.environment.shows_sky) and not redrawn:
+            if (retained.visibility.needs or retained.environment.shows_sky or retained.shows_photo) and not redrawn:
                 self._picture = value_of(self._record(retained, self._pool("retained")), COLOR)
 
         # A scene reads the picture of the one before it, so they take turns with two pools.

@@ -7,12 +7,17 @@ and the canvas are in the picture's own pixels.
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from ..graph.context import RenderContext
 from ..graph.passes import Pass, Step, schedule
 from ..graph.slots import HDR, SURFACE_OUTPUTS, AnySlot, SlotValues
 from ..graph.view_batch import ViewBatch
+from ..materials.traits import Needs
 from ..passes.distortion import BEGIN_LENS, LIGHT, lens_slots, resampling
 from ..passes.scene_targets import BACKDROP, HOLDS_BACKGROUND
+from ..storage.environments import ENVIRONMENT_VALUES
+from ..storage.photos import Photos
 from ..world.cameras import WHOLE
 from ..world.lens_faces import Face, LensView, lens_faces
 from .retained import RetainedFrame, record_steps
@@ -20,6 +25,7 @@ from .retained import RetainedFrame, record_steps
 # Texels across a pixel. With the first, edges are as true as a pinhole's with 4 samples.
 # With the second, the nearest texel is within 0.3 pixel.
 _LIGHT_DENSITY, _SURFACE_DENSITY = 1.75, 2.4
+_OVER_PHOTO = Needs.REFRACTION | Needs.BACKGROUND  # with the second, a face would keep its photo in its light
 
 Split = Callable[[RetainedFrame, ViewBatch], Iterator[tuple[ViewBatch, SlotValues, tuple[slice, slice, slice]]]]
 
@@ -49,6 +55,8 @@ def record_through_lens(
     for images, density, msaa in kinds:
         for face in lens_faces(view, density, limit) if images else ():
             pinholes = _face_batch(batch, face, images, density, msaa, transparent=BACKDROP in slots)
+            if images is light and batch.shows_photo and batch.visibility.needs & _OVER_PHOTO == Needs.REFRACTION:
+                pinholes = _with_photos_for_glass(pinholes, batch, view, face)
             for part, drawn, (views, _, _) in split(frame.nested((face.size, images is light)), pinholes):
                 step = Step(resampling(face, range(len(cameras))[views], part.size, drawn), images)
                 record_steps(context, pool, picture, [step], slots)
@@ -81,3 +89,16 @@ def _face_batch(
         tile=WHOLE,
         imported={},
     )
+
+
+def _with_photos_for_glass(pinholes: ViewBatch, batch: ViewBatch, view: LensView, face: Face) -> ViewBatch:
+    """Glass looks through to the photo as it would lie on this face."""
+    whole, values = batch.picture_size, pinholes.environment_values.copy()
+    pixels = view.pixels_of(face, (face.size[0] // 2, face.size[1] // 2)) + np.multiply(batch.tile[:2], whole)
+    columns, rows = np.rint(np.nan_to_num(pixels).clip(0, np.subtract(whole, 1))).astype(np.intp).transpose(2, 0, 1)
+    warped = Photos([photos.at_size(number, whole)[rows, columns] for photos, number in batch.photos])
+    batch.items.storage.environments.photos[warped.serial] = warped
+    records = values.view(ENVIRONMENT_VALUES)[:, 0]
+    records["photos"], records["photo"] = warped.serial, np.arange(len(records))
+    environment = replace(batch.environment, background=warped)
+    return replace(pinholes, environment=environment, environment_values=values, transparent=False)

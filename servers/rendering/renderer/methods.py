@@ -19,8 +19,10 @@ from ..passes.lamp_shadows import LAMP_SHADOWS_PASS
 from ..passes.light_grid import LIGHT_CLUSTERS, LIGHT_TILES
 from ..passes.lights import LIGHTS_PASS
 from ..passes.opaque import OPAQUE, OPAQUE_TO_DISPLAY
+from ..passes.photo import PHOTO
 from ..passes.refraction import BEGIN_BEHIND_GLASS, GLASS, GLASS_LAYERS_PASS, REFRACTION_PASS
 from ..passes.scene_targets import CLEAR, RESOLVE
+from ..passes.shadow_catchers import SHADOW_CATCHERS
 from ..passes.sky import SKY
 from ..passes.splats import SPLAT_LAYER_PASS, SPLATS
 from ..passes.ssao import SSAO
@@ -53,10 +55,11 @@ def choose_device_culling(method: Method, options: RenderOptions, device: Render
 # From these counts on, the caller spends less time with it: see `benchmarks/device_culling.py`.
 WORTH_CULLING_ON_DEVICE = DeviceCulling(least_items=16384, least_in_bin=128)
 
-_PREPARE = (VIEWS_PASS, ENVIRONMENT_PASS, INDIRECT_LIGHT_PASS, INSTANCING, SPLAT_LAYER_PASS, GEOMETRY)
+_PREPARE = (VIEWS_PASS, ENVIRONMENT_PASS, PHOTO, INDIRECT_LIGHT_PASS, INSTANCING, SPLAT_LAYER_PASS, GEOMETRY)
 _LIGHT = (SUN_SHADOWS_PASS, LAMP_SHADOWS_PASS, LIGHTS_PASS)
 _GLASS = (GLASS_LAYERS_PASS, BEGIN_BEHIND_GLASS)
-_SCENE = (*_GLASS, DEPTH_PEELING, CLEAR, OPAQUE, REFRACTION_PASS, GLASS, SKY, SPLATS, TRANSPARENT, RESOLVE)
+_SOLID = (SHADOW_CATCHERS, OPAQUE, REFRACTION_PASS, GLASS)
+_SCENE = (*_GLASS, DEPTH_PEELING, CLEAR, *_SOLID, SKY, SPLATS, TRANSPARENT, RESOLVE)
 _SHADE = (*_SCENE, GLOW_PASS, COMPOSITE, OPAQUE_TO_DISPLAY, *LABEL_PASSES)
 _TILED = Method((*_PREPARE, *_LIGHT, LIGHT_TILES, *_SHADE), packed_color=True)
 

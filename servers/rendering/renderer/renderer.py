@@ -20,6 +20,7 @@ from ..graph.slots import COLOR, HDR, AnySlot, value_of
 from ..graph.view_batch import ViewBatch
 from ..options import RenderOptions
 from ..passes.geometry import DEPTH_PREPASS
+from ..passes.labels import FLOW
 from ..passes.scene_targets import RESOLVE
 from ..passes.ssao import SSAO
 from ..storage.environments import RGBA, Environment
@@ -121,6 +122,10 @@ class ViewportRenderer:
         if count == 0:
             return pending
         arrays = {self.outputs[name]: array.reshape(shape) for name, array in frame.arrays.items()}
+        if flow_to is not None and FLOW in arrays:
+            from .lens_flow import flow_through_lenses
+
+            pending._finish = flow_through_lenses(arrays, cameras or frame.cameras, flow_to)
         if reads.under_way:
             reads.collect()
         if self.viewports.any_texture:
@@ -220,6 +225,8 @@ class ViewportRenderer:
             read_back=read_back,
             settings=viewport.settings,
         )
+        if table.photos and not blind:
+            table.number_photos(batch.environment_values, COLOR in outputs)
         if viewport.light_passes and any(each.enabled and each.enabled(batch) for each in viewport.light_passes):
             batch = replace(batch, post_light=True)
         return batch, lambda view: _BLACK if blind else table.by_row[rows[view]]

@@ -1,12 +1,13 @@
 """Skies, and the environments that say how a scenario is lit and shown."""
 
 from dataclasses import replace
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ....core.arrays import F32, Array, Ints
+from ....core.arrays import F32, U8, Array, Ints
 from ....core.checks import as_array
 from ....core.dataclass import dataclass
 from ....core.errors import UsageError
@@ -19,6 +20,9 @@ from .procedural_sky import ProceduralSky
 from .scenarios import Scenarios
 from .sky_filter import filter_sky
 from .textures import Image, as_rgba
+
+if TYPE_CHECKING:
+    from .photos import Photos
 
 ToneMapper = Literal["linear", "reinhard", "aces", "agx", "neutral"]
 NamedBackground = Literal["clear_color", "transparent", "environment"]
@@ -101,6 +105,8 @@ ENVIRONMENT_VALUES = np.dtype(
     [
         ("variant", np.int64),  # a hash of all that may not
         ("background", np.float64, 4),  # NaN for the clear colour
+        ("photos", np.int64),  # their serial number, or 0
+        ("photo", np.int64),  # which of those; -1 in the table, if each view has its own
         ("ambient", np.float32, 3),
         ("exposure", np.float32),
         ("sky_energy", np.float32),
@@ -116,7 +122,7 @@ _NO_FOG = Fog((0, 0, 0), 0, 0, 0, 0)
 class Environment:
     """How a scenario is lit and shown."""
 
-    background: NamedBackground | RGBA = "clear_color"
+    background: "NamedBackground | RGBA | Photos" = "clear_color"
     sky: int = 0
     sky_energy: float = 1.0
     sky_rotation: float = 0.0  # degrees about `up`
@@ -134,8 +140,12 @@ class Environment:
         return self.background == "environment" and self.sky != 0
 
     @property
+    def photos(self) -> "Photos | None":
+        return None if isinstance(self.background, str | tuple) else self.background
+
+    @property
     def has_background(self) -> bool:
-        """Whether a colour or a sky of its own covers what lies behind."""
+        """Whether a colour, a photo or a sky of its own covers what lies behind."""
         return self.shows_sky or not isinstance(self.background, str)
 
     def values(self) -> NDArray[np.void]:
@@ -143,10 +153,15 @@ class Environment:
         variant = self.sky, self.shows_sky, self.sky_shadows, self.tone_mapper, not self.fog, self.glow, self.occlusion
         variant += (self.up,)
         named = (0.0 if self.background == "transparent" else np.nan,) * 4
-        background = named if isinstance(self.background, str) else self.background
+        background, photo = named if isinstance(self.background, str) else self.background, (0, 0)
+        if photos := self.photos:
+            background, photo = (0, 0, 0, photos.is_opaque), (photos.serial, -photos.per_view)
+            variant += (photos.is_opaque,)
         light = self.ambient, self.exposure, self.sky_energy, self.sky_rotation
         with np.errstate(over="ignore"):
-            return np.array([(hash(repr(variant)), background, *light, *(self.fog or _NO_FOG))], ENVIRONMENT_VALUES)
+            return np.array(
+                [(hash(repr(variant)), background, *photo, *light, *(self.fog or _NO_FOG))], ENVIRONMENT_VALUES
+            )
 
 
 class Environments(Owner[Environment]):
@@ -161,6 +176,7 @@ class Environments(Owner[Environment]):
         self.values = self.column("values", np.uint8, Environment().values().view(np.uint8))
         self.sky = self.column("sky", np.int64, 0)
         self._differing = self.column("_differing", np.object_, 0)  # a copy's own fields, as the keys of a dict
+        self.photos = WeakValueDictionary[int, "Photos"]()  # by their serial numbers
         self.add(Environment())
 
     def __len__(self) -> int:
@@ -189,6 +205,21 @@ class Environments(Owner[Environment]):
         if any(getattr(self.by_row[row], name) != value for name, value in fields.items()):
             self.by_row[row] = edited = replace(self.by_row[row], **fields)
             self.values[row], self.sky[row] = edited.values().view(np.uint8), edited.sky
+            if edited.photos:
+                self.photos[edited.photos.serial] = edited.photos
+
+    def number_photos(self, values: U8, must_fit: bool) -> None:
+        """Give each view of a render, in its row of `values`, its own photo where there is one for each."""
+        rows = values.view(ENVIRONMENT_VALUES)[:, 0]
+        own = np.flatnonzero(rows["photo"] < 0)
+        for serial in set(rows["photos"][own].tolist()):
+            if (count := len(self.photos[serial].images)) != len(rows) and must_fit:
+                raise UsageError(
+                    f"The background has {count:,} photos, and the render {len(rows):,} views. "
+                    "Pass one photo, or a list with one for each view."
+                )
+            views = own[rows["photos"][own] == serial]
+            rows["photo"][views] = views % count
 
     def free(self, rows: Ints) -> None:
         self._scenarios.environment[np.isin(self._scenarios.environment, rows)] = 0

@@ -58,6 +58,14 @@ class LensView(NamedTuple):
         pixels = np.stack(np.broadcast_arrays(columns, rows), axis=-1)
         return self.lens.rays(((2 * pixels + 1) / self.size - 1) * self.half + self.center)
 
+    def pixels_of(self, face: "Face", size: Size) -> F64:
+        """(H, W, 2): where the texels of a face, at this size, show in the picture. NaN where they cannot."""
+        x, y = np.meshgrid(
+            *((np.arange(side) + 0.5) * whole / side for side, whole in zip(size, face.size, strict=True))
+        )
+        rays = np.stack((x, y, np.ones_like(x)), axis=-1) @ np.linalg.inv(face.to_texels).T
+        return ((self.lens.project(rays) - self.center) / self.half + 1) * self.size / 2 - 0.5
+
 
 class Face(NamedTuple):
     """A pinhole view, and the part of the picture that is taken from it."""

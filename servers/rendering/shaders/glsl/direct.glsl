@@ -31,7 +31,7 @@ vec3 from_suns(Surface s, Shading at, float under_sheen) {
     for (int sun = 0; sun < SUNS; sun++) {
         float lit = float(is_on_layers(SUN(sun).layers));
 #ifdef SHADOWED_SUNS
-        if (sun < SHADOWED_SUNS) lit *= sun_shadow(sun, at);
+        if (sun < SHADOWED_SUNS && is_shadowed) lit *= sun_shadow(sun, at);
 #endif
         sum += reflect_light(s, at, SUN(sun).to_light, under_sheen) * SUN(sun).color * lit;
     }
@@ -60,7 +60,7 @@ vec3 from_light(int light, Surface s, Shading at, vec3 position, float under_she
     float lit = falloff(light, place.w, to_light, l);
 #ifdef LAMP_TAPS
     vec4 lens = light_field(light, LENS);
-    if (lens.y != 0.0 && lit > 0.0) lit *= local_shadow(lens, light_axes(light), to_light, at);
+    if (lens.y != 0.0 && lit > 0.0 && is_shadowed) lit *= local_shadow(lens, light_axes(light), to_light, at);
 #endif
     return reflect_light(s, at, l, under_sheen) * color.rgb * lit;
 }

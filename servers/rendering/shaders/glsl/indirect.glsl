@@ -85,7 +85,7 @@ TEXTURE(sampler2D, screen_occlusion);
 vec3 from_surroundings(Surface s, Shading at, vec3 ambient, float under_sheen, inout vec3 as_given) {
     Surroundings around = Surroundings(ambient, 0.0);
 #ifdef SKY_SHADOW
-    around.shade = 1.0 - sun_shadow(SKY_SHADOW, at);
+    if (is_shadowed) around.shade = 1.0 - sun_shadow(SKY_SHADOW, at);
 #endif
     vec3 mirror = s.normal;
 #ifdef ANISOTROPY
@@ -126,9 +126,9 @@ vec3 from_surroundings(Surface s, Shading at, vec3 ambient, float under_sheen, i
 #endif
 #if defined(SCREEN_OCCLUSION) && !defined(BLEND) && !defined(TRANSMISSION)
 #ifdef MANY_VIEWS
-    light *= texelFetch(screen_occlusion, ivec2(gl_FragCoord.xy), 0).r;
+    if (is_shadowed) light *= texelFetch(screen_occlusion, ivec2(gl_FragCoord.xy), 0).r;
 #else
-    light *= textureLod(screen_occlusion, pixel_in_whole(0, gl_FragCoord.xy), 0.0).r;
+    if (is_shadowed) light *= textureLod(screen_occlusion, pixel_in_whole(0, gl_FragCoord.xy), 0.0).r;
 #endif
 #endif
     return light * s.occlusion;

@@ -1,4 +1,9 @@
 // All the light that leaves a surface towards the eye.
+#ifdef SHADOW_CATCHER
+bool is_shadowed = true; // it is shaded both ways
+#else
+const bool is_shadowed = true;
+#endif
 #include "environment.glsl"
 #include "direct.glsl"
 #if defined(INDIRECT_LIGHT) || defined(AMBIENT_LIGHTS) || defined(SHEEN) || defined(TRANSMISSION)

@@ -10,9 +10,12 @@
 #include "surface.glsl"
 #include "standard_surface.glsl"
 #endif
-#if defined(OUT_COLOR) && !defined(UNLIT) && (defined(TRIANGLES) || defined(NORMAL_AT))
+#if defined(OUT_COLOR) && !defined(UNLIT) && !defined(ONLY_HIDES) && (defined(TRIANGLES) || defined(NORMAL_AT))
 #define LIT
 #include "lighting.glsl"
+#ifdef SHADOW_CATCHER
+#include "shadow_catcher.glsl"
+#endif
 #endif
 #if defined(FOG) && defined(OUT_COLOR)
 #include "fog.glsl"
@@ -43,7 +46,13 @@ void main() {
 #endif
 #endif
 
-#ifdef OUT_COLOR
+#if defined(OUT_COLOR) && defined(SHADOW_CATCHER)
+    alpha = 0.0;
+#ifdef LIT
+    alpha = saturate(s.alpha) * caught_shadow(s, normal, face_normal);
+#endif
+    write_color(vec3(0.0), alpha, 1.0);
+#elif defined(OUT_COLOR)
 #ifdef LIT
     float exact;
     vec3 light = shade(s, normal, face_normal, exact);

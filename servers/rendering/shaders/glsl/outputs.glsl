@@ -48,7 +48,7 @@ void write_color(vec3 light, float alpha, float exact) {
 #elif defined(BLEND_MULTIPLY)
     vec4 factor = vec4(mix(vec3(1.0), light, alpha), 0.0);
     write_both(factor, factor);
-#elif defined(BLEND)
+#elif defined(BLEND) || defined(SHADOW_CATCHER)
     // What is brighter than white also outshines what is behind it, as a glint on a window does.
     vec3 glare = (1.0 - alpha) * displayed(alpha * max(light - 1.0, 0.0), exact);
     write_both(vec4(light * alpha, alpha), vec4(displayed(light, exact) * alpha + glare, alpha));

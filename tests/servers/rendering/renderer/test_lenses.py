@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from tests.support.ground_truth import LABELS, assert_labels
 from tests.support.lenses import LENSES, POSE, SIZE, calibration, camera_with, pixel_grid, published_pixels
 from tests.support.stage import MATTE, place
 from vitrail import Camera, CameraPoses, Painter, Renderer, UsageError, ViewportPass
@@ -256,3 +257,19 @@ def test_picks_and_point_clouds_follow_the_lens(one_main, name):
             hit = scene.pick(camera, pixel)
             assert hit.node == floor and abs(hit.position[1]) < 1e-3
             np.testing.assert_allclose(published_pixels(name, hit.position[None])[0], pixel, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("now", "then"), [("barrel", "barrel"), ("equirectangular", "wide fisheye"), (None, "fisheye")]
+)
+def test_labels_are_in_the_lenses_pixels(one_main, now, then):
+    corners = np.array([[(-2, -1, 0), (2, -1, 0.5), (0, 2, -1)], [(-3, -1, -1), (0, -1.5, 1.2), (-1, 1.5, -2)]], float)
+    camera = camera_with(now) if now else Camera.from_intrinsics(calibration("barrel")[0], POSE, SIZE)
+    earlier = camera_with(then, pose=Camera.look_at((0, 1, 2.5), (0.2, 0, 0)).world_to_camera)
+    with one_main.create_scene() as scene:
+        node = scene.add_mesh(corners.reshape(-1, 3), double_sided=True)
+        snapshot, node.position = scene.snapshot(earlier), (0.2, 0.1, 0)
+
+        frames = scene.render([camera] * 2, outputs=LABELS, flow_to=snapshot)
+
+    assert_labels(frames[1], earlier, (corners, corners + np.array((0.2, 0.1, 0)), corners))
