@@ -7,10 +7,11 @@ import numpy as np
 
 from ...core.camera import Camera, opencv_poses
 from ...scene.model.trs import decompose
+from .lenses import named_lens
 from .points import Points
 from .views import Sizes
 
-_PINHOLE = 1
+_MODEL_IDS = {"PINHOLE": 1, "OPENCV": 4, "OPENCV_FISHEYE": 5, "FULL_OPENCV": 6}
 _OBSERVATION = np.dtype([("pixel", "<f8", 2), ("point", "<u8")])
 _POINT = np.dtype(
     [
@@ -39,9 +40,10 @@ def write_model(cameras: Sequence[Camera], sizes: Sizes, names: Sequence[str], p
     poses = decompose(opencv_poses(np.array([camera.transform for camera in cameras])))
     for view, (camera, size, name, pose) in enumerate(zip(cameras, sizes, names, poses.tolist(), strict=True)):
         (fx, _, cx), (_, fy, cy), _ = camera.intrinsics(size).tolist()
-        lens_id = lens_ids.setdefault(
-            struct.pack("<iQQ4d", _PINHOLE, *size, fx, fy, cx + 0.5, cy + 0.5), len(lens_ids) + 1
-        )
+        model, coefficients = named_lens(camera)
+        values = fx, fy, cx + 0.5, cy + 0.5, *coefficients.values()
+        lens = struct.pack(f"<iQQ{len(values)}d", _MODEL_IDS[model], *size, *values)
+        lens_id = lens_ids.setdefault(lens, len(lens_ids) + 1)
         translation, (x, y, z, w), seen = pose[:3], pose[3:7], observations[firsts[view] : firsts[view + 1]]
         head = struct.pack("<I7dI", view + 1, w, x, y, z, *translation, lens_id)
         images.append(head + name.encode() + b"\0" + _counted(len(seen), seen.tobytes()))

@@ -18,7 +18,7 @@ from .messages import Output
 from .points import Points, write_ply
 from .recipe import Recipe
 from .transforms import write_blender_transforms, write_transforms
-from .views import Listed
+from .views import DistortedView, Listed
 
 _MILLIMETRES = "depth_mm"  # nerfstudio multiplies what `depth_file_path` holds by 0.001
 _PATH_KEYS = {"color": "file_path", "depth": "metric_depth_file_path", _MILLIMETRES: "depth_file_path"}
@@ -28,8 +28,14 @@ _HELD_OUT = 8  # every eighth view, as is the custom since LLFF
 
 def check_format(recipe: Recipe) -> None:
     """Refuse views that the format's readers would misread."""
+    listed = recipe.views.views if isinstance(recipe.views, Listed) else ()
+    models = {view.lens.model for view in listed if isinstance(view, DistortedView)}
+    if recipe.format == "colmap" and "equirectangular" in models:
+        raise UsageError("The colmap format holds no panoramas, and these cameras are. Choose the format nerfstudio.")
     if recipe.format != "blender":
         return
+    if models:
+        raise UsageError("The blender format holds only pinholes, and these cameras have lenses. Choose nerfstudio.")
     if len(recipe.sizes) < 2:
         raise UsageError("The blender format needs a view to train on and one to test. Ask for two or more.")
     if isinstance(recipe.views, Listed):

@@ -14,20 +14,18 @@ import numpy as np
 from PIL import Image
 
 from ...core.camera import Camera
-from ...core.checks import as_array, as_number
+from ...core.checks import as_number
 from ...core.errors import AssetError, UsageError
 from ...core.frame import as_picture_size
 from ...scene.files import read_file
-from .views import MAX_VIEWS, Listed, Sizes, View
+from .lenses import named_lens, read_lens
+from .views import MAX_VIEWS, DistortedView, Listed, Sizes, View
 
 FORMAT_VERSION = 2
 
 _Size = tuple[int, int]
 _Entry = ChainMap[str, object]  # a frame, over the top level
 _PIXELS, _ANGLE = (1e-6, 1e9), (1e-6, 3.14)
-_PERSPECTIVE_MODELS = ("PINHOLE", "SIMPLE_PINHOLE", "OPENCV", "FULL_OPENCV", "RADIAL", "SIMPLE_RADIAL")  # COLMAP's
-_OTHER_LENSES = {"is_fisheye": "fisheye", "latlong": "latlong", "equirectangular": "equirectangular"}  # instant-ngp's
-_DISTORTION = ("k1", "k2", "k3", "k4", "k5", "k6", "p1", "p2", "distortion_params")
 
 
 # Writing
@@ -42,7 +40,10 @@ def write_transforms(
     ]
     document: dict[str, object] = {"format_version": FORMAT_VERSION}
     lenses = [_lens(camera, size) for camera, size in zip(cameras, sizes, strict=True)]
-    for values in ([{"w": width, "h": height} for width, height in sizes], lenses):
+    models, coefficients = zip(*map(_distortion, cameras), strict=True)
+    if {"camera_model": "OPENCV"} in models:  # nerfstudio reads one model for all, and this one holds pinholes too
+        models = [model or {"camera_model": "OPENCV"} for model in models]
+    for values in ([{"w": width, "h": height} for width, height in sizes], models, lenses, coefficients):
         if all(value == values[0] for value in values):
             document |= values[0]
         else:  # nerfstudio lets the top level win, so it must be silent
@@ -61,9 +62,20 @@ def write_blender_transforms(cameras_by_picture: Mapping[str, Camera], size: _Si
 
 
 def _lens(camera: Camera, size: _Size) -> dict[str, float]:
+    if camera.model == "equirectangular":  # nerfstudio's focal lengths are for half a turn
+        return {"fl_x": size[0] / 2, "fl_y": size[1], "cx": size[0] / 2, "cy": size[1] / 2}
     (fl_x, _, cx), (_, fl_y, cy), _ = camera.intrinsics(size).tolist()
     angles = {"camera_angle_x": 2 * math.atan(size[0] / 2 / fl_x), "camera_angle_y": 2 * math.atan(size[1] / 2 / fl_y)}
     return angles | {"fl_x": fl_x, "fl_y": fl_y, "cx": cx + 0.5, "cy": cy + 0.5}
+
+
+def _distortion(camera: Camera) -> tuple[dict[str, object], dict[str, float]]:
+    """The keys that name its model, for nerfstudio and for instant-ngp, and its coefficients."""
+    name, values = named_lens(camera)
+    if name == "FULL_OPENCV" and not (values["k4"] or values["k5"] or values["k6"]):  # nerfstudio's OPENCV has a k3
+        name, values = "OPENCV", dict(list(values.items())[:5])
+    flags = {"OPENCV_FISHEYE": {"is_fisheye": True}, "EQUIRECTANGULAR": {"latlong": True}}.get(name, {})
+    return {} if name == "PINHOLE" else {"camera_model": name, **flags}, values
 
 
 # Reading
@@ -78,34 +90,25 @@ def read_transforms(path: Path, size: _Size | None, default_size: _Size) -> tupl
             raise UsageError("it has no list 'frames'. Pass a NeRF transforms.json.")
         if len(frames) > MAX_VIEWS:
             raise UsageError(f"its {len(frames):,} frames are past the limit of {MAX_VIEWS:,}. Split it.")
-        _require_pinhole(document)
         for number, frame in enumerate(frames):
             place = f"frames[{number}]: "
             if not isinstance(frame, dict) or "transform_matrix" not in frame:
                 raise UsageError("it has no 'transform_matrix'. Add the 4 x 4 matrix from camera to world.")
-            _require_pinhole(frame)
             entry = ChainMap(frame, document)
             own = _own_size(entry, path.parent, size) or size or default_size
             sizes.append(size or as_picture_size(own))
             pose = Camera.perspective(frame["transform_matrix"]).transform
-            views.append(View(pose.tolist(), _intrinsics(entry, own, sizes[-1])))
+            lens = read_lens(entry)
+            if lens and lens.model == "equirectangular":
+                intrinsics = Camera.equirectangular(pose, sizes[-1]).intrinsics().tolist()
+            else:
+                intrinsics = _intrinsics(entry, own, sizes[-1])
+            views.append(DistortedView(pose.tolist(), intrinsics, lens) if lens else View(pose.tolist(), intrinsics))
     except (ValueError, RecursionError) as error:
         raise AssetError(f"Cannot read cameras from '{path}': it is not JSON: {error}. Correct it.") from None
     except UsageError as error:
         raise AssetError(f"Cannot read cameras from '{path}': {place}{error}") from None
     return Listed(tuple(views)), tuple(sizes)
-
-
-def _require_pinhole(entry: Mapping[str, object]) -> None:
-    model = next((name for key, name in _OTHER_LENSES.items() if entry.get(key)), entry.get("camera_model", "PINHOLE"))
-    if model not in _PERSPECTIVE_MODELS:
-        raise UsageError(f"its camera model is {model!r}, and a batch draws only perspective views. Convert it.")
-    for key in _DISTORTION:
-        if entry.get(key) is not None and as_array(entry[key], key).any():
-            raise UsageError(
-                f"'{key}' is {entry[key]}, and a batch draws no lens distortion. "
-                "Use the cameras of undistorted pictures, or remove the distortion to get a pinhole's views."
-            )
 
 
 def _own_size(entry: _Entry, folder: Path, size: _Size | None) -> _Size | None:

@@ -4,6 +4,7 @@ import hashlib
 import math
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from ...core.arrays import F64
 from ...core.camera import Camera
 from ...core.dataclass import dataclass
 from ...core.up import FROM_Y_UP, Up
+from .lenses import Lens
 
 Layout = Literal["ring", "sphere", "hemisphere", "random"]
 Sizes = Sequence[tuple[int, int]]  # of each view
@@ -63,11 +65,19 @@ class View(NamedTuple):
     intrinsics: list[list[float]]  # OpenCV's K
 
 
+class DistortedView(NamedTuple):
+    """A type of its own, since a `View` is part of the receipts of finished batches."""
+
+    camera_to_world: list[list[float]]
+    intrinsics: list[list[float]]
+    lens: Lens
+
+
 @dataclass(frozen=True, slots=True)
 class Listed:
     """The same views of every model, in its own coordinates. Only the clip planes follow the model."""
 
-    views: tuple[View, ...]
+    views: tuple[View | DistortedView, ...]
 
     def cameras(self, bounds: F64, sizes: Sizes, name: str, up: Up = "y") -> list[Camera]:
         centre, radius = _sphere(bounds)
@@ -75,7 +85,8 @@ class Listed:
         for view, size in zip(self.views, sizes, strict=True):
             pose = np.array(view.camera_to_world)
             near, far = _clip_planes(math.dist(pose[:3, 3], centre), radius)
-            cameras.append(Camera.from_intrinsics(view.intrinsics, np.linalg.inv(pose @ _OPENCV_AXES), size, near, far))
+            camera = Camera.from_intrinsics(view.intrinsics, np.linalg.inv(pose @ _OPENCV_AXES), size, near, far)
+            cameras.append(replace(camera, **view.lens._asdict()) if isinstance(view, DistortedView) else camera)
         return cameras
 
 

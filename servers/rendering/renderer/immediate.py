@@ -207,7 +207,7 @@ class ImmediateFrame:
         context, passes = self._context, self._passes(batch)
         others, context.stats = context.stats, self._stats
         try:
-            if batch.requested.lens:
+            if batch.requested.lens:  # with a frame of its own, which has nothing to replay
                 slots = record_batch(context, RetainedFrame(context, pool), passes, batch, batch.outputs)
             else:
                 steps = schedule(passes, batch, batch.outputs)

@@ -14,7 +14,6 @@ import numpy as np
 
 from ....core.arrays import Ints
 from ....core.camera import Camera
-from ..graph.passes import schedule
 from ..graph.slots import AnySlot
 from ..graph.view_batch import Rehearsal, ViewBatch
 from ..materials.traits import Needs
@@ -25,8 +24,9 @@ from ..world.expansion import see_through
 from ..world.items import DrawItems
 from ..world.transient import InstanceArrays, transient_items
 from ..world.world import allowing_overflow
-from .retained import record_steps
+from .retained import RetainedFrame
 from .scaling import with_scaled_picture
+from .splitting import record_batch
 from .viewports import Viewport
 
 if TYPE_CHECKING:
@@ -143,6 +143,6 @@ def _draw(renderer: "ViewportRenderer", viewport: Viewport, batch: ViewBatch) ->
     if batch.settings.scale != 1:
         viewport.free_scaled()  # or it would be replayed
         batch = with_scaled_picture(context, viewport, renderer.scene_passes(viewport, batch), batch)
-    steps = schedule(renderer.scene_passes(viewport, batch) + viewport.passes, batch, batch.outputs)
-    record_steps(context, viewport.pool, batch, steps, dict(batch.imported))
+    passes = renderer.scene_passes(viewport, batch) + viewport.passes
+    record_batch(context, RetainedFrame(context, viewport.pool), passes, batch, batch.outputs)  # never replayed
     context.queue.submit()

@@ -105,6 +105,30 @@ def test_the_colmap_format_and_leaving_it():
     assert sorted(os.listdir(FOLDER)) == [".receipt.json", "000.png", "001.png", "transforms.json"]
 
 
+def test_a_batch_draws_distortion_and_tells_colmap_of_it():
+    frames = [{"transform_matrix": Camera.look_at((120, 12, 12), (105, 3, 3)).transform.tolist()}]
+    lens = {"w": 48, "h": 36, "fl_x": 50, "k1": 0.9, "p2": 0.05, "frames": frames}
+    Path("t.json").write_text(json.dumps(lens))
+    render_batch("a.obj", "out", cameras="t.json", format="colmap", progress=False)
+
+    assert_allclose(
+        records("cameras.bin", lambda take: take("IiQQ8d"))[1], (4, 48, 36, 50, 50, 24, 18, 0.9, 0, 0, 0.05)
+    )
+    pose, _, _, observations = records("images.bin", read_image)[1]
+    points = np.array([point[:3] for point in records("points3D.bin", lambda take: take("Q3d3BdQII")).values()])
+    seen = points @ quaternion_matrix(pose[:4])[:3, :3].T + pose[4:]
+    x, y = seen[:, :2].T / seen[:, 2]
+    r2 = x * x + y * y
+    bent = np.column_stack((x * (1 + 0.9 * r2) + 0.05 * (r2 + 2 * x * x), y * (1 + 0.9 * r2) + 0.1 * x * y))
+    assert_allclose(np.array(observations)[:, :2], 50 * bent + (24, 18), atol=1e-6)
+    weights = (points - CORNER) / SIDES  # on a face, one of these or what they leave of 1 is 0
+    assert np.percentile(abs(np.column_stack((weights, 1 - weights.sum(axis=1)))).min(axis=1), 95) < 1e-3
+
+    Path("t.json").write_text(json.dumps(lens | {"k1": 0, "p2": 0, "latlong": True}))
+    with pytest.raises(UsageError, match="no panoramas"):
+        render_batch("a.obj", "out", cameras="t.json", format="colmap")
+
+
 def test_normalizing_changes_no_picture():
     render_batch("a.obj", "out", views=2, **SMALL)
     plain = np.asarray(Image.open(FOLDER / "001.png"))
@@ -112,7 +136,7 @@ def test_normalizing_changes_no_picture():
     assert_allclose(np.asarray(Image.open(FOLDER / "001.png")), plain, atol=1)
 
 
-@pytest.mark.parametrize(("lens", "count"), [({}, 1), ({"cx": 3}, 2), ({"fl_y": 10}, 2)])
+@pytest.mark.parametrize(("lens", "count"), [({}, 1), ({"cx": 3}, 2), ({"fl_y": 10}, 2), ({"k1": 0.1}, 2)])
 def test_views_that_the_blender_format_cannot_hold(lens, count):
     frames = [{"transform_matrix": np.eye(4).tolist()}] * count
     Path("t.json").write_text(json.dumps({"w": 8, "h": 8, "fl_x": 9, "frames": frames} | lens))

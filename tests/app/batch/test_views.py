@@ -106,20 +106,45 @@ def test_a_distortion_of_zero_is_none(reread):
 
 
 @pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ({"k1": 0.1, "k3": 0.2, "p2": 0.3}, {"camera_model": "OPENCV", "k1": 0.1, "k2": 0, "k3": 0.2, "p2": 0.3}),
+        ({"distortion_params": [1, 2, 3, 0, 0.4, 0.5]}, {"k1": 1, "k2": 2, "k3": 3, "p1": 0.4, "p2": 0.5}),
+        ({"k4": 0.1, "k6": 0.2}, {"camera_model": "FULL_OPENCV", "k4": 0.1, "k5": 0, "k6": 0.2}),
+        ({"is_fisheye": True, "k3": 0.1}, {"camera_model": "OPENCV_FISHEYE", "is_fisheye": True, "k3": 0.1}),
+        ({"latlong": True}, {"camera_model": "EQUIRECTANGULAR", "fl_x": 32, "fl_y": 48, "cx": 32}),
+    ],
+)
+def test_a_lens_is_written_as_it_was_read(reread, given, expected):
+    written = reread({"fl_x": 50, "frames": [{"transform_matrix": POSE}]} | given)
+    assert {key: written[key] for key in expected} == expected
+    assert reread(written).keys() == written.keys()
+
+
+def test_frames_with_their_own_distortion_share_the_model(reread):
+    written = reread({"fl_x": 50, "frames": [{"transform_matrix": POSE}, {"transform_matrix": POSE, "k1": 0.1}]})
+    assert written["camera_model"] == "OPENCV" and "k1" not in written
+    assert [frame.get("k1") for frame in written["frames"]] == [None, 0.1]
+
+
+@pytest.mark.parametrize(
     ("document", "message"),
     [
         (b'{"frames": [],}', "not JSON.*line 1"),
         (b"[" * 100_000, "not JSON"),
         ([], "no list 'frames'"),
-        ({"fl_x": 9, "k1": -0.05, "frames": [{"transform_matrix": POSE}]}, "'k1' is -0.05.*no lens distortion"),
-        ({"fl_x": 9, "frames": [{"transform_matrix": POSE, "distortion_params": [0, 0.1]}]}, "no lens distortion"),
+        ({"fl_x": 9, "k4": -0.05, "frames": [{"transform_matrix": POSE}]}, "'k4' is -0.05.*FULL_OPENCV"),
+        (
+            {"fl_x": 9, "frames": [{"transform_matrix": POSE, "distortion_params": [0, 0.1]}]},
+            "distortion_params.*shape",
+        ),
         ({"camera_angle_x": 1, "frames": [{"transform_matrix": POSE, "file_path": "r_0"}]}, "'r_0' is not there"),
         ({"fl_x": 9, "w": 9, "frames": [{"transform_matrix": POSE}]}, "only one of 'w' and 'h'"),
         ({"frames": [3]}, r"frames\[0\]: it has no 'transform_matrix'"),
         ({"frames": [{"transform_matrix": POSE}]}, "no lens"),
         ({"camera_angle_x": 40, "frames": [{"transform_matrix": POSE}]}, "camera_angle_x, in radians, is 40"),
-        ({"fl_x": 9, "camera_model": "EQUIRECTANGULAR", "frames": [{"transform_matrix": POSE}]}, "only perspective"),
-        ({"fl_x": 9, "frames": [{"transform_matrix": POSE, "is_fisheye": True}]}, "'fisheye'"),
+        ({"fl_x": 9, "camera_model": "FOV", "frames": [{"transform_matrix": POSE}]}, "camera model is 'FOV'"),
+        ({"fl_x": 9, "frames": [{"transform_matrix": POSE, "is_fisheye": True, "p1": 0.1}]}, "'p1' is 0.1"),
         ({"fl_x": 9, "frames": [{"transform_matrix": np.transpose(POSE).tolist()}]}, "transposing"),
     ],
     ids=range(13),
