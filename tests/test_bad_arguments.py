@@ -35,7 +35,7 @@ void main() { color = vec4(1.0); }
 # Vitrail makes these, and users only get them.
 NOT_CONSTRUCTED = """AnimationPlayer AnimationPlayerArray FrameTime Joints
 Asset AssetLoader Attempt BatchReport CanvasInfo DisplayServer Main Node NodeArray PassContext
-PendingFrame RenderingInfo RenderingServer Labels Scene Snapshot Startup TextMetrics Timing
+PendingFrame Photos RenderingInfo RenderingServer Labels Scene Snapshot Startup TextMetrics Timing
 WorldJoints WorldNodes Worlds""".split()  # noqa: SIM905
 # Users override these, or Vitrail calls them with what it made.
 NOT_CALLED = """AssetFormat BitmapDisplayServer DisplayWindow Layer Screen ViewportPass DebugDisplay.draw Grid.draw

@@ -139,4 +139,5 @@ from .servers.rendering.storage.geometry import BlendShape as BlendShape
 from .servers.rendering.world.snapshots import Snapshot as Snapshot
 
 __version__: str
+from .servers.rendering.storage.photos import Photos as Photos
 from .servers.rendering.storage.procedural_sky import ProceduralSky as ProceduralSky

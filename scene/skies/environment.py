@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
+
+from numpy.typing import ArrayLike
 
 from ...core.errors import UsageError
 from ...core.rid import RID
@@ -78,7 +80,7 @@ class SceneEnvironment:
     def _send(self, settings: EnvironmentSettings) -> None:
         sky, background, tonemap, exposure, shadows, rotation, strength = settings
         self._server.environment_set_sky(self.rid, sky, energy=strength, rotation=rotation, shadows=shadows)
-        self._server.environment_set_background(self.rid, background)
+        self._server.environment_set_background(self.rid, cast(ArrayLike, background))  # files are read by now
         self._server.environment_set_tonemap(self.rid, tonemap, exposure=exposure)
         self._cast_shadows(bool(shadows))
 

@@ -15,12 +15,12 @@ def _record(encoder: Encoder) -> None:
     (width, height), whole = batch.size, batch.picture_size
     left, top = round(batch.tile[0] * whole[0]), round(batch.tile[1] * whole[1])
     photos, spec = batch.photos, TextureSpec(batch.extent, Format.RGBA8, TextureUsage.SAMPLED)
-    key = batch.size, batch.tile, *[(each.serial, number) for each, number in photos]
+    key = batch.size, batch.tile, *[(each._serial, number) for each, number in photos]
     with encoder.updating("photo", None, spec, key) as backdrop:
         if backdrop.contents != key:
             texels = np.zeros((batch.atlas, height, width, 4), np.uint8)
             for view, (each, number) in enumerate(photos):
-                part = each.at_size(number, whole)[top : top + height, left : left + width]
+                part = each._at_size(number, whole)[top : top + height, left : left + width]
                 texels[view, : part.shape[0], : part.shape[1]] = part
             encoder.add(WriteTexture(backdrop.texture, texels.reshape(-1, width, 4)))
             backdrop.contents = key

@@ -96,9 +96,9 @@ def _with_photos_for_glass(pinholes: ViewBatch, batch: ViewBatch, view: LensView
     whole, values = batch.picture_size, pinholes.environment_values.copy()
     pixels = view.pixels_of(face, (face.size[0] // 2, face.size[1] // 2)) + np.multiply(batch.tile[:2], whole)
     columns, rows = np.rint(np.nan_to_num(pixels).clip(0, np.subtract(whole, 1))).astype(np.intp).transpose(2, 0, 1)
-    warped = Photos([photos.at_size(number, whole)[rows, columns] for photos, number in batch.photos])
-    batch.items.storage.environments.photos[warped.serial] = warped
+    warped = Photos([photos._at_size(number, whole)[rows, columns] for photos, number in batch.photos])
+    batch.items.storage.environments.photos[warped._serial] = warped
     records = values.view(ENVIRONMENT_VALUES)[:, 0]
-    records["photos"], records["photo"] = warped.serial, np.arange(len(records))
+    records["photos"], records["photo"] = warped._serial, np.arange(len(records))
     environment = replace(batch.environment, background=warped)
     return replace(pinholes, environment=environment, environment_values=values, transparent=False)

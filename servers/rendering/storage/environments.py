@@ -155,8 +155,8 @@ class Environment:
         named = (0.0 if self.background == "transparent" else np.nan,) * 4
         background, photo = named if isinstance(self.background, str) else self.background, (0, 0)
         if photos := self.photos:
-            background, photo = (0, 0, 0, photos.is_opaque), (photos.serial, -photos.per_view)
-            variant += (photos.is_opaque,)
+            background, photo = (0, 0, 0, photos._is_opaque), (photos._serial, -photos.per_view)
+            variant += (photos._is_opaque,)
         light = self.ambient, self.exposure, self.sky_energy, self.sky_rotation
         with np.errstate(over="ignore"):
             return np.array(
@@ -206,7 +206,7 @@ class Environments(Owner[Environment]):
             self.by_row[row] = edited = replace(self.by_row[row], **fields)
             self.values[row], self.sky[row] = edited.values().view(np.uint8), edited.sky
             if edited.photos:
-                self.photos[edited.photos.serial] = edited.photos
+                self.photos[edited.photos._serial] = edited.photos
 
     def number_photos(self, values: U8, must_fit: bool) -> None:
         """Give each view of a render, in its row of `values`, its own photo where there is one for each."""

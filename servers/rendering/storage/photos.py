@@ -1,6 +1,8 @@
 """Photos that stand behind a scene. They stay on the host, as each view batch takes only its own pixels of them."""
 
+from collections.abc import Iterable
 from itertools import count
+from typing import cast
 
 import numpy as np
 
@@ -14,19 +16,20 @@ _serials = count(1)
 
 
 class Photos:
-    """A copy of a photo, or of one for each view, as sRGB bytes with straight alpha."""
+    """The copy that an environment keeps of its background photo, or of one for each view. Others may be given it."""
 
     def __init__(self, given: object) -> None:
-        self.per_view = is_list_of_photos(given)
-        self.images = [_as_photo(each) for each in (given if self.per_view else [given])]  # pyright: ignore
-        self.is_opaque = all(image[..., 3].min() == 255 for image in self.images)
-        self.serial = next(_serials)
+        self.per_view: bool = is_list_of_photos(given)
+        photos = cast(Iterable[object], given) if self.per_view else [given]
+        self.images: tuple[U8, ...] = tuple(map(_as_photo, photos))  # read-only (H, W, 4) sRGB, with straight alpha
+        self._is_opaque = all(image[..., 3].min() == 255 for image in self.images)
+        self._serial = next(_serials)
         self._stretched: dict[int, U8] = {}
 
     def __repr__(self) -> str:
         return f"Photos({len(self.images)})"
 
-    def at_size(self, number: int, size: Size) -> U8:
+    def _at_size(self, number: int, size: Size) -> U8:
         """One of them, stretched if it has another size."""
         image = self.images[number]
         if image.shape[1::-1] == size:
@@ -70,4 +73,5 @@ def _as_photo(value: object) -> U8:
     for channel in range(3):
         photo[..., channel] = pixels[..., channel if channels > 2 else 0]
     photo[..., 3] = 255 if channels % 2 else pixels[..., -1]
+    photo.flags.writeable = False
     return photo

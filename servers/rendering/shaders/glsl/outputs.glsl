@@ -17,7 +17,7 @@ void write_both(vec4 light, vec4 display) {
 #ifdef OUT_LIGHT
     out_light = light;
 #endif
-#if defined(OUT_BEHIND_GLASS) && defined(BLEND)
+#if defined(OUT_BEHIND_GLASS) && (defined(BLEND) || defined(SHADOW_CATCHER))
     out_behind_glass = light;
 #endif
 #ifdef OUT_DISPLAY
