@@ -7,7 +7,7 @@ long render pass is drawn in portions with a flush after each, and one is raster
 import os
 from bisect import bisect
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate
 
 from ..servers.rendering.device.commands import Draw
 from ..servers.rendering.device.interface import Adapter
@@ -21,15 +21,14 @@ def gains_from_flushes(adapter: Adapter) -> bool:
     return adapter.name.startswith("llvmpipe") and (os.cpu_count() or 1) > 1
 
 
-def in_portions(draws: Sequence[Draw]) -> list[Sequence[Draw]]:
-    """The same work in the same order, in parts with about as many vertices."""
+def in_portions(draws: Sequence[Draw]) -> tuple[Sequence[Draw], list[int]]:
+    """The same work in the same order, and the places of the draws to flush before. Portions have about equal sizes."""
     sizes = [draw.count * draw.instances for draw in draws]
     if (portions := min(sum(sizes) // _LEAST_VERTICES, MOST_PORTIONS)) < 2:
-        return [draws]
+        return draws, []
     share = sum(sizes) // portions + WHOLE_PRIMITIVES
     if max(sizes) > share:
         draws = [piece for draw in draws for piece in split_draw(draw, share)]
         sizes = [draw.count * draw.instances for draw in draws]
     ends = list(accumulate(sizes))
-    cuts = [0, *[bisect(ends, share * nth) for nth in range(1, portions)], len(draws)]
-    return [draws[first:end] for first, end in pairwise(cuts) if first < end]
+    return draws, sorted({bisect(ends, share * nth) for nth in range(1, portions)} - {0, len(draws)})

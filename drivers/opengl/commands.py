@@ -71,11 +71,8 @@ class PassRunner:
         framebuffers.bind(GL.DRAW_FRAMEBUFFER, *images, emit=emit)
         emit(gl.Disable, GL.SCISSOR_TEST)
         self._clear(attachments, emit)
-        for nth, portion in enumerate(in_portions(draws) if self._flushes else (draws,)):
-            if nth:
-                emit(gl.Flush)
-                emit(gl.Disable, GL.SCISSOR_TEST)
-            self._draw(portion, (0, 0, *size), emit)
+        draws, flushes = in_portions(draws) if self._flushes else (draws, ())
+        self._draw(draws, (0, 0, *size), flushes, emit)
 
         for attachment, image in zip(colors, images, strict=False):
             if attachment.resolve:
@@ -102,7 +99,7 @@ class PassRunner:
             else:
                 emit(gl.ClearBufferfv, GL.COLOR, index, attachment.clear)
 
-    def _draw(self, draws: Sequence[Draw], whole: Rect, emit: Emit) -> None:
+    def _draw(self, draws: Sequence[Draw], whole: Rect, flushes: Sequence[int], emit: Emit) -> None:
         """The hot loop, which keeps what is bound in local variables."""
         gl = self._gl
         draw_arrays, draw_elements = gl.DrawArraysInstanced, gl.DrawElementsInstanced
@@ -117,7 +114,10 @@ class PassRunner:
         units: dict[int, Sampled] = {}
         pointed: set[int] = set()  # the vertex arrays whose offsets this pass has set
 
-        for pipeline, groups, count, vertices, indices, instances, first, viewport, scissor, first_vertex, _ in draws:
+        for nth, draw in enumerate(draws):
+            pipeline, groups, count, vertices, indices, instances, first, viewport, scissor, first_vertex, _ = draw
+            if nth in flushes:
+                emit(gl.Flush)
             if pipeline is not last_pipeline:
                 last_pipeline = pipeline
                 linked = self._pipelines[pipeline]

@@ -10,6 +10,7 @@ from .conversions import ADAPTER_TYPES, FORMATS, attachment_usage
 
 _CORE_IN_1_3 = ("VK_KHR_dynamic_rendering", "VK_KHR_synchronization2")
 _PORTABILITY = "VK_KHR_portability_subset"
+_HOST_MEMORY = "VK_EXT_external_memory_host"
 _LINE_RULES = "VK_EXT_line_rasterization"
 _STENCIL_EXPORT = "VK_EXT_shader_stencil_export"
 _MAX_TEXTURE_UNITS = 64  # half of the least maxPerStageResources, which blocks and targets count against too
@@ -51,6 +52,7 @@ class PhysicalDevice:
             self._extensions = self._choose_extensions(presents=surface is not None)
             self.tests_depth_late = _STENCIL_EXPORT in self._extensions
             self.bresenham_lines = _LINE_RULES in self._extensions and self._has_bresenham_lines()
+            self.imports_host_memory = _HOST_MEMORY in self._extensions
             self.queue_family, self.timestamp_bits = self._choose_queue_family(surface)
             self.formats = FORMATS | {Format.DEPTH32F: self._choose_depth_format()}
             capabilities = self._capabilities()
@@ -116,6 +118,7 @@ class PhysicalDevice:
         if missing := [name for name in needed if name not in offered]:
             raise DeviceError(f"Its driver lacks {' and '.join(missing)}. {INSTALL_DRIVER}")
         wanted = [_PORTABILITY, _LINE_RULES] + [_STENCIL_EXPORT] * late_depth.helps(text(self._properties.deviceName))
+        wanted += [_HOST_MEMORY] * text(self._properties.deviceName).startswith("llvmpipe")
         return needed + [name for name in wanted if name in offered]
 
     def _has_bresenham_lines(self) -> bool:

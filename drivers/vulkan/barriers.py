@@ -5,9 +5,10 @@ before a pass that is not writing it, so nothing has to look through a pass's dr
 """
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
-from .api import NULL, VK, Functions, Handle, ffi, struct
+from .api import NULL, VK, Functions, Handle, Struct, ffi, struct
 from .queue import Queue
 from .resources import VulkanImage
 
@@ -72,6 +73,9 @@ BUFFER_ANY = Use(
 )
 
 
+_Transition = tuple[Handle, tuple[int, ...], Use, Use, bool]  # an image, a part of it, two uses, and `discard`
+
+
 class ImageStates(NamedTuple):
     """All that decides which barriers some passes need."""
 
@@ -88,9 +92,8 @@ class Barriers:
         self._uses: dict[VulkanImage, Use] = {}
         self._displaced: set[VulkanImage] = set()  # sampled images that are in another layout
         self._submitted_uses: dict[VulkanImage, Use] = {}  # of those that the recording has changed
-        self._transitions: list[tuple[object, ...]] = []
-        self._memory = struct("VkMemoryBarrier2")
-        self._dependency = struct("VkDependencyInfo", pMemoryBarriers=self._memory)
+        self._transitions: list[_Transition] = []
+        self._orders: list[tuple[Use, Use]] = []  # of buffers
 
     def add(self, image: VulkanImage) -> None:
         self._set_use(image, UNUSED)
@@ -114,28 +117,16 @@ class Barriers:
 
     def transition(self, image: Handle, part: tuple[int, ...], last: Use, use: Use, *, discard: bool = False) -> None:
         """A barrier for an image whose last use the caller knows."""
-        header = VK.STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER_2, NULL
-        layouts = VK.IMAGE_LAYOUT_UNDEFINED if discard else last.layout, use.layout
-        families = VK.QUEUE_FAMILY_IGNORED, VK.QUEUE_FAMILY_IGNORED
-        self._transitions.append(
-            (*header, last.stages, last.writes, use.stages, use.access, *layouts, *families, image, part)
-        )
+        self._transitions.append((image, part, last, use, discard))
 
     def order_buffers(self, last: Use, use: Use) -> None:
-        memory = self._memory
-        memory.srcStageMask |= last.stages
-        memory.srcAccessMask |= last.writes
-        memory.dstStageMask |= use.stages
-        memory.dstAccessMask |= use.access
-        self._dependency.memoryBarrierCount = 1
+        self._orders.append((last, use))
 
     def flush(self) -> None:
-        dependency = self._dependency
-        if self._transitions or dependency.memoryBarrierCount:
-            transitions = ffi.new("VkImageMemoryBarrier2[]", self._transitions)
-            dependency.imageMemoryBarrierCount, dependency.pImageMemoryBarriers = len(transitions), transitions
+        if self._transitions or self._orders:
+            dependency = _dependency(tuple(self._transitions), tuple(self._orders))
             self._vk.vkCmdPipelineBarrier2(self._queue.command_buffer(), dependency)
-            self._clear()
+            self._transitions, self._orders = [], []
 
     def states(self, targets: Iterable[VulkanImage]) -> ImageStates:
         uses = {image: self._uses[image] for image in (*targets, *self._displaced)}
@@ -159,7 +150,7 @@ class Barriers:
         for image, use in self._submitted_uses.items():
             self._set_use(image, use)
         self._submitted_uses.clear()
-        self._clear()
+        self._transitions, self._orders = [], []
 
     def _set_use(self, image: VulkanImage, use: Use) -> None:
         self._uses[image] = use
@@ -168,9 +159,24 @@ class Barriers:
         elif image.sampled:
             self._displaced.add(image)
 
-    def _clear(self) -> None:
-        self._transitions.clear()
-        if self._dependency.memoryBarrierCount:
-            memory = self._memory
-            memory.srcStageMask = memory.srcAccessMask = memory.dstStageMask = memory.dstAccessMask = 0
-            self._dependency.memoryBarrierCount = 0
+
+# The same few barriers recur in every frame, and filling their structures costs more than the call that takes them.
+@lru_cache(maxsize=128)
+def _dependency(transitions: tuple[_Transition, ...], orders: tuple[tuple[Use, Use], ...]) -> Struct:
+    memory, images = struct("VkMemoryBarrier2"), []
+    for last, use in orders:
+        memory.srcStageMask |= last.stages
+        memory.srcAccessMask |= last.writes
+        memory.dstStageMask |= use.stages
+        memory.dstAccessMask |= use.access
+    header, families = (VK.STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER_2, NULL), (VK.QUEUE_FAMILY_IGNORED,) * 2
+    for image, part, last, use, discard in transitions:
+        layouts = VK.IMAGE_LAYOUT_UNDEFINED if discard else last.layout, use.layout
+        images.append((*header, last.stages, last.writes, use.stages, use.access, *layouts, *families, image, part))
+    return struct(
+        "VkDependencyInfo",
+        memoryBarrierCount=len(orders) > 0,
+        pMemoryBarriers=memory,
+        imageMemoryBarrierCount=len(images),
+        pImageMemoryBarriers=ffi.new("VkImageMemoryBarrier2[]", images),
+    )

@@ -3,8 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from ...core.profiler import Profiler
 from ...servers.rendering.device.commands import (
     Command,
@@ -21,11 +19,11 @@ from ...servers.rendering.device.resources import Texture
 from ..replay import PassRun, ReplayCache, Step
 from ..submissions import split
 from .api import Handle
-from .barriers import BUFFER_READ, COPY_SOURCE, COPY_TARGET, COPY_WITHIN, HOST_READ
+from .barriers import COPY_WITHIN
 from .blit import Level, blit
 from .passes import Passes
+from .readback import Reads
 from .replay import Replayer
-from .resources import VulkanBuffer
 from .staging import Staging
 from .store import Store
 from .timer import VulkanTimer
@@ -38,7 +36,7 @@ MAX_STAGED = 32 << 20  # bytes; past this a submission is split, so that loading
 
 
 class Recorder:
-    """Records and submits commands, and keeps the read-backs that are under way."""
+    """Records and submits commands."""
 
     def __init__(self, store: Store, windows: Mapping[int, "Window"], profiler: Profiler) -> None:
         self._store = store
@@ -50,7 +48,7 @@ class Recorder:
         self._repeats = ReplayCache(self._replayer.release)
         self._profiler = profiler
         self._timer = VulkanTimer(store, profiler)
-        self._reads: dict[ReadTexture, VulkanBuffer] = {}
+        self.reads = Reads(store)
 
     def submit(self, commands: Sequence[Command]) -> None:
         store = self._store
@@ -65,28 +63,12 @@ class Recorder:
         store.upload_pool.trim()
         store.read_pool.trim()
 
-    def is_read_done(self, read: ReadTexture) -> bool:
-        self._store.queue.poll()
-        return self._reads[read].last_use <= self._store.queue.completed
-
-    def finish_read(self, read: ReadTexture) -> None:
-        store, buffer, into = self._store, self._reads.pop(read), read.into
-        try:
-            store.queue.wait(buffer.last_use)
-            store.allocator.invalidate(buffer.allocation)
-            into[...] = np.ndarray(into.shape, into.dtype, buffer.bytes)
-        except BaseException:
-            store.queue.defer(lambda: store.read_pool.give_back(buffer))
-            raise
-        store.read_pool.give_back(buffer)
-
     def forget(self, resource: Resource) -> None:
         self._repeats.forget(resource)
 
     def destroy(self) -> None:
         self._store.queue.retire_all()
-        self._store.read_pool.give_back(*self._reads.values())
-        self._reads.clear()
+        self.reads.destroy()
         self._replayer.destroy()
         self._passes.destroy()
         self._timer.destroy()
@@ -115,7 +97,7 @@ class Recorder:
                 with self._timer.timing(command.label):
                     self._passes.render(command)
             case ReadTexture():
-                self._read(command)
+                self.reads.start(command)
             case Dispatch():
                 with self._timer.timing(command.pipeline.label):
                     self._passes.dispatch(command)
@@ -135,22 +117,6 @@ class Recorder:
             store.barriers.use(image, COPY_WITHIN)
             store.barriers.flush()
             blit(store.vk, store.queue.command_buffer(), levels[mip - 1], levels[mip])
-
-    def _read(self, read: ReadTexture) -> None:
-        store, image, (left, top, width, height) = self._store, self._store.images[read.texture], read.area
-        buffer = self._reads[read] = store.read_pool.take(width * height * read.texture.format.texel_size)
-        buffer.last_use = store.queue.serial
-        store.barriers.use(image, COPY_SOURCE)
-        # No draw reads this buffer. But older validation layers (1.3.239) count an instance stream by the draw's
-        # vertices, far past its end, and would report hazards here unless the copy is ordered against all draws.
-        store.barriers.order_buffers(BUFFER_READ, COPY_TARGET)
-        store.barriers.flush()
-        region = 0, 0, 0, (image.aspect, 0, 0, 1), (left, top, 0), (width, height, 1)
-        store.vk.vkCmdCopyImageToBuffer(
-            store.queue.command_buffer(), image.handle, COPY_SOURCE.layout, buffer.handle, 1, [region]
-        )
-        store.barriers.order_buffers(COPY_TARGET, HOST_READ)
-        store.barriers.order_buffers(COPY_TARGET, BUFFER_READ)
 
     def _flush(self, wait: Handle | None = None, signal: Handle | None = None) -> None:
         queue, barriers = self._store.queue, self._store.barriers
@@ -172,7 +138,6 @@ class Recorder:
         store.barriers.roll_back()
         self._uploads.clear()
         self._staging.release()
-        unread = [self._reads.pop(read) for read in commands if isinstance(read, ReadTexture) and read in self._reads]
-        store.queue.defer(lambda: store.read_pool.give_back(*unread))
+        self.reads.give_up([command for command in commands if isinstance(command, ReadTexture)])
         untimed = self._timer.take()
         store.queue.defer(lambda: self._timer.discard(untimed))

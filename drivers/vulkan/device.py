@@ -61,11 +61,11 @@ class VulkanDevice(RenderingDevice):
 
     def is_read_done(self, read: ReadTexture) -> bool:
         self._require_usable()
-        return self._recorder.is_read_done(read)
+        return self._recorder.reads.is_done(read)
 
     def finish_read(self, read: ReadTexture) -> None:
         self._require_usable()
-        self._recorder.finish_read(read)
+        self._recorder.reads.finish(read)
 
     def wait_idle(self) -> None:
         self._require_usable()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from ...servers.rendering.device.commands import Attachment, Dispatch, Draw, RenderPass
-from ...servers.rendering.device.resources import BindGroup, Buffer, Rect, Texture
+from ...servers.rendering.device.resources import BindGroup, Buffer, Format, Rect, Size, Texture
 from .. import llvmpipe
 from .api import NULL, VK, Handle, Struct, array, ffi, struct
 from .barriers import BUFFER_ANY, BUFFER_READ, BUFFER_STORED, COLOR_TARGET, DEPTH_TARGET, STORED, Use
@@ -12,11 +12,12 @@ from .conversions import INDEX_TYPES
 from .resources import VulkanImage
 from .store import Store
 
-_MAX_ATTACHMENTS = 9  # eight colours and depth
 _MAX_VERTEX_BUFFERS = 16
+_LAST_STAGE = VK.PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT
+_Target = tuple[Handle, Format, tuple[float, ...] | None, Handle, bool]  # an `Attachment`, with image views
 
 
-# The same few rectangles recur in every frame, and filling a structure costs more than the call that takes it.
+# The same few rectangles and targets recur in every frame, and filling a structure costs more than the call.
 @lru_cache(maxsize=64)
 def _viewport(rect: Rect) -> Struct:
     return ffi.new("VkViewport*", (*rect, 0.0, 1.0))
@@ -27,12 +28,37 @@ def _scissor(rect: Rect) -> Struct:
     return ffi.new("VkRect2D*", (rect[:2], rect[2:]))
 
 
+@lru_cache(maxsize=64)
+def _rendering(size: Size, colors: tuple[_Target, ...], depth: _Target | None) -> Struct:
+    attachments = array("VkRenderingAttachmentInfo", [{}] * (len(colors) + 1))
+    for info, (view, format, clear, resolve, keep) in zip(
+        attachments, (*colors, depth) if depth else colors, strict=False
+    ):
+        info.imageView, info.resolveImageView = view, resolve
+        info.imageLayout = info.resolveImageLayout = (DEPTH_TARGET if format.is_depth else COLOR_TARGET).layout
+        info.loadOp = VK.ATTACHMENT_LOAD_OP_LOAD if clear is None else VK.ATTACHMENT_LOAD_OP_CLEAR
+        info.storeOp = VK.ATTACHMENT_STORE_OP_STORE if keep else VK.ATTACHMENT_STORE_OP_DONT_CARE
+        info.resolveMode = VK.RESOLVE_MODE_AVERAGE_BIT if resolve else VK.RESOLVE_MODE_NONE
+        if clear and format.is_depth:
+            info.clearValue.depthStencil.depth = clear[0]
+        elif clear and format.is_integer:
+            info.clearValue.color.uint32 = [int(value) for value in clear]
+        elif clear:
+            info.clearValue.color.float32 = clear
+    return struct(
+        "VkRenderingInfo",
+        renderArea=((0, 0), size),
+        layerCount=1,
+        colorAttachmentCount=len(colors),
+        pColorAttachments=attachments,
+        pDepthAttachment=attachments + len(colors) if depth else NULL,
+    )
+
+
 class Passes:
     def __init__(self, store: Store) -> None:
         self._vk, self._queue, self._barriers, self._bindings = store.vk, store.queue, store.barriers, store.bindings
         self._buffers, self._images, self._pipelines = store.buffers, store.images, store.pipelines
-        self._attachments = array("VkRenderingAttachmentInfo", [{}] * _MAX_ATTACHMENTS)
-        self._rendering = struct("VkRenderingInfo", layerCount=1, pColorAttachments=self._attachments)
         self._vertex_buffers = ffi.new("VkBuffer[]", _MAX_VERTEX_BUFFERS)
         self._vertex_offsets = ffi.new("VkDeviceSize[]", _MAX_VERTEX_BUFFERS)
         # Lavapipe flushes at a timestamp, which a render pass may hold. Nobody reads them.
@@ -46,27 +72,18 @@ class Passes:
     def render(self, render_pass: RenderPass) -> None:
         _, colors, depth, draws = render_pass
         written: list[VulkanImage] = []
-        for index, color in enumerate(colors):
-            self._attach(self._attachments[index], color, COLOR_TARGET, written)
-        if depth:
-            self._attach(self._attachments[len(colors)], depth, DEPTH_TARGET, written)
+        targets = tuple([self._attach(color, COLOR_TARGET, written) for color in colors])
+        size = (depth or colors[0]).texture.size
+        info = _rendering(size, targets, depth and self._attach(depth, DEPTH_TARGET, written))
         self._barriers.prepare_sampling(written)
         self._barriers.flush()
 
-        size = (depth or colors[0]).texture.size
-        info = self._rendering
-        info.renderArea.extent = size
-        info.colorAttachmentCount = len(colors)
-        info.pDepthAttachment = self._attachments + len(colors) if depth else NULL
         commands = self._queue.command_buffer()
-        portions = llvmpipe.in_portions(draws) if self._flushes else [draws]
-        if len(portions) > 1:
+        draws, flushes = llvmpipe.in_portions(draws) if self._flushes else (draws, ())
+        if flushes:
             self._reset_timestamps(commands)
         self._vk.vkCmdBeginRendering(commands, info)
-        for nth, portion in enumerate(portions):
-            if nth:
-                self._vk.vkCmdWriteTimestamp(commands, VK.PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, self._timestamps, nth)
-            self._draw(commands, portion, (0, 0, *size))
+        self._draw(commands, draws, (0, 0, *size), flushes)
         self._vk.vkCmdEndRendering(commands)
 
     def dispatch(self, dispatch: Dispatch) -> None:
@@ -91,22 +108,11 @@ class Passes:
             self._timestamps = self._vk.create("QueryPool", info, "a pool of timestamps")
         self._vk.vkCmdResetQueryPool(commands, self._timestamps, 0, llvmpipe.MOST_PORTIONS)
 
-    def _attach(self, info: Struct, attachment: Attachment, use: Use, written: list[VulkanImage]) -> None:
+    def _attach(self, attachment: Attachment, use: Use, written: list[VulkanImage]) -> _Target:
         texture, clear, layer, resolve, keep = attachment
-        info.imageView = self._target(texture, layer, use, written, replaced=clear is not None)
-        info.imageLayout = info.resolveImageLayout = use.layout
-        info.loadOp = VK.ATTACHMENT_LOAD_OP_LOAD if clear is None else VK.ATTACHMENT_LOAD_OP_CLEAR
-        info.storeOp = VK.ATTACHMENT_STORE_OP_STORE if keep else VK.ATTACHMENT_STORE_OP_DONT_CARE
-        info.resolveMode = VK.RESOLVE_MODE_AVERAGE_BIT if resolve else VK.RESOLVE_MODE_NONE
-        info.resolveImageView = self._target(resolve, 0, use, written, replaced=True) if resolve else NULL
-        if clear is None:
-            return
-        if use is DEPTH_TARGET:
-            info.clearValue.depthStencil.depth = clear[0]
-        elif texture.format.is_integer:
-            info.clearValue.color.uint32 = [int(value) for value in clear]
-        else:
-            info.clearValue.color.float32 = clear
+        view = self._target(texture, layer, use, written, replaced=clear is not None)
+        resolved = self._target(resolve, 0, use, written, replaced=True) if resolve else NULL
+        return view, texture.format, clear, resolved, keep
 
     def _target(self, texture: Texture, layer: int, use: Use, written: list[VulkanImage], *, replaced: bool) -> Handle:
         image = self._images[texture]
@@ -115,7 +121,7 @@ class Passes:
             self._barriers.use(image, use, discard=replaced and texture.layers == texture.mips == 1)
         return image.target_view(layer)
 
-    def _draw(self, commands: Handle, draws: Sequence[Draw], whole: Rect) -> None:
+    def _draw(self, commands: Handle, draws: Sequence[Draw], whole: Rect, flushes: Sequence[int]) -> None:
         vk, buffers, serial = self._vk, self._buffers, self._queue.serial
         draw_indexed, bind_vertices = vk.vkCmdDrawIndexed, vk.vkCmdBindVertexBuffers
         set_viewport, set_scissor = vk.vkCmdSetViewport, vk.vkCmdSetScissor
@@ -124,7 +130,10 @@ class Passes:
         bound_pipeline = bound_indices = bound_item_size = layout = None
         bound_groups = bound_vertices = bound_viewport = bound_scissor = ()
 
-        for pipeline, groups, count, vertices, indices, instances, first, viewport, scissor, start, indirect in draws:
+        for nth, draw in enumerate(draws):
+            pipeline, groups, count, vertices, indices, instances, first, viewport, scissor, start, indirect = draw
+            if nth in flushes:
+                vk.vkCmdWriteTimestamp(commands, _LAST_STAGE, self._timestamps, flushes.index(nth))
             if pipeline is not bound_pipeline:
                 bound_pipeline = pipeline
                 handle, layout = self._pipelines[pipeline]

@@ -7,6 +7,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import lru_cache
 
 from ...core.errors import DeviceError
 from .api import NULL, VK, Functions, Handle, Struct, array, check, ffi, struct
@@ -21,6 +22,20 @@ def allocate_command_buffer(vk: Functions, pool: Handle) -> Handle:
     info = struct("VkCommandBufferAllocateInfo", commandPool=pool, commandBufferCount=1)
     check(vk.vkAllocateCommandBuffers(vk.handle, info, allocated), "create a command buffer")
     return allocated[0]
+
+
+@lru_cache(maxsize=64)  # the same few recur
+def _submission(batch: tuple[Handle, ...], wait: Handle | None, signal: Handle | None) -> Struct:
+    return struct(
+        "VkSubmitInfo",
+        waitSemaphoreCount=wait is not None,
+        pWaitSemaphores=array("VkSemaphore", [wait or NULL]),
+        pWaitDstStageMask=array("VkPipelineStageFlags", [VK.PIPELINE_STAGE_TRANSFER_BIT]),
+        commandBufferCount=len(batch),
+        pCommandBuffers=array("VkCommandBuffer", batch),
+        signalSemaphoreCount=signal is not None,
+        pSignalSemaphores=array("VkSemaphore", [signal or NULL]),
+    )
 
 
 class _Slot:
@@ -56,8 +71,6 @@ class Queue:
         self._idle: list[_Slot] = []
         self._deferred: deque[tuple[int, Callable[[], None]]] = deque()
         self._begin_info = struct("VkCommandBufferBeginInfo", flags=VK.COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT)
-        self._submit_info = struct("VkSubmitInfo")
-        self._wait_stage = array("VkPipelineStageFlags", [VK.PIPELINE_STAGE_TRANSFER_BIT])
 
     def command_buffer(self) -> Handle:
         """The command buffer being recorded, begun on demand: a submission may turn out to need none."""
@@ -90,12 +103,7 @@ class Queue:
         if (slot := self._recording) is None:
             return
         self.end()
-        info = self._submit_info
-        batch = ffi.new("VkCommandBuffer[]", slot.batch)
-        info.commandBufferCount, info.pCommandBuffers, info.pWaitDstStageMask = len(batch), batch, self._wait_stage
-        info.waitSemaphoreCount, info.signalSemaphoreCount = wait is not None, signal is not None
-        semaphores = ffi.new("VkSemaphore[2]", (wait or NULL, signal or NULL))
-        info.pWaitSemaphores, info.pSignalSemaphores = semaphores, semaphores + 1
+        info = _submission(tuple(slot.batch), wait, signal)
         # It counts as in flight from before the call, during which a KeyboardInterrupt is most likely to come.
         self._recording = None
         self._in_flight.append(slot)

@@ -39,6 +39,19 @@ def test_a_transposed_view_takes_an_atlas_apart(bench, format, texel_shape):
         assert_array_equal(tiles[row, column], data[row * 4 :, column * 5 :][:4, :5].squeeze())
 
 
+@pytest.mark.parametrize("start", [0, 4, 4096 + 48])
+def test_a_large_read_fills_its_array_and_no_byte_around_it(bench, start):
+    data = noise((300, 290), Format.RGBA8)
+    memory = np.full(data.nbytes + 3 * 4096, 7, np.uint8)
+    start += -memory.ctypes.data % 4096
+    into = memory[start : start + data.nbytes].reshape(data.shape)
+
+    finish(bench, [ReadTexture(bench.texture_of(data, Format.RGBA8), into)])
+
+    assert_array_equal(into, data)
+    assert (memory[:start] == 7).all() and (memory[start + data.nbytes :] == 7).all()
+
+
 def test_a_read_becomes_done_without_anyone_waiting_for_it(bench):
     target = bench.target()
     read = bench.start_read(target, color_pass(target, clear=(1, 2, 3, 4)))

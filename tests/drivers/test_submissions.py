@@ -68,11 +68,11 @@ def test_a_cloud_is_cut_between_points_that_keep_their_numbers(bench, monkeypatc
 
 def test_llvmpipe_gets_a_long_pass_in_even_portions_and_a_short_one_whole():
     short = [Draw(OPAQUE, (), 36, instances=100)] * 5
-    assert llvmpipe.in_portions(short) == [short]
+    assert llvmpipe.in_portions(short) == (short, [])
 
-    portions = llvmpipe.in_portions([*short, Draw(OPAQUE, (), 36, instances=59_500)])
+    draws, flushes = llvmpipe.in_portions([*short, Draw(OPAQUE, (), 36, instances=59_500)])
 
-    sizes = [sum(draw.count * draw.instances for draw in portion) for portion in portions]
+    sizes = np.add.reduceat([draw.count * draw.instances for draw in draws], [0, *flushes])
     assert sum(sizes) == 36 * 60_000 and len(sizes) <= llvmpipe.MOST_PORTIONS and max(sizes) < sum(sizes) / 3
 
 
@@ -124,7 +124,7 @@ def test_a_pass_in_parts_draws_the_same_picture(bench, monkeypatch, samples):
 
     whole = bench.read(picture, render_pass)
     monkeypatch.setattr(llvmpipe, "_LEAST_VERTICES", 12)
-    assert len(llvmpipe.in_portions(draws)) > 3
+    assert len(llvmpipe.in_portions(draws)[1]) > 2
     for _ in range(3):  # recorded, recorded for replay, and replayed
         assert_array_equal(bench.read(picture, color_pass(picture), render_pass), whole)
     render_pass = render_pass._replace(label="again")

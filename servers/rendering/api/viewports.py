@@ -116,7 +116,7 @@ class ViewportCalls(Calls):
         out: Mapping[str, Array] | None = None,
         flow_to: "Snapshot | None" = None,
     ) -> PendingFrame:
-        """Start `viewport_render`, and return without waiting for the device."""
+        """Start `viewport_render`, and return without waiting for the device. It may fill `out` at any time."""
         return self._request(viewport, cameras, scenarios, size, outputs, out, flow_to)
 
     def viewport_get_frame(self, viewport: RIDLike) -> Frame:

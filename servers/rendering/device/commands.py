@@ -104,7 +104,8 @@ class ReadTexture:
     """Start a read-back of a 2D texture's mip level 0. `RenderingDevice.finish_read` must follow the submission.
 
     `into` takes the (height, width, channels) values of the format's `texel` in that order, whatever its own shape and
-    strides. So a transposed view of a stack of pictures takes the tiles of an atlas apart.
+    strides. So a transposed view of a stack of pictures takes the tiles of an atlas apart. It is written at any time
+    between the submission and the end of `finish_read`.
     """
 
     texture: Texture

@@ -78,7 +78,7 @@ def run_with_fault(vk, context, name, nth, code, afterwards):
 
 def test_work_goes_on_after_any_call_has_run_out_of_memory(vk, context, faults):
     def try_again(device, message):
-        assert "out of memory" in message and not device._recorder._reads
+        assert "out of memory" in message and not device._recorder.reads._pending
         work(device)
 
     assert len(dict(faults)) > 20
