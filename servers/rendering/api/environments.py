@@ -36,11 +36,14 @@ from .base import Calls, name_of, reference
 
 
 class EnvironmentCalls(Calls):
-    def sky_create(self, panorama: ArrayLike | ProceduralSky, *, label: str = "") -> RID:
-        """Make a procedural sky, or one of (H, W, 3 or 4) equirectangular linear floats with +X at the centre."""
-        queue = self._storage.queue
-        if not isinstance(panorama, PreparedSky):
-            panorama = PreparedSky(panorama, queue.capabilities.max_texture_size)
+    def sky_create(self, panorama: ArrayLike | ProceduralSky, *, label: str = "", lighting: bool = True) -> RID:
+        """Make a procedural sky, or one of (H, W, 3 or 4) equirectangular linear floats with +X at the centre.
+
+        Without `lighting` it is only a backdrop.
+        """
+        queue, lighting = self._storage.queue, as_bool(lighting, "lighting")
+        if not isinstance(panorama, PreparedSky) or panorama.lighting != lighting:
+            panorama = PreparedSky(panorama, queue.capabilities.max_texture_size, lighting)
         return self._storage.skies.add(Sky(queue, name_of(label, "sky"), panorama))
 
     def environment_create(self) -> RID:

@@ -92,6 +92,11 @@ class ViewBatch:
     def sky(self) -> Sky | None:
         return self.items.storage.skies.get(self.environment.sky)
 
+    @property
+    def lighting_sky(self) -> Sky | None:
+        """The sky, unless it is only a backdrop."""
+        return sky if (sky := self.sky) and sky.lighting else None
+
     @cached_property
     def environments(self) -> NDArray[np.void]:
         """ENVIRONMENT_VALUES for each view, or one row if they all have the same."""

@@ -90,7 +90,7 @@ def _upload_environments(encoder: Encoder) -> None:
 
 
 def _bind_indirect_light(encoder: Encoder) -> None:
-    batch, sky = encoder.batch, encoder.batch.sky
+    batch, sky = encoder.batch, encoder.batch.lighting_sky
     bindings = brdf_table_bindings(encoder)
     if sky:
         bindings |= Bindings.of("INDIRECT_LIGHT", "SKY", sky=Sampled(sky.radiance, LINEAR_CLAMP, "fragment"))
@@ -102,7 +102,7 @@ def _bind_indirect_light(encoder: Encoder) -> None:
 def _has_indirect_light(batch: ViewBatch) -> bool:
     """Whether some shader includes `indirect.glsl`."""
     visibility = batch.visibility
-    if batch.sky or visibility.needs & Needs.INDIRECT_LIGHT or batch.environments["ambient"].any():
+    if batch.lighting_sky or visibility.needs & Needs.INDIRECT_LIGHT or batch.environments["ambient"].any():
         return True
     return not visibility.scenario_lights.kinds.isdisjoint((LightKind.AMBIENT_SPHERE, LightKind.AMBIENT_BOX))
 

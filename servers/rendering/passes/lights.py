@@ -43,6 +43,7 @@ def _record(encoder: Encoder) -> None:
         present = np.append(lights.kind[lights.local], [LightKind.SPOT.value] * bool(encoder.batch.culling.pinned))
         kinds = map(LightKind, np.flatnonzero(np.bincount(present.astype(np.int64))).tolist())
         defines = dict.fromkeys(name for kind in kinds for name in _KIND_DEFINES[kind])
+        defines |= dict.fromkeys(attenuation_defines(lights))
         tabled = encoder.write(TABLED_LIGHTS, _tabled(encoder, visibility.lights))
         records = light_records(visibility.lights, tabled, encoder.read(SHADOWED_LAMPS))
         bindings |= Bindings.of(
@@ -51,6 +52,10 @@ def _record(encoder: Encoder) -> None:
     if visibility.needs & Needs.LIGHT_LIST:
         bindings |= _light_list(encoder, visibility.lights)
     encoder.write(LIGHTS, bindings)
+
+
+def attenuation_defines(lights: ScenarioLights) -> list[str]:
+    return ["LIGHT_ATTENUATION"] * bool((lights.table.attenuation[lights.row] != 2).any())
 
 
 def _suns(encoder: Encoder, lights: ScenarioLights) -> Bindings:
@@ -87,6 +92,7 @@ def light_records(lights: VisibleLights, tabled: Ints, shadowed: ShadowedLamps |
     if shadowed:
         _, places, lamps = np.intersect1d(tabled, shadowed.light, assume_unique=True, return_indices=True)
         records[places, 3:6, :3], records[places, 6] = shadowed.axes[lamps], shadowed.lenses[lamps]
+    records[:, 3, 3] = table.attenuation[row]
     return records
 
 
@@ -107,6 +113,7 @@ def _light_list(encoder: Encoder, lights: VisibleLights) -> Bindings:
         direction=-lights.axes[listed, 2],
         kind=lights.kind[listed],
         color=lights.color[listed],
+        attenuation=lights.table.attenuation[lights.row[listed]],
         cone=_cone(lights, listed),
     )
     block = np.concatenate((np.array((len(listed), 0, 0, 0), np.int32).view(np.uint8), entries.ravel()))

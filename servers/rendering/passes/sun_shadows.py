@@ -59,7 +59,7 @@ def _casting(batch: ViewBatch) -> Ints:
 
 def _sky_casts(batch: ViewBatch) -> bool:
     """A procedural sky leaves that to its sun."""
-    return batch.environment.sky_shadows and batch.sky is not None and not batch.sky.procedural
+    return batch.environment.sky_shadows and (sky := batch.lighting_sky) is not None and not sky.procedural
 
 
 def _enabled(batch: ViewBatch) -> bool:

@@ -35,14 +35,15 @@ _BRIGHTEST = 1e12  # a thousand times the sun, in nits; sums of it stay far insi
 class PreparedSky:
     """The slow half of making a sky, which any thread may do. `limit` is the device's on a texture's side."""
 
-    def __init__(self, panorama: ArrayLike, limit: int) -> None:
+    def __init__(self, panorama: ArrayLike, limit: int, lighting: bool = True) -> None:
+        self.lighting = lighting
         self.procedural = panorama if isinstance(panorama, ProceduralSky) else None
         pixels = as_array(panorama, "panorama")
         if pixels.dtype.kind != "f" or pixels.ndim != 3 or pixels.shape[2] < 3:
             raise UsageError(f"panorama is {pixels.shape} of {pixels.dtype}. Pass (H, W, 3 or 4) linear floats.")
         rgba = np.asarray(as_rgba(pixels[..., :3], limit), np.float32)
         self.pixels = rgba.clip(0, _BRIGHTEST, out=rgba)  # a sun sheds all its light, even past what a texture holds
-        self.filtered = filter_sky(self.pixels)
+        self.filtered = filter_sky(self.pixels if lighting else np.zeros_like(rgba[:1, :2]))
 
     def __array__(self) -> F32:
         """It is still a panorama, so `sky_create` takes it as one."""
@@ -53,6 +54,7 @@ class Sky:
     """A panorama, and its light as a cube with a level for each roughness."""
 
     def __init__(self, queue: CommandQueue, label: str, prepared: PreparedSky) -> None:
+        self.lighting = prepared.lighting
         self.panorama, filtered = Image(label, prepared.pixels), prepared.filtered
         self.procedural = prepared.procedural
         self.main_direction, self.main_irradiance = filtered.main_direction, filtered.main_irradiance

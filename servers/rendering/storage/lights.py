@@ -41,6 +41,7 @@ PARAMETERS = {
     "intensity": Parameter(_ALL),
     "cull_mask": Parameter(_ALL, (0, ALL_LAYERS)),
     "range": Parameter((LightKind.OMNI, LightKind.SPOT), (1e-12, math.inf)),
+    "attenuation": Parameter((LightKind.OMNI, LightKind.SPOT), (0, 2)),
     "spot_inner_angle": Parameter((LightKind.SPOT,), (0, 90)),
     "spot_outer_angle": Parameter((LightKind.SPOT,), (0, 90)),
     "radius": Parameter((LightKind.AMBIENT_SPHERE,), (1e-12, math.inf)),
@@ -64,6 +65,7 @@ class Lights(Table):
         self.intensity = self.column("intensity", np.float32, 1)
         self.cull_mask = self.column("cull_mask", np.int32, ALL_LAYERS)
         self.range = self.column("range", np.float32, math.inf)
+        self.attenuation = self.column("attenuation", np.float32, 2)  # the power of the distance that divides its light
         self.spot_inner_angle = self.column("spot_inner_angle", np.float32, 0)
         self.spot_outer_angle = self.column("spot_outer_angle", np.float32, 45)
         self.radius = self.column("radius", np.float32, 1)

@@ -21,7 +21,7 @@ from ...shaders.bindings import NO_BINDINGS, Bindings
 from ...shaders.uniforms import UniformBlock
 from ...world.rays.materials import CATCHER
 from ..environment import ENVIRONMENT, brdf_table_bindings
-from ..lights import light_records
+from ..lights import attenuation_defines, light_records
 from ..ray_scene import ray_scene, table_bindings, traversal_bindings
 from ..scene_targets import background_bindings
 from .shading import Shadings
@@ -82,7 +82,7 @@ class Integrator:
         )
         if len(shining):
             table = encoder.upload_table("traced lights", light_records(lights, shining, None), Format.RGBA32F)
-            extending |= Bindings.of("LAMPS", "SPOT_LIGHTS", light_table=table)
+            extending |= Bindings.of("LAMPS", "SPOT_LIGHTS", *attenuation_defines(lights), light_table=table)
         reading_hits = table_bindings(encoder) | _sampled(hits=self._hits)
         on_surfaces = shared | reading_hits | brdf_table_bindings(encoder)
         on_escape = background_bindings(encoder) | Bindings.of(Tile=self._block) | reading_hits

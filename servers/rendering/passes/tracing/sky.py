@@ -18,7 +18,7 @@ _ABOVE_MEAN = 1.001
 
 def sky_bindings(encoder: Encoder) -> Bindings:
     """What `tracing/sky.glsl` reads."""
-    if not (sky := encoder.batch.sky):
+    if not (sky := encoder.batch.lighting_sky):
         return NO_BINDINGS
     pixels = np.asarray(sky.panorama.pixels, np.float32)
     is_large = len(pixels) > _MOST_ROWS or pixels.shape[1] > 2 * _MOST_ROWS

@@ -7,7 +7,7 @@ TEXTURE(sampler2D, light_table);
 const int PLACE = 0;  // position, and one over the range squared
 const int COLOR = 1;  // colour times intensity, and the kind plus 8 times the layers
 const int CONE = 2;   // dotted with (direction to the light, 1), the root of a spot's falloff
-const int AXES = 3;   // three of them; an ambient volume's are divided by its half size
+const int AXES = 3;   // three of them; an ambient volume's are divided by its half size. The first's w is the attenuation
 const int LENS = 6;   // of its shadow maps
 const int BOUNDS = 7; // a sphere around all that it lights
 
@@ -28,7 +28,12 @@ bool is_inside_volume(int light, int kind, vec3 to_light) {
 float falloff(int light, float per_range2, vec3 to_light, out vec3 l) {
     float distance2 = max(dot(to_light, to_light), 1e-12), closeness = inversesqrt(distance2);
     l = to_light * closeness;
-    float lit = max(1.0 - square(distance2 * per_range2), 0.0) * square(closeness);
+    float lit = max(1.0 - square(distance2 * per_range2), 0.0);
+#ifdef LIGHT_ATTENUATION
+    lit *= pow(closeness, light_field(light, AXES).w);
+#else
+    lit *= square(closeness);
+#endif
 #ifdef SPOT_LIGHTS
     lit *= square(saturate(dot(vec4(l, 1.0), light_field(light, CONE))));
 #endif

@@ -34,6 +34,7 @@ struct VitrailLight {
     vec3 direction;
     int kind;
     vec3 color;
+    float attenuation; // the power of the distance that divides its light
     vec2 cone; // the cosines of the inner and outer angles
 };
 
@@ -56,7 +57,7 @@ vec3 vitrail_light_at(VitrailLight light, vec3 position, out vec3 to_light) {
     vec3 offset = light.position - position;
     float distance2 = max(dot(offset, offset), 1e-12);
     to_light = offset * inversesqrt(distance2);
-    float lit = max(1.0 - square(distance2 / square(light.range)), 0.0) / distance2;
+    float lit = max(1.0 - square(distance2 / square(light.range)), 0.0) * pow(distance2, -0.5 * light.attenuation);
     if (light.kind == VITRAIL_SPOT) {
         lit *= square(saturate((dot(to_light, -light.direction) - light.cone.y) / max(light.cone.x - light.cone.y, 1e-3)));
     }

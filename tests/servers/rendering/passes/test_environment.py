@@ -38,6 +38,18 @@ def test_a_white_sphere_vanishes_in_a_furnace(stage, metallic):
         assert_allclose(on_the_sphere(stage)[0], 0.5, rtol=0.01)
 
 
+def test_a_sky_without_lighting_shows_and_sheds_nothing(one_stage):
+    stage, server = one_stage, one_stage.server
+    server.environment_set_sky(
+        stage.environment, server.sky_create(panorama(lambda _: 0.5), lighting=False), shadows=True
+    )
+    server.environment_set_background(stage.environment, "environment")
+    stage.sphere(place(scale=1.8), **MATTE)
+
+    assert not on_the_sphere(stage)[0].any()
+    assert_allclose(stage.radiance()[0][0, 0], 0.5)
+
+
 def test_a_matte_surface_takes_the_cosine_mean_of_the_sky(stage):
     stage.sky(panorama(tinted), energy=2)
     stage.sphere(place(scale=1.8), **MATTE)

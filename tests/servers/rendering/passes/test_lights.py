@@ -40,6 +40,17 @@ def test_a_light_too_bright_for_float32_leaves_dark_what_it_does_not_reach(stage
     assert not stage.radiance()[0].any()
 
 
+@pytest.mark.parametrize("attenuation", [0, 0.5])
+def test_attenuation_is_the_power_of_the_distance(stage, attenuation):
+    stage.wall(**MATTE)
+    stage.light("omni", place((0, 0, 3)), intensity=np.pi, attenuation=attenuation)
+
+    light, points = stage.radiance()
+
+    distances = np.linalg.norm(points - (0, 0, 3), axis=-1)
+    assert_allclose(light[..., 0], 3 / distances ** (1 + attenuation), **CLOSE)
+
+
 @pytest.mark.parametrize("reach", [np.inf, 2.0])
 def test_an_omni_light_falls_off_with_the_square_and_ends_at_its_range(stage, reach):
     stage.wall(roughness=0.5)
