@@ -11,6 +11,7 @@ import traceback
 from pathlib import Path
 from types import FunctionType
 
+import mujoco
 import numpy as np
 import pytest
 import trimesh
@@ -31,6 +32,9 @@ void main() { gl_Position = vec4(0.0); }
 out vec4 color;
 void main() { color = vec4(1.0); }
 """
+
+MUJOCO_MODEL = mujoco.MjModel.from_xml_string('<mujoco> <worldbody> <geom size="1"/> </worldbody> </mujoco>')
+mujoco.mj_forward(MUJOCO_MODEL, MUJOCO_DATA := mujoco.MjData(MUJOCO_MODEL))
 
 # Vitrail makes these, and users only get them.
 NOT_CONSTRUCTED = """AnimationPlayer AnimationPlayerArray FrameTime Joints
@@ -83,6 +87,8 @@ GOOD = {
     **dict.fromkeys(("project.points", "metres_per_pixel.points"), QUAD),
     **dict.fromkeys(("light_get_param.parameter", "light_set_param.parameter", "lights_set_param.parameter"), "range"),
     "environment_set_up.up": "z",
+    "MujocoScene.model": MUJOCO_MODEL,
+    "MujocoScene.data": MUJOCO_DATA,
     "K": np.eye(3),
     "arrays": {"color": np.zeros((2, 2, 4), np.uint8)},
     "bones": 1,

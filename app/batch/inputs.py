@@ -20,6 +20,8 @@ _COMPANIONS = {
     *(".mtl", ".bin", ".png", ".jpg", ".jpeg", ".webp", ".tga", ".bmp", ".gif", ".tif", ".tiff", ".dds", ".ktx2"),
     *(".hdr", ".exr", ".npy", ".json", ".html", ".txt", ".md", ""),
 }
+_SCENE_TAGS = b"<worldbody", b"<include"
+_SNIFFED_BYTES = 1 << 22
 
 
 class Item(NamedTuple):
@@ -63,7 +65,7 @@ def find_models(inputs: Sequence[Path]) -> Search:
     for absolute in sorted(given):  # a folder comes before what it holds, and names it
         top = absolute if absolute.is_dir() else None
         for inner in _walk(top) if top else [Path()]:
-            if not top or inner.suffix.lower() in READERS:
+            if not top or _is_model(absolute / inner):
                 item = Item(given[absolute] / inner, (names[absolute] / inner).as_posix(), top)
                 items.setdefault(absolute / inner, item)
             elif inner.suffix.lower() not in _COMPANIONS:
@@ -77,6 +79,17 @@ def find_models(inputs: Sequence[Path]) -> Search:
     if len({item.folder for item in models}) < len(models):
         models = [items[path]._replace(name=name.as_posix()) for path, name in _told_apart(list(items)).items()]
     return Search(models, [path for absolute, path in skipped.items() if absolute not in items])
+
+
+def _is_model(path: Path) -> bool:
+    """Most XML files are no MJCF, and many that are hold only the assets or defaults that others include."""
+    if path.suffix.lower() != ".xml":
+        return path.suffix.lower() in READERS
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return b"<mujoco" in (text := file.read(_SNIFFED_BYTES)) and any(tag in text for tag in _SCENE_TAGS)
+    return False
 
 
 def _with_lists_read(inputs: Sequence[Path]) -> Iterator[Path]:

@@ -14,6 +14,7 @@ from ...core.frame import Frame
 from ...core.profiler import Profiler
 from ...core.rid import RID
 from ...core.settings import ProjectSettings
+from ...core.up import Up
 from ...servers.display.display_server import DisplayServer
 
 if TYPE_CHECKING:
@@ -144,12 +145,12 @@ class Application(Protocol):
 
     def pop_overlay(self, layer: Layer) -> None: ...
 
-    def load_scene(self, path: str | os.PathLike[str], strict: bool = False) -> "Scene": ...
+    def load_scene(self, path: str | os.PathLike[str], strict: bool = False, *, up: Up = "y") -> "Scene": ...
 
     @property
     def assets(self) -> "AssetLoader": ...
 
-    def create_scene(self) -> "Scene": ...
+    def create_scene(self, *, up: Up = "y") -> "Scene": ...
 
     def show_scene(
         self,

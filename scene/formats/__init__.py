@@ -39,6 +39,7 @@ _TABLE = (
     Reader("splats.spz", (".spz",)),
     Reader("threemf", (".3mf",), is_upright=True),
     Reader("urdf", (".urdf",), is_upright=True),
+    Reader("mjcf", (".xml", ".mjcf"), is_upright=True, is_isolated=True, extra="mujoco", library="mujoco"),
     Reader("assimp", (".fbx", ".dae"), is_upright=True, is_isolated=True),
     Reader("usd", (".usd", ".usda", ".usdc", ".usdz"), is_upright=True, is_isolated=True, extra="usd", library="pxr"),
     Reader("step", (".step", ".stp"), is_upright=True, is_isolated=True, extra="step", library="cascadio"),

@@ -140,7 +140,7 @@ def serve(receive: Callable[[], _Answer], send: Callable[[object], None]) -> Non
     assert isinstance(job, _Job)
     _limit_resources()
     tempfile.tempdir = os.environ["TMPDIR"] = job.scratch
-    methods = {name: forwarded(name) for name in ("find", "warn", "tolerate", "suspect_cut")}
+    methods = {name: forwarded(name) for name in ("find", "locate", "warn", "tolerate", "suspect_cut")}
     source: Source = type("ChildSource", (Source,), methods)(job.path)
     try:
         with np.errstate(all="ignore"):

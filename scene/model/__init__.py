@@ -141,21 +141,22 @@ class Joint:
     """How a robot's link moves within its parent. Its position is `multiplier` times its leader's, plus `offset`."""
 
     name: str
-    origin: F64  # the link's transform at position 0
+    origin: F64  # the link's transform at the position `rest`
     axis: F64  # of unit length, in the link's space
     slides: bool  # along the axis; or else it turns about it
     limits: tuple[float, float]
     leader: str  # its own name, unless it is a mimic
     multiplier: float = 1.0
     offset: float = 0.0
+    rest: float = 0.0  # where it starts, unless it is a mimic
 
     def poses(self, positions: F64) -> F64:
         """The link's transforms, as (N, 4, 4)."""
-        motions, column = np.tile(IDENTITY, (len(positions), 1)), positions[:, None]
+        motions, column = np.tile(IDENTITY, (len(positions), 1)), positions[:, None] - self.rest
         if self.slides:
             motions[:, :3] = self.axis * column
         else:
-            motions[:, 3:6], motions[:, 6] = self.axis * np.sin(column / 2), np.cos(positions / 2)
+            motions[:, 3:6], motions[:, 6] = self.axis * np.sin(column / 2), np.cos(column[:, 0] / 2)
         return self.origin @ compose(motions)
 
 
@@ -216,6 +217,7 @@ class Nodes:
     copies: dict[int, F64] = field(default_factory=dict)  # (C, 4, 4): the mesh is drawn at each, within the node
     hidden: set[int] = field(default_factory=set)
     joints: dict[int, Joint] = field(default_factory=dict)
+    tints: F32 | None = None  # (N, 3)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -82,5 +82,5 @@ class _NoSuchJoint(UsageError, KeyError):
             super().__init__(f"The joint {name!r} mimics {leaders[name]!r}. Set that one.")
         else:
             names = ", ".join(map(repr, list(dict.fromkeys(leaders.values()))[:40]))
-            remedy = f"Try {names}" if names else "There are none: they come from a URDF file"
+            remedy = f"Try {names}" if names else "There are none: they come from a URDF or MJCF file"
             super().__init__(f"No joint that moves is named {name!r}. {remedy}.")

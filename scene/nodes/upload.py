@@ -48,7 +48,9 @@ def upload(resources: SharedResources, model: Model, borrowed: dict[Material, RI
     if nodes.joints:
         joints = [nodes.joints.get(node, 0) for node in range(len(geometries))]
         columns["joint"] = np.array(joints, np.object_)
-        columns["joint_position"] = np.array([joint.offset if isinstance(joint, Joint) else 0.0 for joint in joints])
+        columns["joint_position"] = np.array([j.offset + j.rest if isinstance(j, Joint) else 0.0 for j in joints])
+    if nodes.tints is not None:
+        columns["tint"] = nodes.tints
     if nodes.trs is not None:
         columns["hints"] = np.pad(nodes.trs[:, 3:], ((0, 0), (0, 3)))
     prefab = Prefab(nodes.parents, columns, nodes.lights, nodes.lenses, nodes.weights, subscenes=model.subscenes)

@@ -37,6 +37,7 @@ class SceneEnvironment:
 
     def __init__(self, server: RenderingServer, cast_shadows: Callable[[bool], None]) -> None:
         self.rid = server.environment_create()
+        self.own_sky: RID | None = None  # one that came with the scene, and goes with it
         self.lasting: EnvironmentSettings | None = None
         self.applied = EnvironmentSettings()
         self._server, self._skies, self._cast_shadows = server, companion(server, SkyCache), cast_shadows
@@ -65,7 +66,7 @@ class SceneEnvironment:
 
     def free(self) -> None:
         self._skies.in_use.pop(self, None)
-        free_living(self._server, [self.rid])
+        free_living(self._server, [self.rid, self.own_sky or 0])
 
     def _apply(self, keywords: dict[str, Any]) -> None:
         background, sky = as_background(keywords["background"]), self._skies.sky(keywords["environment"])

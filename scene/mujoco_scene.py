@@ -1,0 +1,228 @@
+"""A MuJoCo model as a scene, or as many worlds, that follows its simulation."""
+
+import inspect
+import logging
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from ..core.arrays import F64
+from ..core.camera import Camera
+from ..core.camera_poses import CameraPoses, as_cameras
+from ..core.checks import as_integer, require_keywords
+from ..core.errors import UsageError
+from ..core.frame import Frame
+from ..core.guard import guard_of, guarded
+from .formats.mjcf import cube_maps, shapes
+from .formats.mjcf.cameras import free_camera
+from .formats.mjcf.compiled import GeomType, TextureType, library, texture_pixels
+from .formats.mjcf.materials import colors_of
+from .formats.mjcf.nodes import DEFAULT_GROUPS, MAX_SEGMENTS, FlatModel, world_poses
+from .model.tangents import add_tangents
+from .nodes.cameras import camera_of
+from .nodes.node import Node
+from .nodes.node_array import NodeArray
+from .scene import Scene
+from .worlds.world_nodes import WorldNodes
+from .worlds.worlds import MAX_WORLDS, Worlds
+
+if TYPE_CHECKING:
+    from .application.layers import Application
+
+logger = logging.getLogger("vitrail")
+
+_RENDER_KEYWORDS = list(inspect.signature(Scene.render).parameters)[2:]
+
+
+class MujocoScene:
+    """Draws a `mujoco.MjModel`, and needs the `mujoco` extra. The `id` output is a geom's number plus 1.
+
+    `scene` is an ordinary Z-up scene. With `worlds`, it shows the first of them.
+    """
+
+    scene: Scene
+    geoms: NodeArray  # the nodes of each kind, by MuJoCo's numbers and names
+    bodies: NodeArray  # which are empty, for hanging things from
+    cameras: NodeArray
+    lights: NodeArray
+    headlight: Node  # each `render` turns it as the camera is turned
+
+    def __init__(
+        self,
+        main: "Application",
+        model: object,
+        *,
+        worlds: int | None = None,
+        groups: Collection[int] = DEFAULT_GROUPS,
+        site_groups: Collection[int] = (),
+        segments: int | None = None,
+    ) -> None:
+        """Geoms in `groups` show, and sites in `site_groups`.
+
+        Round shapes have `segments` sides, or else the model's `numslices`.
+        """
+        self._model: Any = getattr(model, "ptr", model)  # dm_control wraps it
+        if not isinstance(self._model, library().MjModel):
+            raise UsageError(f"model is of type {type(model).__name__}. Pass a mujoco.MjModel.")
+        if not hasattr(main, "create_scene"):
+            raise UsageError(f"main is of type {type(main).__name__}. Pass what Main.setup returned.")
+        self._count = None if worlds is None else as_integer(worlds, "worlds", 1, MAX_WORLDS)
+        groups, site_groups = _as_groups(groups, "groups"), _as_groups(site_groups, "site_groups")
+        segments = None if segments is None else as_integer(segments, "segments", 3, MAX_SEGMENTS)
+        self._kinds = ("geom", *["site"] * bool(site_groups), "body", "cam", "light")
+        flat = FlatModel(self._model, self._kinds, groups, site_groups, segments)
+        add_tangents(flat.model)
+        self._in_groups = np.isin(self._model.geom_group.clip(0, 5), groups)
+        if self._model.nflex:
+            logger.warning("The flexes of the model '%s' are not drawn.", flat.model.name)
+        self._worlds: Worlds | None = None
+        self._guard, self.scene = guard_of(main.rendering_server), main.create_scene(up="z")
+        try:
+            self._build(flat)
+        except BaseException:
+            self.free()
+            raise
+
+    def __repr__(self) -> str:
+        return f"MujocoScene({self.scene!r}, worlds={self._count})"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.free()
+
+    def free(self) -> None:
+        """Free the scene and its worlds. Calling it again does nothing."""
+        self.scene.free()
+
+    @property
+    @guarded
+    def worlds(self) -> Worlds | None:
+        """For colours, lights and backgrounds that differ by world. They copy `scene` as it is at their first use."""
+        if self._worlds is None and self._count is not None:
+            self._worlds = worlds = self.scene.replicate(self._count)
+            self._replicated_at = self.scene._sync.nodes.version
+            self._posed_in_worlds, self._headlights = worlds[self._posed], worlds[self.headlight]
+            self._switch_shadows_off(worlds[self.geoms])
+        return self._worlds
+
+    @guarded
+    def update(self, data: object) -> None:
+        """Take the poses of an `MjData` after `mj_step` or `mj_forward`. With `worlds`, pass one for each, or for all.
+
+        It also follows changes to the model's `geom_size`, and to the colours of its geoms and their materials.
+        """
+        poses, worlds = self._poses_of(data), self.worlds
+        self._follow_model()
+        poses[:, : len(self._scales), :3, :3] *= self._scales[:, None]
+        if worlds is not None:
+            self._posed_in_worlds.transforms = poses
+        self._posed.transforms = poses[0]
+
+    @guarded
+    def render(
+        self,
+        camera: Camera | Node | str | int | Sequence[Camera] | None = None,
+        *,
+        size: tuple[int, int] | None = None,
+        outputs: Sequence[str] = ("color",),
+        **options: Any,
+    ) -> Frame:
+        """As `Scene.render`, or `Worlds.render`. `camera` may also be a number, and is by default MuJoCo's free one."""
+        require_keywords(options, _RENDER_KEYWORDS, "render")
+        chosen, worlds = self._camera(camera), self.worlds
+        if worlds is None:
+            lens = camera_of(self.scene._sync, chosen) if isinstance(chosen, Node) else chosen
+            if not isinstance(lens, Camera):
+                raise UsageError("The headlight follows one camera at a time. Call render for each.")
+            self.headlight.transform = lens.transform
+            return self.scene.render(lens, size=size, outputs=outputs, **options)
+        if self._replicated_at != (version := self.scene._sync.nodes.version):
+            logger.warning("The worlds lack nodes that were added or freed since their first use. Do that before.")
+            self._replicated_at = version
+        cameras = worlds._cameras(chosen)
+        self._headlights.transforms = (
+            cameras.poses if isinstance(cameras, CameraPoses) else [each.transform for each in cameras]
+        )
+        return worlds.render(cameras, size=size, outputs=outputs, **options)
+
+    @guarded
+    def _build(self, flat: FlatModel) -> None:
+        scene, model, server = self.scene, self._model, self.scene.server
+        scene._name = flat.model.name
+        scene._place_loaded(flat.model, None, None)
+        nodes = {kind: scene.nodes[places.start : places.stop] for kind, places in flat.ranges.items()}
+        self.geoms, self.bodies, self.cameras, self.lights = (nodes[kind] for kind in ("geom", "body", "cam", "light"))
+        self.headlight, self._posed = nodes["headlight"][0], scene.nodes[: flat.ranges["headlight"].start]
+        self._switch_shadows_off(self.geoms)
+        self._named, self._free_camera = dict(zip(self.cameras.names, self.cameras, strict=True)), free_camera(model)
+        self._appearance, self._colors = None, colors_of(model, model.geom_rgba, model.geom_matid)
+        self._follow_model()
+
+        sky = None
+        if len(skyboxes := np.flatnonzero(model.tex_type == TextureType.SKYBOX.value)):
+            panorama = cube_maps.panorama(texture_pixels(model, skyboxes[0]))
+            scene._environment.own_sky = sky = server.sky_create(panorama, label="skybox", lighting=False)
+        scene.set_environment(sky, background="environment" if sky else (0, 0, 0), tonemap="linear", shadows=True)
+        server.environment_set_ambient_light(scene.environment, flat.lighting.ambient)
+
+    def _switch_shadows_off(self, geoms: NodeArray | WorldNodes) -> None:
+        """For those that say so, and for endless planes, which would spread the shadow maps thin."""
+        model = self._model
+        is_endless = (model.geom_type == GeomType.PLANE.value) & ~model.geom_size[:, :2].all(axis=1)
+        instances = geoms.instances[..., is_endless | ~np.asarray(getattr(model, "geom_castshadow", True), np.bool_)]
+        self.scene.server.instances_set_cast_shadows_setting(instances[instances != 0], "off")
+
+    def _follow_model(self) -> None:
+        """Only a geom whose colour has changed there loses the tints that a program gave it."""
+        model = self._model
+        watched = model.geom_size, model.site_size, model.geom_rgba, model.mat_rgba
+        if (appearance := b"".join(map(np.ndarray.tobytes, watched))) == self._appearance:
+            return
+        colors = colors_of(model, model.geom_rgba, model.geom_matid)
+        changed = (colors[:, :3] != self._colors[:, :3]).any(axis=1)
+        switched = (colors[:, 3] > 0) != (self._colors[:, 3] > 0)
+        for copies in (lambda nodes: nodes, *([self._worlds.__getitem__] if self._worlds else [])):
+            copies(self.geoms[changed]).tints = colors[changed, :3]
+            copies(self.geoms[switched]).visible = (colors[switched, 3] > 0) & self._in_groups[switched]
+        kinds = [kind for kind in self._kinds if kind in ("geom", "site")]
+        types, sizes = (
+            np.concatenate([getattr(model, f"{kind}_{name}") for kind in kinds]) for name in ("type", "size")
+        )
+        self._scales = shapes.node_scales(types, shapes.half_sizes(types, sizes))
+        self._appearance, self._colors = appearance, colors
+
+    def _poses_of(self, data: object) -> F64:
+        datas = list(data) if isinstance(data, list | tuple) else [data]
+        if len(datas) not in (1, count := self._count or 1):
+            raise UsageError(f"There are {len(datas):,} MjData for {count:,} worlds. Pass one, or one for each.")
+        try:
+            poses = world_poses(self._kinds, datas)
+        except (AttributeError, TypeError):
+            raise UsageError(f"Cannot take poses from {data!r:.80}. Pass a mujoco.MjData, or a list of them.") from None
+        except ValueError:  # their arrays differ in size
+            poses = None
+        if poses is None or poses.shape[1] != len(self._posed):
+            raise UsageError("This MjData is of another model. Pass one that was made from the scene's.")
+        if not poses[:, :, 2, :3].any(axis=2).all():
+            raise UsageError("This MjData has no poses yet. Call mujoco.mj_forward or mj_step on it first.")
+        return poses
+
+    def _camera(self, camera: object) -> Node | Camera | Sequence[Camera]:
+        """A geom or a body often has a camera's name, so the cameras are searched first."""
+        if camera is None:
+            camera = getattr(self._model.vis.global_, "cameraid", -1)
+        if isinstance(camera, int | np.integer):
+            number = as_integer(camera, "The camera's number", -1, len(self.cameras) - 1)
+            return self._free_camera if number < 0 else self.cameras[number]
+        if isinstance(camera, str):
+            return self._named.get(camera) or self.scene.camera_nodes[camera]
+        return camera if isinstance(camera, Node | Camera) else as_cameras(camera, None)
+
+
+def _as_groups(value: object, name: str) -> list[int]:
+    if not isinstance(value, Collection) or isinstance(value, str | bytes):
+        raise UsageError(f"{name} is {value!r}. Pass the numbers of groups, such as (0, 1, 2).")
+    return [as_integer(each, f"A number in {name}", 0, 5) for each in value]
