@@ -38,6 +38,8 @@ def as_array(value: object, name: str, kinds: str = "fiub") -> Array:
 
 
 def require_shape(array: Array, shape: Shape, name: str) -> None:
+    if array.shape == shape or (shape[:1] == (None,) and array.ndim and array.shape[1:] == shape[1:]):
+        return
     if array.ndim != len(shape) or any(want not in (None, got) for want, got in zip(shape, array.shape, strict=True)):
         wanted = str(shape).replace("None", "N") if shape else "() (a single number)"
         raise UsageError(f"{name} has shape {array.shape}. Pass an array of shape {wanted}.")

@@ -167,10 +167,10 @@ class Compositor:
         view: View,
         found: dict[tuple[int, bool], Place | None],
     ) -> CanvasLayer:
-        memos, cameras = encoder.pool.memos, encoder.batch.cameras
+        memos, cameras = encoder.pool.memos, lambda: encoder.batch.cameras
         if not isinstance(layer := memos.get(f"{label} states"), CanvasLayer):
             layer = memos[f"{label} states"] = CanvasLayer(label, Placed(display_list, view, cameras))
-        elif layer.placed.display_list is not display_list or layer.placed.view != view or layer.placed.follows_camera:
+        elif not layer.placed.adopt(display_list, view):
             layer.placed = Placed(display_list, view, cameras)
         placed = layer.placed
         for source in placed.sources[0]:

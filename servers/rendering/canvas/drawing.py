@@ -141,8 +141,8 @@ def join(parts: Sequence[Baked]) -> tuple[DisplayList, Ints, Ints]:
     spans, span_counts = _records(span_bytes, SPAN)
     clips, clip_counts = _records(clip_bytes, CLIP)
     owners = [np.arange(len(parts)).repeat(counts) for counts in (span_counts, clip_counts)]
-    first_clips = np.cumsum(clip_counts) - clip_counts
     for records, owner in zip((spans, clips), owners, strict=True) if len(clips) else ():
+        first_clips = np.cumsum(clip_counts) - clip_counts
         records["clip"] += np.where(records["clip"] == NO_CLIP, 0, first_clips[owner])
     return DisplayList(_tables([*chain.from_iterable(blocks)], spans), spans, clips), owners[0], owners[1]
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 
@@ -114,16 +115,16 @@ class Draws:
             bindings |= self.custom_shaders.builtin_uniforms(encoder, layer.label, layer.placed.view)
             pipeline = self._pipeline("canvas_custom", bindings, blend, targets, shading.key)
             return Draw(pipeline, (bindings.group, shading.group), count, indices=indices)
-        features = Feature(batch.features)
-        bindings |= Bindings.of(*(str(feature.name) for feature in features))
-        if Feature.ATLAS in features:
+        features = _defines(batch.features)
+        bindings |= Bindings(features)
+        if "ATLAS" in features:
             bindings |= Bindings.of(atlas=Sampled(self._atlas.texture(), _TOP_LEVEL))
         if batch.texture >= 0 and (place := layer.places[batch.texture]) and place.texture:
-            sampler = Sampler() if Feature.REPEAT in features else LINEAR_CLAMP
+            sampler = Sampler() if "REPEAT" in features else LINEAR_CLAMP
             bindings |= Bindings.of(separate_texture=Sampled(place.texture, sampler))
-        if Feature.ONCE in features:
+        if "ONCE" in features:
             bindings |= Bindings.of(rounds=Sampled(layer.uploaded["rounds"][0], NEAREST_CLAMP))
-        pipeline = self._pipeline("canvas", bindings, blend, targets, once=Feature.ONCE in features)
+        pipeline = self._pipeline("canvas", bindings, blend, targets, once="ONCE" in features)
         return Draw(pipeline, (bindings.group,), count, indices=indices)
 
     def _pipeline(
@@ -173,3 +174,8 @@ class Draws:
             queue.add(WriteBuffer(grown, indices))
             queue.free(self._indices)
             self._indices = grown
+
+
+@cache
+def _defines(features: int) -> tuple[str, ...]:
+    return tuple(str(feature.name) for feature in Feature(features))

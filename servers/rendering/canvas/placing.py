@@ -1,6 +1,6 @@
 """Placing a display list in a picture: the table of its spans and clips in pixels, for `canvas_states.glsl`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -30,13 +30,25 @@ class View(NamedTuple):
 
 
 class Placed:
-    def __init__(self, display_list: DisplayList, view: View, camera: CameraArray) -> None:
+    """All that follows from a display list's spans and clips. `camera` is asked for only if some are anchored."""
+
+    def __init__(self, display_list: DisplayList, view: View, camera: Callable[[], CameraArray]) -> None:
         self.display_list, self.view = display_list, view
-        self.transforms, self.follows_camera = _in_pixels(display_list.spans, view, camera)
+        self.transforms, self._follows_camera = _in_pixels(display_list.spans, view, camera)
         self._slabs = None
         if len(display_list.clips):
             transforms, anchored = _in_pixels(display_list.clips, view, camera)
-            self._slabs, self.follows_camera = _slabs(transforms), self.follows_camera or anchored
+            self._slabs, self._follows_camera = _slabs(transforms), self._follows_camera or anchored
+
+    def adopt(self, display_list: DisplayList, view: View) -> bool:
+        """Take another display list, if only its primitives differ, as they do when sprites move."""
+        own = self.display_list
+        if view != self.view or self._follows_camera:
+            return False
+        if display_list is not own and _states(display_list) != _states(own):
+            return False
+        self.display_list = display_list
+        return True
 
     @cached_property
     def sources(self) -> tuple[list[tuple[int, bool]], Ints]:
@@ -93,12 +105,17 @@ class Placed:
         return table.reshape(-1, 4)
 
 
-def _in_pixels(records: np.ndarray, view: View, camera: CameraArray) -> tuple[F64, bool]:
+def _states(display_list: DisplayList) -> tuple[bytes, bytes]:
+    return display_list.spans.tobytes(), display_list.clips.tobytes()
+
+
+def _in_pixels(records: np.ndarray, view: View, get_camera: Callable[[], CameraArray]) -> tuple[F64, bool]:
     """Their transforms, and whether any is anchored. One behind the camera gets zeros, which draw nothing."""
     transforms = records["transform"] * (view.scale[:1] * 3 + view.scale[1:] * 3)
     origins = np.empty((len(records), 2))
     origins[:] = view.offset[0] - view.corner[0], view.offset[1] - view.corner[1]
     if len(anchored := is_anchored(records["anchor"]).nonzero()[0]):
+        camera = get_camera()
         x, y, z, w = (
             camera.clip[0, :, :3] @ (records["anchor"][anchored] - camera.positions[0]).T + camera.clip[0, :, 3:]
         )

@@ -235,8 +235,14 @@ def _pictures(
     wide, high = size if region is None else region[2:]
     x, y, width, height = box if len(box) == 4 else (*box, abs(wide), abs(high))
     corners = primitives.WHOLE if region is None else _corners(region, size)
-    density = max(_most(abs(wide) / (abs(width) + 1e-9)), _most(abs(high) / (abs(height) + 1e-9)))
+    density = max(_density(wide, width), _density(high, height))
     return primitives.picture((x, y, width, height), axis, corners, color), density
+
+
+def _density(texels: Value, lengths: Value) -> float:
+    if isinstance(lengths, np.ndarray) and not isinstance(texels, np.ndarray):
+        lengths = float(abs(lengths).min(initial=np.inf))
+    return _most(abs(texels) / (abs(lengths) + 1e-9))
 
 
 def _most(lengths: Value) -> float:

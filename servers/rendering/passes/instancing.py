@@ -5,6 +5,7 @@ winding take one draw. Python runs here for each draw, never for each item.
 """
 
 from collections.abc import Iterable
+from functools import partial
 from itertools import pairwise, repeat
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -66,6 +67,10 @@ class InstancedDraw(NamedTuple):
     indirect: Indirect | None = None  # `instances` is then an upper bound
 
 
+# From all their fields, in half the time of their constructors.
+_draw, _instanced_draw = partial(tuple.__new__, Draw), partial(tuple.__new__, InstancedDraw)
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class DrawList:
     """Items on the device, ready for any pass to draw."""
@@ -119,7 +124,9 @@ class DrawList:
             groups, buffers, arguments = (shared, material, shapes), (vertices, transforms, data), None
             if indirect:
                 buffers, arguments = (vertices, *indirect.streams), indirect.indexed if indices else indirect.unindexed
-            draws.append(Draw(pipeline, groups, count, buffers, indices, instances, first, None, scissor, 0, arguments))
+            draws.append(
+                _draw((pipeline, groups, count, buffers, indices, instances, first, None, scissor, 0, arguments))
+            )
         return draws
 
 
@@ -254,7 +261,7 @@ def _arrange(
     starts, counts = edges[:-1], edges[1:] - edges[:-1]
     scissors = [(0, view * scissor[1], *scissor) for view in views[starts].tolist()] if scissor else repeat(None)
     keys, solid = keys.take(starts), int(starts.searchsorted(opaque))
-    draws = list(map(InstancedDraw, keys.tolist(), starts.tolist(), counts.tolist(), scissors))
+    draws = list(map(_instanced_draw, zip(keys.tolist(), starts.tolist(), counts.tolist(), scissors, repeat(None))))
     # Bin numbers depend on what was drawn before, so the order comes from what does not.
     firsts, bins = found.take(starts[:solid]), keys >> 1
     materials, variants = rows_of(items.material.take(firsts)), items.bins.variant.take(bins[:solid])

@@ -56,7 +56,8 @@ class Blocks:
         (members, centers, halves), normals = self._boxes, planes[..., :3]
         furthest = np.einsum("vpa,an->vpn", normals, centers) + np.einsum("vpa,an->vpn", abs(normals), halves)
         near = members[~((furthest + planes[..., 3:]).min(axis=1) < 0).all(axis=0)].ravel()
-        return self._items.start + sorted_set(near, self._loose)
+        found = sorted_set(np.concatenate((near, self._loose), dtype=np.int32))  # which sorts in half the time
+        return np.add(found, self._items.start, dtype=np.int64)
 
     def _group(self, spheres: F32) -> tuple[Ints, F32, F32]:
         bounded = np.isfinite(spheres[3])

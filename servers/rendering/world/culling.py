@@ -23,8 +23,8 @@ def cull(
     if len(scenarios) == 1 or (scenarios == scenarios[0]).all():
         near = items.near(scenarios.item(0), planes) if among is None else among
         spheres = items.spheres[:, near] if isinstance(near, slice) else items.spheres.take(near, axis=1)
-        if planes is not None and spheres.shape[1] >= _MANY and _all_inside(spheres, planes):
-            planes = None
+        if planes is not None and spheres.shape[1] >= _MANY:
+            planes = _cutting(planes, spheres)
         passing = layers[near] & masks[..., None] != 0
         if planes is None:
             passing, inside = np.broadcast_to(passing, (len(scenarios), spheres.shape[1])), None
@@ -37,7 +37,7 @@ def cull(
             (np.zeros(len(pairs), np.int64), pairs) if len(scenarios) == 1 else divmod(pairs, passing.shape[1])
         )
         found = kept + near.start if isinstance(near, slice) else as_indices(near).take(kept)
-        inside, radii = None if inside is None else inside.take(pairs), spheres[3].take(kept)
+        inside, radii = (None, None) if inside is None else (inside.take(pairs), spheres[3].take(kept))
     else:
         found, views = items.members(scenarios)
         kept = layers.take(found) & (masks.take(views) if masks.ndim else masks) != 0
@@ -49,7 +49,8 @@ def cull(
             inside = inside[kept]
         found, views, radii = found[kept], views[kept], spheres[3, kept]
 
-    if planes is not None and inside is not None and len(unsure := ((inside < radii) & (radii < np.inf)).nonzero()[0]):
+    unsure = () if inside is None or radii is None else ((inside < radii) & (radii < np.inf)).nonzero()[0]
+    if planes is not None and len(unsure):
         kept = np.ones(len(found), np.bool_)
         frustums = planes if len(planes) == 1 else planes.take(views.take(unsure), axis=0)
         kept[unsure] = _boxes_reach(items, found.take(unsure), frustums)
@@ -60,10 +61,12 @@ def cull(
     return found, views
 
 
-def _all_inside(spheres: F32, planes: F32) -> bool:
-    """Whether the box around all the spheres lies inside every frustum."""
+def _cutting(planes: F32, spheres: F32) -> F32 | None:
+    """Those of the planes that come near the box around all the spheres in some view. None if none does."""
     low, high, normals = spheres[:3].min(axis=1), spheres.max(axis=1), planes[..., :3]
-    return bool(((normals * np.where(normals > 0, low, high[:3])).sum(axis=2) + planes[..., 3]).min() >= high[3])
+    nearest = ((normals * np.where(normals > 0, low, high[:3])).sum(axis=2) + planes[..., 3]).min(axis=0)
+    cutting = (~(nearest >= high[3])).nonzero()[0]
+    return planes.take(cutting, axis=1) if len(cutting) else None
 
 
 def _boxes_reach(items: DrawItems, found: Ints, frustums: F32) -> Bools:
