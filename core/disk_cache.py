@@ -30,6 +30,9 @@ _ENTRY = rf"[0-9a-f]{{64}}|{re.escape(DRAFT_PREFIX)}.*"  # the folder may be one
 def cache_folder() -> Path:
     if folder := os.environ.get("VITRAIL_CACHE_DIR"):
         return Path(folder)
+    if sys.platform == "linux":  # as platformdirs has it, which takes 8 ms to import
+        named = os.environ.get("XDG_CACHE_HOME", "").strip()
+        return Path(named if os.path.isabs(named) else os.path.expanduser("~/.cache"), "vitrail")
     import platformdirs
 
     return platformdirs.user_cache_path("vitrail", appauthor=False)

@@ -77,9 +77,10 @@ print(*tomllib.load(sys.stdin.buffer)["dependency-groups"]["dev"], sep="\n")' <"
     fi
     say "Installing Python packages into $venv"
     env ${pins[@]+"${pins[@]}"} \
-        "$python" -m pip install --quiet --disable-pip-version-check --compile "${requirements[@]}" >&2
-    # pip compiles what it installs, but not an editable checkout, which PYTHONDONTWRITEBYTECODE would leave slow.
-    "$python" -m compileall -qq "$root"/{vitrail,app,core,drivers,editor,platform,scene,servers} || true
+        "$python" -m pip install --quiet --disable-pip-version-check --no-compile "${requirements[@]}" >&2
+    # pip would compile on one core, and not the editable checkout, which PYTHONDONTWRITEBYTECODE would leave slow.
+    "$python" -m compileall -qq -j 0 -x '/site-packages/(.*/tests|debugpy|ray/(rllib|serve|train|tune))/' \
+        "$root"/{vitrail,app,core,drivers,editor,platform,scene,servers} "$venv"/lib/*/site-packages || true
     environment_state | tee "$venv/ready-to-run" >"$stamp"
     [[ $1 != test ]] || cp "$stamp" "$venv/ready-to-editor"
 }

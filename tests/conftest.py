@@ -17,6 +17,7 @@ ENVIRONMENT = {
     "MESA_GL_VERSION_OVERRIDE": "3.3",
     "MESA_GLSL_VERSION_OVERRIDE": "330",
     "MESA_GLES_VERSION_OVERRIDE": "3.0",
+    "OPENBLAS_NUM_THREADS": "1",  # its idle threads spin, on cores that other tests could use
     "VITRAIL_GPU_VALIDATION": str(int(VALIDATION)),
     "VITRAIL_CACHE_DIR": str(ROOT / "build" / "test-cache"),
     "PYTHONPATH": os.pathsep.join([str(ROOT / "tests" / "support" / "child"), str(ROOT)]),
@@ -31,6 +32,8 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "full: too slow for every run; needs --full")
     config.addinivalue_line("markers", "posix: needs what Windows lacks, such as fork, signals, file modes or links")
     os.environ.update(ENVIRONMENT)
+    if not config.getoption("--full"):  # on pictures this small, Mesa's optimiser takes far longer than it saves
+        os.environ.setdefault("GALLIVM_PERF", "nopt")
     if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:  # as in a script's background job
         signal.signal(signal.SIGINT, signal.default_int_handler)
     for desktop in ("DISPLAY", "WAYLAND_DISPLAY"):  # window tests start displays of their own

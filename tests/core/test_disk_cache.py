@@ -1,5 +1,6 @@
+import platformdirs
 import pytest
-from vitrail.core.disk_cache import PREBUILT_PACKAGE, cached, key_of
+from vitrail.core.disk_cache import PREBUILT_PACKAGE, cache_folder, cached, key_of
 
 
 @pytest.fixture
@@ -49,3 +50,10 @@ def test_a_prebuilt_entry_serves_only_the_inputs_that_it_was_made_from(is_made, 
     monkeypatch.syspath_prepend(tmp_path / "site")
 
     assert [is_made(name, "tables", 8) for name in ("built", "built, then edited")] == [False, True]
+
+
+@pytest.mark.parametrize("named", ["", "/some/where"])
+def test_the_folder_is_the_systems_usual_one(monkeypatch, named):
+    monkeypatch.delenv("VITRAIL_CACHE_DIR")
+    monkeypatch.setenv("XDG_CACHE_HOME", named)
+    assert cache_folder() == platformdirs.user_cache_path("vitrail", appauthor=False)
