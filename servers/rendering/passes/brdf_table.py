@@ -4,9 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....core.arrays import F64
-from ....core.disk_cache import cached
+from ....core.disk_cache import cached, source_of
 
-_VERSION = b"1"
 SIZE = 32  # `brdf_table.glsl` knows it
 _SAMPLES = 512
 
@@ -16,7 +15,7 @@ def brdf_table() -> NDArray[np.float16]:
 
     GGX returns f0 * red + green, and the sheen lobe returns blue.
     """
-    return np.frombuffer(cached("tables", (b"brdf", _VERSION), _integrate), np.float16).reshape(SIZE, SIZE, 4)
+    return np.frombuffer(cached("tables", [source_of(__name__)], _integrate), np.float16).reshape(SIZE, SIZE, 4)
 
 
 def _integrate() -> bytes:

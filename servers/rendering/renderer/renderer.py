@@ -241,8 +241,11 @@ class ViewportRenderer:
         return *self.passes[:place], BEGIN_POST_LIGHT, *viewport.light_passes, END_POST_LIGHT, *self.passes[place:]
 
     def probe(self) -> None:
-        """Draw a pixel through a float target and the output pass."""
-        frame = self.render_once(Viewport(self.context), blank_frame((1, 1), None, ("color", "hdr"), None, ()))
+        """Draw through a float target and the output pass.
+
+        Mesa compiles a shader anew for a texture whose sides are powers of two, as those of few pictures are.
+        """
+        frame = self.render_once(Viewport(self.context), blank_frame((3, 3), None, ("color", "hdr"), None, ()))
         if (drawn := frame.color[0, 0].tolist()) != [0, 0, 0, 255]:
             raise DeviceError(f"The driver drew {drawn} where opaque black was due. Update it, or choose another.")
 

@@ -4,16 +4,14 @@ A lobe about the view direction depends only on the angle between two directions
 is therefore a circular convolution along the row, which an FFT does exactly: there is no sampling noise.
 """
 
-import io
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ....core.arrays import F32, F64, Floats
-from ....core.disk_cache import cached
+from ....core.disk_cache import cached, source_of
 
-_VERSION = b"1"
 LEVELS = (
     5  # roughness 0, 1/4 ... 1, as `indirect.glsl` expects. The last lobe is a cosine, so it is the irradiance too.
 )
@@ -21,6 +19,12 @@ _CUBE_SIZE = 256
 _ROWS = (128, 64, 48, 32)  # of the panorama that each rough level is convolved on
 _MAIN_LIGHT_COSINE = np.cos(np.radians(25))
 LUMINANCE = (0.2126, 0.7152, 0.0722)
+_STORED = np.dtype(
+    [
+        *[(f"level {level}", np.float16, (6, _CUBE_SIZE >> level, _CUBE_SIZE >> level, 4)) for level in range(LEVELS)],
+        ("main light", np.float32, (2, 3)),
+    ]
+)
 
 
 class FilteredSky(NamedTuple):
@@ -32,22 +36,17 @@ class FilteredSky(NamedTuple):
 
 
 def filter_sky(panorama: F32) -> FilteredSky:
-    def make() -> bytes:
-        file = io.BytesIO()
-        for array in _filter(panorama[..., :3]):
-            np.save(file, array)
-        return file.getvalue()
-
-    file = io.BytesIO(cached("skies", (_VERSION, repr(panorama.shape).encode(), panorama.data), make))
-    *levels, direction, irradiance = (np.load(file) for _ in range(LEVELS + 2))
-    return FilteredSky(levels, direction, irradiance)
+    inputs = source_of(__name__), repr(panorama.shape).encode(), panorama.data
+    stored = np.frombuffer(cached("skies", inputs, lambda: _filter(panorama[..., :3])), _STORED)[0]
+    levels = [stored[f"level {level}"] for level in range(LEVELS)]
+    return FilteredSky(levels, *stored["main light"].astype(np.float64))
 
 
-def _filter(panorama: F32) -> list[Floats]:
+def _filter(panorama: F32) -> bytes:
     sharp = resized_panorama(panorama, 2 * _CUBE_SIZE) if len(panorama) > 2 * _CUBE_SIZE else panorama
     blurred = [_convolved(resized_panorama(sharp, rows), level / (LEVELS - 1)) for level, rows in enumerate(_ROWS, 1)]
     cubes = [_cube(source, _CUBE_SIZE >> level) for level, source in enumerate([sharp, *blurred])]
-    return [*cubes, *_main_light(resized_panorama(sharp, len(blurred[1])), blurred[1])]
+    return np.array((*cubes, _main_light(resized_panorama(sharp, len(blurred[1])), blurred[1])), _STORED).tobytes()
 
 
 def _polar_angles(rows: int) -> F64:
@@ -94,10 +93,10 @@ def _cube(panorama: F32, size: int) -> NDArray[np.float16]:
     s, t = np.meshgrid(*[(np.arange(size, dtype=np.float32) + 0.5) * 2 / size - 1] * 2)
     one = np.ones_like(s)
     faces = [(one, -t, -s), (-one, -t, s), (s, one, t), (s, -one, -t), (s, -t, one), (-s, -t, -one)]
-    x, y, z = np.array(faces).swapaxes(0, 1)
+    x, y, z = np.array(faces, np.float64).swapaxes(0, 1)  # in single precision, angles differ between processors
     rows, columns = panorama.shape[:2]
-    u = (0.5 + np.arctan2(z, x) / (2 * np.pi)) * columns - 0.5
-    v = (np.arctan2(np.hypot(x, z), y) / np.pi * rows - 0.5).clip(0, rows - 1)
+    u = ((0.5 + np.arctan2(z, x) / (2 * np.pi)) * columns - 0.5).astype(np.float32)
+    v = (np.arctan2(np.hypot(x, z), y) / np.pi * rows - 0.5).clip(0, rows - 1).astype(np.float32)
     left, top = np.floor(u), np.floor(v)
     texels = panorama.reshape(-1, 3)
 
