@@ -45,10 +45,11 @@ def test_each_command_sees_the_writes_before_it_with_frames_in_flight(bench, poi
     steps, sums = bench.buffer("storage", floats(0, 0, 0, 0)), bench.buffer("storage", floats(0, 10, 20, 30))
     add, target = dispatch(bench, ADD, steps, sums), bench.target()
     draw = color_pass(target, Draw(points, (), 1, ((sums, 0),), instances=4))
-    reads = [bench.start_read(target, WriteBuffer(steps, floats(*[step] * 4)), add, add, draw) for step in (1, 0, 2)]
+    frame = add, add, draw, add, draw
+    reads = [bench.start_read(target, WriteBuffer(steps, floats(*[step] * 4)), *frame) for step in (1, 0, 2)]
     reads.append(bench.start_read(target, WriteBuffer(sums, floats(1, 11, 21, 31)), draw))
 
-    for read, total in zip(reads, (2, 2, 6, 1), strict=True):
+    for read, total in zip(reads, (3, 3, 9, 1), strict=True):
         bench.device.finish_read(read)
         assert read.into[0, :, 0].tolist() == [total, 10 + total, 20 + total, 30 + total]
 
