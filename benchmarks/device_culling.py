@@ -12,7 +12,7 @@ import numpy as np
 
 import vitrail
 
-SIZE, WARM_UP = (320, 180), 6  # frames; NumPy's coarse test of a still world starts after four
+SIZE = 320, 180
 TRIANGLE = [(-0.2, -0.2, 0), (0.2, -0.2, 0), (0, 0.2, 0)]
 
 
@@ -24,12 +24,14 @@ class Case(NamedTuple):
     meshes: int = 1
 
 
+NARROW = {"distance": 0.01, "fov": 10}
 CASES = {
-    **{f"{count:,} still": Case(count) for count in (2000, 4000, 8000, 16_000, 64_000, 1_000_000)},
-    "1,000,000 still, a narrow view": Case(1_000_000, distance=0.01, fov=10),
-    "1,000,000, of which 1,000 move": Case(1_000_000, 1000),
-    **{f"{count:,} moving": Case(count, count) for count in (4000, 16_000, 64_000, 1_000_000)},
-    **{f"64,000 still, {each} to a mesh": Case(64_000, meshes=64_000 // each) for each in (32, 128)},
+    **{f"{count:,} still": Case(count) for count in (4000, 8000, 16_000, 32_000, 1_000_000)},
+    **{f"{count:,} moving": Case(count, count) for count in (16_000, 32_000, 64_000, 1_000_000)},
+    "250,000, of which 1,000 move": Case(250_000, 1000),
+    "250,000 still, a narrow view": Case(250_000, **NARROW),
+    "250,000 moving, a narrow view": Case(250_000, 250_000, **NARROW),
+    **{f"32,000 still, {each} to a mesh": Case(32_000, meshes=32_000 // each) for each in (32, 128)},
 }
 
 
@@ -46,8 +48,8 @@ def measure(main: vitrail.Main, case: Case) -> tuple[float, float, int]:
     instances = server.instances_create(np.resize(meshes, case.count), scenario, transforms)
     moving = slice(0, case.count, case.count // case.moving) if case.moving else slice(0)
 
-    rounds = []
-    for frame in range(WARM_UP + (3 if case.count > 100_000 else 15)):
+    rounds, warm_up = [], 2 if case.moving == case.count else 5  # a still world is grouped into blocks at first
+    for frame in range(warm_up + (3 if case.count > 100_000 else 15)):
         eye = side * case.distance * np.array((np.sin(frame / 50), 0.3, np.cos(frame / 50)))
         camera = vitrail.Camera.look_at(eye, (0, 0, 0), fov_y=case.fov)
         transforms[moving, 1, 3] += 0.01
@@ -59,7 +61,7 @@ def measure(main: vitrail.Main, case: Case) -> tuple[float, float, int]:
     in_view = server.get_rendering_info().objects
     server.free_rids([viewport, scenario, material, *meshes])
     server.free_rids(instances)
-    cpu, wall = (1e3 * statistics.median(column) for column in zip(*rounds[WARM_UP:], strict=True))
+    cpu, wall = (1e3 * statistics.median(column) for column in zip(*rounds[warm_up:], strict=True))
     return cpu, wall, in_view
 
 

@@ -1,6 +1,7 @@
 """The device's copy of the draw items, patched by the rows that have changed. See `cull_items.glsl`."""
 
 from collections.abc import Callable, Hashable
+from functools import partial
 
 import numpy as np
 
@@ -43,7 +44,7 @@ def update_tables(encoder: Encoder, share: DeviceShare) -> dict[str, Buffer]:
     once = Encoder(encoder.context, encoder.pool, encoder.batch, {})
     try:
         return {
-            "Placements": _patched(once, table, "Placements", PLACEMENT_SIZE, table.moved, _placements),
+            "Placements": _patched(once, table, "Placements", PLACEMENT_SIZE, table.moved, partial(_placements, table)),
             "AllDetails": _patched(once, table, "AllDetails", DETAILS_SIZE, table.changed, _details),
             "Order": _constant(table, ("order", share.scenario), lambda: share.order.astype(np.uint32)),
             "Latecomers": _constant(table, ("latecomers", share.scenario), lambda: share.latecomers),
@@ -85,9 +86,12 @@ def _patched(
     return buffer
 
 
-def _placements(items: DrawItems, span: Span) -> F32:
+def _placements(table: DeviceItems, items: DrawItems, span: Span) -> F32:
     """A transform's constant last row makes room for the rest."""
-    records = items.transform[span].copy() if isinstance(span, slice) else items.transform.take(span, axis=0)
+    if isinstance(span, slice):
+        np.copyto(records := table.lend_matrices(span.stop - span.start), items.transform[span])
+    else:
+        records = items.transform.take(span, axis=0)
     if items.remainder is not None:
         records[:, 3, :3] = items.remainder[span]
     records[np.flatnonzero(items.mirrored[span]), 3, 3] = -1

@@ -32,6 +32,9 @@ from ..passes.views import VIEWS_PASS
 from ..storage.storage import Storage
 from ..world.drawables import Drawable, meshes, multimeshes, particles
 
+# From these counts on, the caller spends less time with it: see `benchmarks/device_culling.py`.
+WORTH_CULLING_ON_DEVICE = DeviceCulling(least_items=32_000, least_in_bin=128)
+
 
 class Method(NamedTuple):
     """What a renderer is made of."""
@@ -46,14 +49,12 @@ class Method(NamedTuple):
 def choose_device_culling(method: Method, options: RenderOptions, device: RenderingDevice) -> DeviceCulling | None:
     """A software driver's compute shaders take the caller's own cores, and are no quicker than NumPy."""
     capabilities, is_gpu = device.capabilities, device.adapter.type > AdapterType.CPU
-    able = capabilities.indirect_draws and capabilities.clip_distances and capabilities.max_storage_buffers >= 7
+    has_room = capabilities.max_storage_buffers >= 7  # for `cull_stream.comp`
+    able = has_room and capabilities.indirect_draws and capabilities.clip_distances
     if not (method.device_culling and able) or options.device_culling == "off":
         return None
     return DeviceCulling(1, 1) if options.device_culling == "on" else WORTH_CULLING_ON_DEVICE if is_gpu else None
 
-
-# From these counts on, the caller spends less time with it: see `benchmarks/device_culling.py`.
-WORTH_CULLING_ON_DEVICE = DeviceCulling(least_items=16384, least_in_bin=128)
 
 _PREPARE = (VIEWS_PASS, ENVIRONMENT_PASS, PHOTO, INDIRECT_LIGHT_PASS, INSTANCING, SPLAT_LAYER_PASS, GEOMETRY)
 _LIGHT = (SUN_SHADOWS_PASS, LAMP_SHADOWS_PASS, LIGHTS_PASS)

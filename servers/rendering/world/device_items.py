@@ -6,6 +6,7 @@ items, and is dropped when that is compacted.
 """
 
 import itertools
+import weakref
 from collections.abc import Hashable
 
 import numpy as np
@@ -113,6 +114,8 @@ class DeviceItems(Columns):
         self.moved, self.changed = Log(), Log()  # rows whose placements, and whose details, the buffers lack
         self.casters_version = next(_clock)  # changes whenever the shadow of a held item does
         self._stamp = 0  # the newest of those items'
+        self._held = 0  # how many there are
+        self._spare: tuple[F32, weakref.ref[F32]] | None = None  # and the part of it that was last lent
         self._shares: dict[int, DeviceShare] = {}
 
     def share(self, items: DrawItems, scenario: int, views: int) -> DeviceShare | None:
@@ -131,7 +134,7 @@ class DeviceItems(Columns):
     def hold(self, items: DrawItems, rows: Ints, share: DeviceShare) -> None:
         self.key[rows], self.scenario[rows] = (keys := _draw_keys(items, rows)), share.scenario
         share.counts += np.bincount(keys, minlength=len(share.counts))
-        self.casters_version = next(_clock)
+        self.casters_version, self._held = next(_clock), self._held + len(rows)
         self.note(items, rows)
 
     def note(self, items: DrawItems, span: Span, *, only_moved: bool = False) -> None:
@@ -147,19 +150,28 @@ class DeviceItems(Columns):
             counts, arrived = self._shares[scenario].counts, new.take(recounted[places])
             np.subtract.at(counts, old.take(recounted[places]), 1)
             np.add.at(counts, arrived[arrived != _NOT_HELD], 1)
-        self.key[span] = new
+        self.key[span], self._held = new, self._held - np.count_nonzero(new.take(recounted) == _NOT_HELD)
 
         casts, stamp = items.casts_on[span] != 0, items.stamp[span].max()
         if (stamp > self._stamp or len(recounted)) and (casts | self.casts[span]).any():
             self.casters_version = next(_clock)
         self.casts[span], self._stamp = casts, max(stamp, self._stamp)
 
-        if self.buffers:
+        if not self._held:
+            self.free_buffers()
+        elif self.buffers:
             self.moved.add(rows)
             if not only_moved:
                 self.changed.add(rows)
             elif items.scenarios.any_need & Needs.DEFORMATIONS:  # a pose changes the box too
                 self.changed.add(rows[items.bins.needs.take(new >> 1) & Needs.DEFORMATIONS != 0])
+
+    def lend_matrices(self, count: int) -> F32:
+        """An array for a command. Fresh pages cost three times the copy, so the last one's is used if that is gone."""
+        is_free = self._spare and self._spare[1]() is None and count <= len(self._spare[0]) <= 4 * count
+        whole = self._spare[0] if self._spare and is_free else np.empty((count, 4, 4), np.float32)
+        self._spare = whole, weakref.ref(lent := whole[:count])
+        return lent
 
     def free_buffer(self, name: Hashable) -> None:
         self.queue.free(self.buffers.pop(name, None))
@@ -168,7 +180,7 @@ class DeviceItems(Columns):
         """They are filled anew when they are next needed."""
         for name in list(self.buffers):
             self.free_buffer(name)
-        self.moved, self.changed, self.failures = Log(), Log(), self.queue.failures
+        self.moved, self.changed, self.failures, self._spare = Log(), Log(), self.queue.failures, None
 
 
 def _draw_keys(items: DrawItems, span: Span) -> Ints:

@@ -254,6 +254,30 @@ def test_a_bin_of_many_vertices_is_cut_into_draws_that_a_watchdog_allows():
         assert len(draws) == -(-12000 * draws[0].count // MAX_INDIRECT_VERTICES) > 1
 
 
+def test_a_patch_leaves_the_array_of_a_waiting_command_alone():
+    with forced_on() as stage:
+        quads = stage.server.instances_create(stage.quad_mesh(), stage.scenario, [np.eye(4)] * 9)
+        stage.draw()
+        for x in 1, 2, 3:
+            stage.server.instances_set_transforms(quads, [place((x, 0, 0))] * 9)
+            stage.draw()
+
+        sent = [write.data for write in uploads(stage.device.commands) if write.data.shape == (9, 4, 4)]
+        assert [data[0, 0, 3] for data in sent] == [0, 1, 2, 3]
+
+
+def test_the_tables_are_freed_with_the_last_instance():
+    with forced_on() as stage:
+        quad = stage.quad()
+        stage.draw()
+        before = stage.info.buffer_memory
+
+        stage.server.free_rid(quad)
+
+        assert not indirect_draws(stage.commands())
+        assert stage.info.buffer_memory <= before - 64 * (64 + 80)
+
+
 def test_after_a_failed_submission_the_tables_are_sent_again(monkeypatch):
     def refuse(_):
         raise DeviceError("It is out of memory.")
