@@ -1,6 +1,6 @@
 """Time the calling thread with NumPy's culling and with the device's, which is what `device_culling=auto` rests on.
 
-Small triangles fill a cube, and a camera with the default clip planes circles. Flags go to `Main.setup`.
+Small triangles fill a cube under a sun, and a camera with the default clip planes circles. Flags go to `Main.setup`.
 """
 
 import statistics
@@ -22,12 +22,14 @@ class Case(NamedTuple):
     distance: float = 0.7  # of the camera from the centre, in sides of the cube
     fov: float = 45
     meshes: int = 1
+    shadows: bool = False
 
 
 NARROW = {"distance": 0.01, "fov": 10}
 CASES = {
     **{f"{count:,} still": Case(count) for count in (4000, 8000, 16_000, 32_000, 1_000_000)},
     **{f"{count:,} moving": Case(count, count) for count in (16_000, 32_000, 64_000, 1_000_000)},
+    "32,000 moving, with shadows": Case(32_000, 32_000, shadows=True),
     "250,000, of which 1,000 move": Case(250_000, 1000),
     "250,000 still, a narrow view": Case(250_000, **NARROW),
     "250,000 moving, a narrow view": Case(250_000, 250_000, **NARROW),
@@ -46,6 +48,8 @@ def measure(main: vitrail.Main, case: Case) -> tuple[float, float, int]:
     transforms = np.tile(np.eye(4, dtype=np.float32), (case.count, 1, 1))
     transforms[:, :3, 3] = random.uniform(-side / 2, side / 2, (case.count, 3))
     instances = server.instances_create(np.resize(meshes, case.count), scenario, transforms)
+    sun = server.directional_light_create(shadow=case.shadows)
+    light = server.instance_create(sun, scenario)
     moving = slice(0, case.count, case.count // case.moving) if case.moving else slice(0)
 
     rounds, warm_up = [], 2 if case.moving == case.count else 5  # a still world is grouped into blocks at first
@@ -59,7 +63,7 @@ def measure(main: vitrail.Main, case: Case) -> tuple[float, float, int]:
         server.viewport_render(viewport, camera, size=SIZE)
         rounds.append((time.thread_time() - cpu, time.perf_counter() - wall))
     in_view = server.get_rendering_info().objects
-    server.free_rids([viewport, scenario, material, *meshes])
+    server.free_rids([viewport, scenario, material, light, sun, *meshes])
     server.free_rids(instances)
     cpu, wall = (1e3 * statistics.median(column) for column in zip(*rounds[warm_up:], strict=True))
     return cpu, wall, in_view
