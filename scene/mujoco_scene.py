@@ -28,11 +28,12 @@ from .worlds.world_nodes import WorldNodes
 from .worlds.worlds import MAX_WORLDS, Worlds
 
 if TYPE_CHECKING:
+    from ..servers.rendering.world.snapshots import Snapshot
     from .application.layers import Application
 
 logger = logging.getLogger("vitrail")
 
-_RENDER_KEYWORDS = list(inspect.signature(Scene.render).parameters)[2:]
+_RENDER_KEYWORDS = [name for name in inspect.signature(Scene.render).parameters if name != "up"][2:]
 
 
 class MujocoScene:
@@ -147,6 +148,11 @@ class MujocoScene:
             cameras.poses if isinstance(cameras, CameraPoses) else [each.transform for each in cameras]
         )
         return worlds.render(cameras, size=size, outputs=outputs, **options)
+
+    @guarded
+    def snapshot(self, camera: Camera | Node | str | int | Sequence[Camera] | None = None) -> "Snapshot":
+        """As `Scene.snapshot`, for `render(flow_to=...)`. The camera is given as to `render`."""
+        return (self.worlds or self.scene).snapshot(None if camera is None else self._camera(camera))
 
     @guarded
     def _build(self, flat: FlatModel) -> None:

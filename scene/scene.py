@@ -405,16 +405,16 @@ class Scene(FilePlacing):
     # Drawing
 
     @guarded
-    def frame_camera(self, aspect: float = 4 / 3) -> Camera:
+    def frame_camera(self, aspect: float = 4 / 3, *, up: Up | None = None) -> Camera:
         """The camera that `render` uses when given none."""
-        bounds = self.bounds
+        bounds, up = self.bounds, self.up if up is None else as_up(up)
         if bounds is None:
             bounds = self._server.scenario_get_aabb(self.scenario)  # there may be instances that are no nodes
         if bounds is None:
-            return Camera.framing(np.zeros((2, 3)), aspect, up=self.up)
+            return Camera.framing(np.zeros((2, 3)), aspect, up=up)
         aspect = as_number(aspect, "aspect", (1e-9, 1e9))
         with blamed_on_file(f"Cannot frame '{self._name}'"):
-            return Camera.framing(bounds, aspect, up=self.up)
+            return Camera.framing(bounds, aspect, up=up)
 
     @guarded
     def set_environment(
@@ -460,12 +460,14 @@ class Scene(FilePlacing):
         environment_strength: float | _Default = AS_SET,
         out: Mapping[str, Array] | None = None,
         flow_to: "Snapshot | None" = None,
+        up: Up | None = None,
     ) -> Frame:
         """Draw the scene and read the outputs back. Without a camera, it is framed; with N, the arrays lead with N.
 
         A camera may be a node with one, or its name. `size` is by default that of a camera from intrinsics, or
         else (640, 480). `out` holds arrays to fill. `flow` leads to the snapshot `flow_to`. The keywords of
         `set_environment` count for this picture alone. Those left out are as that call set them, or else its defaults.
+        `up` turns this picture's sky and default camera as if it were the scene's.
 
         With `samples`, light is traced along so many paths through each pixel, and a `seed` gives one picture.
         `progress` is a function that takes the share that is done. True shows that on standard error, after a while.
@@ -475,10 +477,11 @@ class Scene(FilePlacing):
         if camera is None:
             if self.bounds is None and self._server.scenario_get_aabb(scenario) is None:
                 logger.warning("'%s' has no visible mesh, so its picture shows only the background.", self._name)
-            camera = self.frame_camera(width / height)
+            camera = self.frame_camera(width / height, up=up)
         given = environment, background, tonemap, exposure, shadows, environment_rotation, environment_strength
         keywords = zip(EnvironmentSettings._fields, given, strict=True)
-        with self._environment.overridden({name: value for name, value in keywords if value is not AS_SET}):
+        look = {name: value for name, value in keywords if value is not AS_SET}
+        with self._environment.turned(up), self._environment.overridden(look):
             sampling = Sampling(samples, seed, denoise, progress)
             return self._viewport.draw(scenario, camera, (width, height), msaa, outputs, out, flow_to, sampling)
 

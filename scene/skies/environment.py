@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from ...core.errors import UsageError
 from ...core.rid import RID
+from ...core.up import Up
 from ...servers.rendering.server import RenderingServer, companion
 from ..rids import free_living
 from .backgrounds import Background, as_background
@@ -63,6 +64,19 @@ class SceneEnvironment:
             else:
                 self._send(lasting := self._living(self.lasting))
                 self.applied = lasting
+
+    @contextmanager
+    def turned(self, up: Up | None) -> Iterator[None]:
+        """With another up meanwhile, if one is given."""
+        if up is None:
+            yield
+            return
+        before = self._server.environment_get(self.rid).up
+        self._server.environment_set_up(self.rid, up)
+        try:
+            yield
+        finally:
+            self._server.environment_set_up(self.rid, before)
 
     def free(self) -> None:
         self._skies.in_use.pop(self, None)

@@ -194,6 +194,19 @@ def test_update_follows_the_models_sizes_and_colours_and_keeps_the_programs_tint
         assert sim.worlds[sim.geoms].visible.tolist() == [[True, True, False]] * 2
 
 
+@pytest.mark.parametrize("worlds", [None, 2])
+def test_flow_between_two_updates(one_main, worlds):
+    world = '<body mocap="true"> <geom type="box" size="1 1 1"/> </body> <camera name="top" pos="0 0 3" fovy="90"/>'
+    data = stepped(model := compiled(world))
+    with MujocoScene(one_main, model, worlds=worlds) as sim:
+        before = sim.snapshot("top")
+        data.mocap_pos[0, 0] = 0.5
+        mujoco.mj_forward(model, data)
+        sim.update(data)
+        flow = sim.render("top", size=(8, 8), outputs=("flow",), flow_to=before).flow
+    assert_allclose(flow[..., 4, 4, :] - (-1, 0), 0, atol=1e-4)  # half a metre at 2 m, with a focal length of 4
+
+
 def test_mistakes(one_main):
     model = mujoco.MjModel.from_xml_string(ZOO)
     with MujocoScene(one_main, model, worlds=2) as sim:

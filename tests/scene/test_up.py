@@ -47,6 +47,18 @@ def test_sky_sun_fog_shapes_and_default_camera_all_turn(main, sky):
         assert np.mean(abs(turned.normal - usual.normal @ turn.T) > 0.01) < 0.003
 
 
+def test_one_render_can_have_another_up(one_main):
+    def draw(scene, **options):
+        return scene.render(size=(16, 12), background="environment", msaa=1, **options).color
+
+    with one_main.create_scene() as usual, one_main.create_scene(up="z") as turned:
+        for scene in (usual, turned):
+            scene.add_mesh(np.eye(3), double_sided=True)
+        before = draw(usual)
+        np.testing.assert_array_equal(draw(usual, up="z"), draw(turned))
+        np.testing.assert_array_equal(draw(usual), before)
+
+
 @each_up
 def test_the_zenith_of_a_panorama_is_up(one_main, up):
     panorama = np.zeros((16, 32, 3), np.float32)
