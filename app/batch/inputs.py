@@ -18,7 +18,7 @@ from . import receipt
 # What comes with models, or from a batch, and is nobody's model.
 _COMPANIONS = {
     *(".mtl", ".bin", ".png", ".jpg", ".jpeg", ".webp", ".tga", ".bmp", ".gif", ".tif", ".tiff", ".dds", ".ktx2"),
-    *(".hdr", ".exr", ".npy", ".json", ".html", ".txt", ".md", ""),
+    *(".hdr", ".exr", ".npy", ".json", ".html", ".xml", ".txt", ".md", ""),
 }
 _SCENE_TAGS = b"<worldbody", b"<include"
 _SNIFFED_BYTES = 1 << 22

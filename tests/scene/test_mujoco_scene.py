@@ -55,9 +55,9 @@ def color_at(sim, point, normal):
 
 
 @pytest.mark.parametrize("camera", ["eye", "calibrated", "flat", None])
-def test_ids_and_depth_are_those_of_mujocos_rays(main, camera):
+def test_ids_and_depth_are_those_of_mujocos_rays(one_main, camera):
     data = stepped(model := mujoco.MjModel.from_xml_string(ZOO), spin=1)
-    with MujocoScene(main, model, segments=96) as sim:
+    with MujocoScene(one_main, model, segments=96) as sim:
         sim.update(data)
         frame = sim.render(camera, size=(80, 60), outputs=("depth", "id"))
     ids, depths = cast(model, data, frame.camera, (80, 60))

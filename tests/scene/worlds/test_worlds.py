@@ -124,6 +124,18 @@ def test_animations_by_world(one_main, tmp_path):
             assert_allclose(transforms, scene.nodes.world_transforms, atol=1e-6)
 
 
+def test_skins_by_world(one_main, shared):
+    with one_main.load_scene(next(shared.rglob("Fox.glb"))) as scene:
+        worlds, options = scene.replicate(8), {"size": (32, 32), "outputs": ("depth",)}
+        (players := worlds[scene.nodes[0]].animation).play("Run")
+        players.time = times = np.linspace(0, 0.7, 8)
+        depths = worlds.render(camera := scene.frame_camera(), **options).depth
+        for index in (2, 5):
+            scene.seek(times[index], "Run")
+            assert np.mean(abs(depths[index] - scene.render(camera, **options).depth) > 0.1) < 0.005
+        assert np.mean(abs(depths[2] - depths[5]) > 0.1) > 0.02
+
+
 def test_mistakes_change_nothing(one_main):
     with yard(one_main) as scene:
         worlds = scene.replicate(2)
