@@ -26,7 +26,7 @@ XML = """<mujoco>
   </worldbody>
   <actuator> <velocity joint="pan" kv="5"/> </actuator>
 </mujoco>"""
-WORLDS, SIDE = 16, 96
+WORLDS, SIDE = 16, 64
 
 model, random = mujoco.MjModel.from_xml_string(XML), np.random.default_rng(0)
 datas = [mujoco.MjData(model) for _ in range(WORLDS)]
@@ -36,9 +36,9 @@ for data in datas:
 with vitrail.Main.setup(["--headless"]) as main, vitrail.MujocoScene(main, model, worlds=WORLDS) as sim:
     sim.worlds["ball"].tints = random.random((WORLDS, 3)) ** 2
     sim.worlds["floor"].tints = random.uniform(0.4, 1, (WORLDS, 3))
-    for _ in range(12):
+    for _ in range(8):
         for data in datas:
-            mujoco.mj_step(model, data, nstep=8)
+            mujoco.mj_step(model, data, nstep=12)
         sim.update(datas)
         frames = sim.render("eye", size=(SIDE, SIDE), outputs=("color", "depth", "id"))
 
