@@ -14,6 +14,11 @@ class Ranges:
     def unused(self) -> bool:
         return self._gaps == [(0, self.size)]
 
+    @property
+    def end(self) -> int:
+        """Of the last range that is taken."""
+        return self._gaps[-1][0] if self._gaps and self._gaps[-1][1] == self.size else self.size
+
     def take(self, size: int, alignment: int = 1) -> int | None:
         """The offset of a new range, or None if no gap holds it."""
         for index, (start, end) in enumerate(self._gaps):

@@ -1,6 +1,7 @@
 """A scene: nodes in a scenario of their own, which can be posed, added to and drawn."""
 
 import logging
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum
 from pathlib import Path, PurePath
@@ -28,6 +29,7 @@ from ..core.guard import guard_of, guarded
 from ..core.rid import RID
 from ..core.up import Up, as_up
 from ..servers.rendering.server import RenderingServer, companion
+from ..servers.rendering.storage.instances import ALL_LAYERS
 from ..servers.rendering.storage.particles import MAX_SECONDS
 from ..servers.rendering.storage.procedural_sky import ProceduralSky
 from .files import PathLike
@@ -54,6 +56,7 @@ from .skies.panorama import forget_panoramas
 
 if TYPE_CHECKING:
     from ..core.labels import Labels
+    from ..core.rays import RayHits
     from ..servers.rendering.world.snapshots import Snapshot
     from .worlds.worlds import Worlds
 
@@ -525,6 +528,26 @@ class Scene(FilePlacing):
             return self._viewport.draw(scenario, narrow, (1, 1), 1, OUTPUTS, None)
 
         return pick(self._server, self.nodes, draw, camera, pixel, size)
+
+    @guarded
+    def cast_rays(
+        self,
+        origins: ArrayLike,
+        directions: ArrayLike,
+        *,
+        min_distance: ArrayLike = 0.0,
+        max_distance: ArrayLike = math.inf,
+        layers: int = ALL_LAYERS,
+        back_faces: bool = True,
+    ) -> "RayHits":
+        """The first triangle that each ray meets. Origins and directions are (..., 3), and all arrays broadcast.
+
+        Distances are in the world's units. With `back_faces=False`, rays pass the faces that are not drawn.
+        """
+        limits = {"min_distance": min_distance, "max_distance": max_distance}
+        return self._server.scenario_cast_rays(
+            self.scenario, origins, directions, **limits, layers=layers, back_faces=back_faces
+        )
 
     @guarded
     def _light_for_window(self, look: dict[str, Any]) -> None:

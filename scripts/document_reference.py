@@ -31,7 +31,7 @@ _SPECIAL = ("__init__", "__call__", "__enter__", "__getitem__", "__iter__", "__l
 _MADE_BY_VITRAIL = (
     "AnimationPlayer AnimationPlayerArray Asset AssetLoader LoadRequest Main Node NodeArray "
     "FrameTime GameView Input Joints LayerStack PassContext PendingFrame Profiler RenderingServer Scene SceneView "
-    "Labels Photos Snapshot WorldJoints WorldNodes Worlds"
+    "Labels Photos RayHits Snapshot WorldJoints WorldNodes Worlds"
 )
 _OPAQUE = "CanvasServer Pushed RenderingContext RenderingDevice Sampled Setting Texture"
 _FOR_VITRAILS_OWN_USE = {

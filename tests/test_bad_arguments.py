@@ -39,7 +39,7 @@ mujoco.mj_forward(MUJOCO_MODEL, MUJOCO_DATA := mujoco.MjData(MUJOCO_MODEL))
 # Vitrail makes these, and users only get them.
 NOT_CONSTRUCTED = """AnimationPlayer AnimationPlayerArray FrameTime Joints
 Asset AssetLoader Attempt BatchReport CanvasInfo DisplayServer Main Node NodeArray PassContext
-PendingFrame Photos RenderingInfo RenderingServer Labels Scene Snapshot Startup TextMetrics Timing
+PendingFrame Photos RayHits RenderingInfo RenderingServer Labels Scene Snapshot Startup TextMetrics Timing
 WorldJoints WorldNodes Worlds""".split()  # noqa: SIM905
 # Users override these, or Vitrail calls them with what it made.
 NOT_CALLED = """AssetFormat BitmapDisplayServer DisplayWindow Layer Screen ViewportPass DebugDisplay.draw Grid.draw
@@ -70,6 +70,7 @@ GOOD = {
     "Joints.positions": {},
     "WorldJoints.positions": {},
     "lights_get_param.parameter": "range",
+    **dict.fromkeys(("origins", "directions"), (0, 0, -1)),
     **dict.fromkeys(("center", "delta", "end", "point", "position", "size", "start", "pixel", "pixels"), (4, 4)),
     **dict.fromkeys(("centers", "ends", "points", "starts"), POINTS),
     **dict.fromkeys(("color", "background", "colors"), (1, 0, 0)),
@@ -371,7 +372,7 @@ def subjects(tmp_path, monkeypatch):
         vitrail.DisplayServer.unregister_create_function("a")
 
 
-RECORDS = "Attempt BatchReport CanvasInfo Hit PendingFrame RenderingInfo Startup TextMetrics Timing".split()  # noqa: SIM905
+RECORDS = "Attempt BatchReport CanvasInfo Hit PendingFrame RayHits RenderingInfo Startup TextMetrics Timing".split()  # noqa: SIM905
 
 
 @pytest.mark.parametrize("name", [name for name in vitrail.__all__ if is_swept(name) and name not in RECORDS])

@@ -14,7 +14,8 @@ EXAMPLES = sorted(ROOT.glob("examples/*.py"))
 SCRIPTS = [example for example in EXAMPLES if "\ndef setup(" in example.read_text(encoding="utf-8")]
 TERMINAL = ROOT / "examples" / "terminal_display.py"
 BOP = ROOT / "examples" / "bop_dataset.py"  # which has tests of its own
-PROGRAMS = [example for example in EXAMPLES if example not in (*SCRIPTS, TERMINAL)]
+LIDAR = ROOT / "examples" / "lidar.py"
+PROGRAMS = [example for example in EXAMPLES if example not in (*SCRIPTS, TERMINAL, LIDAR)]
 
 
 @pytest.fixture(autouse=True)
@@ -60,3 +61,12 @@ def test_the_layers_example_animates_and_can_be_repeated():
     third = picture_of(script)
     np.testing.assert_array_equal(picture_of(script), third)
     assert (picture_of(script, "--quit-after", "4") != third).mean() > 0.1
+
+
+def test_the_lidar_sees_the_road_all_round():
+    run(sys.executable, LIDAR)
+    x, y, z, intensity = np.loadtxt("lidar.ply", skiprows=8)[-1024:].T  # its lowest beam: 25 degrees down from 1.8 m
+    on_road = abs(intensity - np.sin(np.radians(25))) < 1e-3
+    assert on_road.mean() > 0.7
+    assert abs(z[on_road]).max() < 0.03
+    assert np.median(np.hypot(x - np.linspace(0, 1, 1024), y)) == pytest.approx(1.8 / np.tan(np.radians(25)), abs=0.01)

@@ -55,6 +55,7 @@ from .core.labels import Labels as Labels
 from .core.polled_input import Input as Input
 from .core.profiler import Profiler as Profiler
 from .core.profiler import Timing as Timing
+from .core.rays import RayHits as RayHits
 from .core.rid import RID as RID
 from .core.rid import Kind as Kind
 from .core.settings import ProjectSettings as ProjectSettings

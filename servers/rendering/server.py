@@ -24,6 +24,7 @@ from .api.materials import MaterialCalls
 from .api.meshes import MeshCalls
 from .api.particles import ParticleCalls
 from .api.quality import QualityCalls
+from .api.rays import RayCalls
 from .api.shaders import ShaderCalls
 from .api.viewports import Windows
 from .device.interface import RenderingDevice
@@ -65,6 +66,7 @@ class RenderingServer(
     InspectionCalls,
     LabelCalls,
     QualityCalls,
+    RayCalls,
 ):
     """Holds everything that can be drawn, behind RIDs, and draws it. A `Main` makes one.
 

@@ -15,6 +15,7 @@ class TexelTable:
     def __init__(self, queue: CommandQueue, label: str, format: Format, contents: str) -> None:
         self._queue, self._label, self._format, self._contents = queue, label, format, contents
         self._ranges = Ranges(0)
+        self.taken = 0  # texels
         self._width = table_width(queue.capabilities)
         self._texture: Texture | None = None
         self._stale = np.zeros(0, np.bool_)  # by row
@@ -24,11 +25,13 @@ class TexelTable:
         if not count:
             return 0
         while (start := self._ranges.take(count)) is None:
-            needed = table_size(self._ranges.size + count, self._queue.capabilities, self._contents)[1]
-            rows = min(max(needed, 2 * len(self._stale)), self._queue.capabilities.max_texture_size)
-            self._ranges.grow(rows * self._width)
-            self.texels = np.pad(self.texels, ((0, self._ranges.size - len(self.texels)), (0, 0)))
-            self._stale = np.ones(rows, np.bool_)
+            needed = table_size(self._ranges.end + count, self._queue.capabilities, self._contents)[1]
+            rows = min(needed + needed // 4, self._queue.capabilities.max_texture_size)
+            grown = np.zeros((rows * self._width, 4), self.texels.dtype)
+            grown[: len(self.texels)] = self.texels
+            self.texels, self._stale = grown, np.arange(rows) < needed
+            self._ranges.grow(len(grown))
+        self.taken += count
         return start
 
     def give_back(self, starts: Ints, counts: Ints) -> None:
@@ -39,6 +42,7 @@ class TexelTable:
         apart = starts[1:] != ends[:-1]  # neighbours go back as one
         for start, end in zip(starts[np.r_[True, apart]].tolist(), ends[np.r_[apart, True]].tolist(), strict=True):
             self._ranges.give_back(start, end - start)
+            self.taken -= end - start
 
     def write(self, places: Ints, texels: Array) -> None:
         self.texels[places] = texels
@@ -66,6 +70,6 @@ class TexelTable:
 
     def clear(self) -> None:
         """Give up all ranges, and the memory."""
-        self._queue.free(self._texture)
-        self._ranges, self._texture = Ranges(0), None
+        texture, self._texture, self._ranges, self.taken = self._texture, None, Ranges(0), 0
         self._stale, self.texels = self._stale[:0].copy(), self.texels[:0].copy()
+        self._queue.free(texture)

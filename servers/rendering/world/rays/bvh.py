@@ -1,112 +1,104 @@
-"""Building bounding volume hierarchies, many at once, by locally ordered clustering (Meister and Bittner, 2018).
+"""Bounding volume hierarchies as `rays/hierarchy.glsl` walks them: four wide, with boxes of bytes (Ylitie and others,
+2017). A fetch is the dearest thing in a step, so a node and a leaf are both records of three texels.
 
-Boxes are sorted along a Morton curve. In each round, each finds the nearby one with which it makes the smallest box,
-and those that choose each other merge. Python runs for each round, of which a million boxes take about forty.
+    node    corner x, y, z          cell size in x and y, 16 bits each
+            lowest cells x, y, z    its first child's record << 3 | how many it has
+            highest cells x, y, z   cell size in z
+
+A word of cells has a byte for each child. A tree's records count from its root, and a node's children are consecutive.
+A leaf has LEAF in place of the children, and the rest of it is its user's.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from .....core.arrays import F32, U32, Bools, Ints
-from ..indexing import expand, starts_of
+from .....core.arrays import F32, U32, Ints
+from ..indexing import starts_of
+from .clustering import BinaryTrees, cluster, half_areas
 
-MAX_DEPTH = 31  # of a tree; the stack in `rays/traversal.glsl` has room for two
-NODE_TEXELS = 4
-LEAF = 1 << 31  # marks a link that leads to no node
+RECORD_TEXELS = 3
+LEAF = 1 << 31
+MAX_BOXES = 1 << 24  # of a tree; the stack has 25 bits for a record
 
-_SEARCH_RADIUS = 4
-_MORTON_BITS = 14  # for each axis, which leaves 22 for the tree's number
-_SLACK = np.float32(1e-6)  # of a box's coordinates; it covers the rounding of a ray's
+_SLACK = np.float32(1e-6)  # of a box's coordinates, and...
+_CELL_SLACK = np.float32(0.01)  # ...of a cell: they cover the rounding of a ray's
+_NODES_AT_ONCE = 1 << 14
 
 
 class Forest(NamedTuple):
-    """Binary trees with one box in each leaf, so one of N boxes has N - 1 nodes. Those of each tree are together."""
+    """Trees with one box in each leaf."""
 
-    boxes: F32  # (nodes, 2, 2, 3): the lowest and highest corner of both children
-    links: Ints  # (nodes, 2): the children's numbers within the tree; ~n for its nth box
-    roots: Ints  # likewise, for each tree
+    records: U32  # (N, 3, 4): those of each tree in turn, with the leaves left blank
+    lengths: Ints  # how many each tree has
+    leaves: Ints  # each box's place among all of them
     bounds: F32  # (trees, 2, 3)
+
+
+class _Nodes(NamedTuple):
+    tree: Ints
+    record: Ints
+    children: Ints  # (4, N) boxes of the binary trees, or -1
+    first_child: Ints  # its record
 
 
 def build(lows: F32, highs: F32, counts: Ints) -> Forest:
     """Trees over consecutive runs of (3, N) corners. No run is empty."""
-    tree, nth = expand(counts)
-    slack = _SLACK * np.maximum(abs(lows), abs(highs)).max(axis=0)
-    order = _morton_order(lows + highs, tree, counts)
-    # With the highest corner negated, a union is one `minimum`.
-    boxes = np.concatenate((lows - slack, -highs - slack)).take(order, axis=1)
-    links, heights = ~nth.take(order), np.zeros(len(order), np.int8)
-    first_node, made, left = starts_of(counts - 1), np.zeros_like(counts), counts.copy()
-    node_boxes, node_links = np.empty((len(order) - len(counts), 2, 6), np.float32), np.empty((len(order), 2), np.int64)
-
-    while len(tree) > len(counts):
-        first, second = _mutual_nearest(boxes, tree)
-        # Chains, such as boxes that each double the last, would make a tree too deep and a round too slow.
-        if heights.max() + 1 + int(left.max() - 1).bit_length() > MAX_DEPTH or 32 * len(first) < left.sum() - len(left):
-            first, second = _neighbors(tree, left)
-        owner = tree.take(first)
-        merges = np.bincount(owner, minlength=len(counts))
-        numbers = np.arange(len(first)) + (made - starts_of(merges)).take(owner)
-        nodes, pair = numbers + first_node.take(owner), (boxes.take(first, axis=1), boxes.take(second, axis=1))
-        node_boxes[nodes] = np.stack((pair[0].T, pair[1].T), axis=1)
-        node_links[nodes] = np.stack((links.take(first), links.take(second)), axis=1)
-
-        boxes[:, first], links[first] = np.minimum(*pair), numbers
-        heights[first] = np.maximum(heights.take(first), heights.take(second)) + 1
-        kept = np.delete(np.arange(len(tree)), second)
-        boxes, links, heights, tree = boxes.take(kept, axis=1), links.take(kept), heights.take(kept), tree.take(kept)
-        made, left = made + merges, left - merges
-
-    node_boxes[..., 3:] *= -1
-    bounds = np.stack((boxes[:3].T, -boxes[3:].T), axis=1)
-    return Forest(node_boxes.reshape(-1, 2, 2, 3), node_links[: len(node_boxes)], links, bounds)
+    count, slack = lows.shape[1], _SLACK * np.maximum(abs(lows), abs(highs)).max(axis=0)
+    binary = cluster(np.concatenate((lows - slack, -highs - slack)), counts)
+    lengths = np.ones_like(counts)
+    levels = list(_widened(binary, count, lengths))
+    starts, records = starts_of(lengths), np.zeros((lengths.sum(), RECORD_TEXELS, 4), np.uint32)
+    places = np.empty(binary.boxes.shape[1] + 1, np.int64)  # -1 finds the spare one
+    places[binary.roots] = starts
+    for level in levels:
+        for first in range(0, len(level.tree), _NODES_AT_ONCE):
+            nodes = _Nodes._make(column[..., first : first + _NODES_AT_ONCE] for column in level)
+            roots = starts.take(nodes.tree)
+            records[roots + nodes.record] = _packed(binary.boxes, nodes).transpose(2, 0, 1)
+            places[nodes.children] = roots + nodes.first_child + np.arange(4)[:, None]
+    bounds = binary.boxes[:, binary.roots].T.reshape(-1, 2, 3) * np.array([[1], [-1]], np.float32)
+    return Forest(records, lengths, places[:count].copy(), bounds)
 
 
-def addresses(links: Ints, nodes: Ints | int, leaves: Ints | int, leaf_texels: int) -> Ints:
-    """Links as shaders follow them, for trees whose nodes and leaves start at these texels."""
-    return np.where(links < 0, leaves + leaf_texels * ~links | LEAF, nodes + NODE_TEXELS * links)
+def _widened(binary: BinaryTrees, leaves: int, lengths: Ints) -> Iterator[_Nodes]:
+    """Level by level. A node twice gives up its largest child for that one's two. `lengths` counts the records."""
+    areas = np.append(np.fmax(half_areas(binary.boxes), 0), np.float32(-1))
+    areas[:leaves] = -1
+    tree = np.flatnonzero(binary.roots >= leaves)
+    boxes, record = binary.roots.take(tree), np.zeros_like(tree)
+    while len(tree):
+        children = np.full((4, len(tree)), -1, np.int32)
+        children[:2] = binary.children.take(boxes, axis=1)
+        for free in 2, 3:
+            sizes = areas.take(children[:free])
+            opening = np.flatnonzero(sizes.max(axis=0) >= 0)
+            largest = sizes.take(opening, axis=1).argmax(axis=0)
+            children[largest, opening], children[free, opening] = binary.children[:, children[largest, opening]]
+        counts = (children >= 0).sum(axis=0)
+        added = np.bincount(tree, counts, len(lengths)).astype(np.int64)
+        first_child = starts_of(counts) + (lengths - starts_of(added)).take(tree)
+        lengths += added
+        yield _Nodes(tree, record, children, first_child)
+        parent, slot = np.divmod(np.flatnonzero(np.transpose(children >= leaves)), 4)
+        tree, boxes, record = tree.take(parent), children[slot, parent], first_child.take(parent) + slot
 
 
-def pack_nodes(boxes: F32, links: Ints, texels: U32) -> None:
-    """Fill (..., 2, 2, 4) texels. A child's lowest corner has its link beside it."""
-    texels[..., :3], texels[..., 0, 3] = boxes.view(np.uint32), links
+def _packed(boxes: F32, nodes: _Nodes) -> U32:
+    """(3, 4, N) words."""
+    present = nodes.children >= 0
+    lows, negated = np.split(boxes.take(np.where(present, nodes.children, nodes.children[0]), axis=1), 2)
+    corner = lows.min(axis=1)
+    sides = np.maximum((-negated.min(axis=1) - corner) / np.float32(254), np.float32(1e-30))
+    sides = sides.view(np.uint32) + 0xFFFF & 0xFFFF0000  # rounded up to 16 bits
+    origin, cell = corner[:, None], sides.view(np.float32)[:, None]
+    cells = np.floor((lows - origin) / cell - _CELL_SLACK), np.ceil((-negated - origin) / cell + _CELL_SLACK)
 
-
-def _morton_order(centers: F32, tree: Ints, counts: Ints) -> Ints:
-    starts = starts_of(counts)
-    low, high = np.minimum.reduceat(centers, starts, axis=1), np.maximum.reduceat(centers, starts, axis=1)
-    sides = np.maximum((high - low).max(axis=0), 1e-30)
-    cells = ((centers - low.repeat(counts, axis=1)) / sides.repeat(counts) * ((1 << _MORTON_BITS) - 1)).astype(np.int64)
-    steps = np.arange(1 << _MORTON_BITS, dtype=np.uint64)
-    spread = sum((steps >> np.uint64(bit) & np.uint64(1)) << np.uint64(3 * bit) for bit in range(_MORTON_BITS))
-    keys = tree.astype(np.uint64) << np.uint64(3 * _MORTON_BITS)
-    for axis, column in enumerate(cells):
-        keys |= np.take(spread, column, mode="clip") << np.uint64(axis)
-    return keys.argsort(kind="stable")
-
-
-def _mutual_nearest(boxes: F32, tree: Ints) -> tuple[Ints, Ints]:
-    count = len(tree)
-    least, step = np.full(count, np.inf, np.float32), np.zeros(count, np.int8)
-    for apart in range(1, min(_SEARCH_RADIUS, count - 1) + 1):
-        union = np.minimum(boxes[:, :-apart], boxes[:, apart:])
-        x, y, z = union[:3] + union[3:]
-        area = x * y + z * (x + y)
-        if apart == 1:  # in a regular grid, where all tie, pairs still choose each other
-            area[1::2] *= np.float32(1.0001)
-        area[tree[:-apart] != tree[apart:]] = np.inf
-        for side, towards in (slice(None, -apart), apart), (slice(apart, None), -apart):
-            better: Bools = area < least[side]
-            step[side] += better * (np.int8(towards) - step[side])
-            np.minimum(least[side], area, out=least[side])
-    first = np.flatnonzero(step > 0)
-    second = first + step.take(first)
-    mutual = step.take(second) == -step.take(first)
-    return first[mutual], second[mutual]
-
-
-def _neighbors(tree: Ints, counts: Ints) -> tuple[Ints, Ints]:
-    nth = np.arange(len(tree)) - starts_of(counts).take(tree)
-    second = np.flatnonzero(nth & 1)
-    return second - 1, second
+    words = np.empty((RECORD_TEXELS, 4, len(nodes.tree)), np.uint32)
+    words[0, :3] = corner.view(np.uint32)
+    for texel, each in zip(words[1:], cells, strict=True):
+        a, b, c, d = each.clip(0, 255).astype(np.uint32).swapaxes(0, 1)
+        texel[:3] = a | b << 8 | c << 16 | d << 24
+    words[:, 3] = sides[0] | sides[1] >> 16, nodes.first_child << 3 | present.sum(axis=0), sides[2]
+    return words

@@ -12,10 +12,11 @@ from ..items import DrawItems
 from . import bvh
 from .materials import CULLS_BACK, CULLS_FRONT, MATERIAL_TEXELS
 
-ITEM_TEXELS = 10
+ITEM_TEXELS = 8
 NO_ROOT = 0xFFFFFFFF
 
-_FLATTEST = 1e-5  # of a transform's scales, against its largest. One that flattens a mesh altogether has no inverse
+_LAYER_BITS = 20
+_FLATTEST = 1e-6  # of a transform's scales, against its largest. One that flattens a mesh altogether has no inverse
 
 
 class Placed(NamedTuple):
@@ -69,35 +70,39 @@ def build_scene(
     power *= np.where(flags & (CULLS_BACK | CULLS_FRONT), 1, 2)
     emitters = np.flatnonzero(power > 0)
 
-    lengths = bvh.NODE_TEXELS * max(count - 1, 0), ITEM_TEXELS * count, materials.records.size // 4, len(emitters)
+    forest = bvh.build(*_world_boxes(models, placed.bounds), np.array([count])) if count else None
+    tree_texels = forest.records.size // 4 if forest else 0
+    lengths = tree_texels, ITEM_TEXELS * count, materials.records.size // 4, len(emitters)
     start = table.take(length := sum(lengths))
     ends = np.cumsum(lengths)
     first_item, first_material, first_emitter = (start + ends[:3]).tolist()
-    nodes, records, material_records, emitter_records = np.split(table.edit(start, length), ends[:3])
+    tree, records, material_records, emitter_records = np.split(table.edit(start, length), ends[:3])
     material_records[...] = materials.records.reshape(-1, 4)
 
     shares = (power[emitters].cumsum() / power[emitters].sum()).astype(np.float32)
     emitter_records[:, 0], emitter_records[:, 3] = first_item + ITEM_TEXELS * emitters, shares.view(np.uint32)
 
     records = records.reshape(count, ITEM_TEXELS, 4)
-    floats, inverses = records.view(np.float32), np.linalg.inv(models[..., :3])
-    floats[:, :3, :3], floats[:, :3, 3:], floats[:, 4:7] = inverses, -inverses @ models[..., 3:], models
-    records[:, 3] = np.transpose((placed.root, flags, items.seen_on[placed.item], items.casts_on[placed.item]))
+    floats, ids = records.view(np.float32), items.instances.ids(items.instance[placed.item])
+    seen_on, casts_on = items.seen_on[placed.item], items.casts_on[placed.item]
+    floats[:, 0, :3], records[:, 0, 3] = models[..., 3], placed.root
+    records[:, 1], floats[:, 2:5] = np.transpose((ids, flags, seen_on, casts_on)), models
     triangles = items.bins.triangles[materials.bin[placed.material]]
     places, material = materials.attribute_places[placed.material], first_material + MATERIAL_TEXELS * placed.material
-    records[:, 7] = np.transpose((placed.first_triangle, triangles, places, material))
+    records[:, 5] = np.transpose((placed.first_triangle, triangles, places, material))
     factors = items.storage.materials.factors[rows_of(items.material[placed.item])]
-    floats[:, 8] = factors[:, :4] * (1 if items.tint is None else items.tint[placed.item])
-    floats[:, 9, :2], floats[:, 9, 2], records[:, 9, 3] = factors[:, 4:6], 0, placed.material
-    floats[emitters, 9, 2] = np.diff(shares, prepend=0)
+    floats[:, 6] = factors[:, :4] * (1 if items.tint is None else items.tint[placed.item])
+    floats[:, 7, :2], floats[:, 7, 2], records[:, 7, 3] = factors[:, 4:6], 0, placed.material
+    floats[emitters, 7, 2] = np.diff(shares, prepend=0)
 
-    root = NO_ROOT
-    if count:
-        forest = bvh.build(*_world_boxes(models, placed.bounds), np.array([count]))
-        links = bvh.addresses(forest.links, start, first_item, ITEM_TEXELS)
-        bvh.pack_nodes(forest.boxes, links, nodes.reshape(-1, 2, 2, 4))
-        root = bvh.addresses(forest.roots, start, first_item, ITEM_TEXELS).item()
-    ids = items.instances.ids(items.instance[placed.item])
+    if forest:
+        leaves = np.empty((count, bvh.RECORD_TEXELS, 4), np.uint32)
+        leaves.view(np.float32)[..., :3] = np.linalg.inv(models[..., :3])
+        addresses = first_item + ITEM_TEXELS * np.arange(count)
+        leaves[..., 3] = np.transpose((seen_on | flags << _LAYER_BITS, addresses | bvh.LEAF, casts_on))
+        forest.records[forest.leaves] = leaves
+        tree[...] = forest.records.reshape(-1, 4)
+    root = start if count else NO_ROOT
     return RayScene(
         *(version, anchor, start, length, root, first_item, first_emitter, len(emitters)),
         *(int(np.bitwise_or.reduce(flags)), materials.bin, placed.material, ids, placed.first_triangle),

@@ -2,11 +2,13 @@
 whose vertices or poses it has changed.
 """
 
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
 
 from .....core.arrays import F32, F64, Ints
+from .....core.errors import UsageError
 from ...device.resources import Format
 from ...storage.instances import FAR
 from ...storage.meshes import Surface
@@ -21,6 +23,7 @@ from .scene import Materials, Placed, RayScene, build_scene
 from .vertices import attribute_places, poses_of
 
 _MOST_SCENES = 16  # that are kept, of those most recently asked for
+_ANCHOR_STEP = 32.0  # metres that a far eye can move before its scenario's tree is built about another point
 _REST_POSE = np.zeros((1, 0), np.float32)
 
 
@@ -30,6 +33,7 @@ class _Kept:
     def __init__(self) -> None:
         self.scene: RayScene | None = None
         self.posed: dict[int, MeshTrees] = {}  # by bin
+        self.surfaces: set[Surface] = set()  # whose trees `scene` leads to
         self.maps: set[tuple[int, int]] = set()
 
 
@@ -40,21 +44,32 @@ class RayWorld:
         self._storage = storage
         self.table = TexelTable(storage.queue, "rays", Format.RGBA32UI, "The triangles that rays are traced against")
         self._materials = RayMaterials(self.table, storage.textures)
-        self._at_rest: dict[Surface, MeshTrees | None] = {}  # has every surface that rays have met
+        self._watched: set[Surface] = set()  # that tell `_free` of their end
+        self._at_rest: dict[Surface, MeshTrees] = {}
         self._kept: dict[int, _Kept] = {}  # by the scenario's row; the most recently used last
 
     @allowing_overflow
     def scene(self, items: DrawItems, scenario: int, near: F64) -> RayScene:
         """A scenario that is up to date in `items`, for rays that start near this point."""
-        anchor = tuple((np.round(near / (2 * FAR)) * 2 * FAR).tolist())
+        anchor = tuple(np.where(abs(near) > FAR, np.round(near / _ANCHOR_STEP) * _ANCHOR_STEP, 0).tolist())
+        if self.table.taken:
+            with suppress(UsageError):  # the table is full, perhaps of what this scenario does not need
+                return self._scene(items, scenario, anchor)
+        return self._scene(items, scenario, anchor)
+
+    def _scene(self, items: DrawItems, scenario: int, anchor: tuple[float, ...]) -> RayScene:
         version = items.scenarios.version.item(scenario)
-        kept = self._kept[scenario] = self._kept.pop(scenario, None) or _Kept()
-        if kept.scene is None or (kept.scene.version, kept.scene.anchor) != (version, anchor):
-            self._drop_tree(kept)
-            while len(self._kept) > _MOST_SCENES:
-                self._forget(next(iter(self._kept)))
-            kept.scene = build_scene(self.table, items, *self._gather(items, scenario, kept), version, anchor)
-            self._materials.keep_only(set().union(*(each.maps for each in self._kept.values())))
+        try:
+            kept = self._kept[scenario] = self._kept.pop(scenario, None) or _Kept()
+            if kept.scene is None or (kept.scene.version, kept.scene.anchor) != (version, anchor):
+                self._drop_tree(kept)
+                while len(self._kept) > _MOST_SCENES:
+                    self._forget(next(iter(self._kept)))
+                kept.scene = build_scene(self.table, items, *self._gather(items, scenario, kept), version, anchor)
+                self._release_maps()
+        except BaseException:
+            self._clear()  # so no step above need be able to undo itself
+            raise
         return kept.scene
 
     def _gather(self, items: DrawItems, scenario: int, kept: _Kept) -> tuple[Placed, Materials]:
@@ -69,8 +84,9 @@ class RayWorld:
         for number in kept.posed.keys() - {number for number, _ in by_bin}:
             kept.posed.pop(number).release()
 
+        kept.surfaces = {bins.by_number[number].surface for number, _ in by_bin}
         meshes = [self._trees(items, number, members, kept) for number, members in by_bin]
-        bring_to_poses(list({trees: poses for trees, poses, _ in meshes}.items()))
+        bring_to_poses(self.table, list({trees: poses for trees, poses, _ in meshes}.items()))
         columns = [
             (members, np.full(len(members), nth), *trees.in_poses(pose))
             for nth, ((_, members), (trees, _, pose)) in enumerate(zip(by_bin, meshes, strict=True))
@@ -83,11 +99,11 @@ class RayWorld:
         """The trees of a bin's items, the poses that those are to have, and each item's place among them."""
         bin = items.bins.by_number[number]
         surface = bin.surface
-        if surface not in self._at_rest:
-            self._at_rest[surface] = None
+        if surface not in self._watched:
             surface.memory.callback(partial(self._free, surface))
+            self._watched.add(surface)
         if not (bin.skinned or surface.shapes):
-            trees = self._at_rest[surface] = self._renewed(self._at_rest[surface], surface, 1)
+            trees = self._at_rest[surface] = self._renewed(self._at_rest.get(surface), surface, 1)
             return trees, _REST_POSE, np.zeros(len(members), np.int64)
         rows, pose = np.unique(items.instance[members], return_inverse=True)
         trees = kept.posed[number] = self._renewed(kept.posed.get(number), surface, len(rows))
@@ -96,10 +112,9 @@ class RayWorld:
     def _renewed(self, trees: MeshTrees | None, surface: Surface, count: int) -> MeshTrees:
         if trees and trees.fits(surface, count):
             return trees
-        renewed = MeshTrees(self.table, surface, count)
         if trees:
             trees.release()
-        return renewed
+        return MeshTrees(self.table, surface, count)
 
     def _describe(self, items: DrawItems, by_bin: list[tuple[int, Ints]], kept: _Kept) -> Materials:
         count, table = len(by_bin), self._storage.materials
@@ -129,11 +144,25 @@ class RayWorld:
         for trees in kept.posed.values():
             trees.release()
 
+    def _release_maps(self) -> None:
+        self._materials.keep_only(set().union(*(each.maps for each in self._kept.values())))
+
     def _free(self, surface: Surface) -> None:
-        if trees := self._at_rest.pop(surface):
+        self._watched.discard(surface)
+        if trees := self._at_rest.pop(surface, None):
             trees.release()
-        if not self._at_rest:
-            for scenario in list(self._kept):
-                self._forget(scenario)
-            self._materials.keep_only(set())
-            self.table.clear()
+        for kept in [each for each in self._kept.values() if surface in each.surfaces]:
+            self._drop_tree(kept)
+            kept.surfaces.remove(surface)
+            if not kept.surfaces:
+                kept.maps = set()
+                self._release_maps()
+            for number in [number for number, trees in kept.posed.items() if trees.surface is surface]:
+                kept.posed.pop(number).release()
+        if self.table.taken < len(self.table.texels) // 4:  # building the rest again is the way to shrink it
+            self._clear()
+
+    def _clear(self) -> None:
+        self._at_rest, self._kept = {}, {}
+        self._materials = RayMaterials(self.table, self._storage.textures)
+        self.table.clear()

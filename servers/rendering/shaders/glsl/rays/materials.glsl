@@ -26,9 +26,7 @@ vec4 map_at(Hit hit, uvec4 mesh, uint which) {
     for (int tap = 0; tap < 4; tap++) {
         vec2 offset = vec2(tap & 1, tap >> 1), weights = mix(1.0 - beyond, beyond, offset), texel = first + offset;
         uint index = uint(wrapped(texel.y, size.y, layout_.z >> 2)) * layout_.x + uint(wrapped(texel.x, size.x, layout_.z & 3u));
-        uvec4 four = words_at(u.w + (index >> 2));
-        uvec2 two = (index & 2u) == 0u ? four.xy : four.zw;
-        sum += vec4(uvec4((index & 1u) == 0u ? two.x : two.y) >> uvec4(0, 8, 16, 24) & 255u) * (weights.x * weights.y / 255.0);
+        sum += bytes_of(word_of(words_at(u.w + (index >> 2)), index)) * (weights.x * weights.y / 255.0);
     }
     return vec4(decode_srgb(sum.rgb), sum.a);
 }

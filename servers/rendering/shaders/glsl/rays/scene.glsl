@@ -7,13 +7,21 @@ TEXTURE(usampler2D, ray_table);
 uvec4 words_at(uint address) { return texelFetch(ray_table, table_place(int(address)), 0); }
 vec4 floats_at(uint address) { return uintBitsToFloat(words_at(address)); }
 
+// The last two bits of `nth` choose it.
+uint word_of(uvec4 words, uint nth) {
+    uvec2 two = (nth & 2u) == 0u ? words.xy : words.zw;
+    return (nth & 1u) == 0u ? two.x : two.y;
+}
+
+vec4 bytes_of(uint word) { return vec4(ivec4(word) >> ivec4(0, 8, 16, 24) & 255); }
+
 // The texels of an item.
-const uint TO_MESH = 0u;  // three rows
-const uint HEADER = 3u;   // the root of its mesh's tree, its flags, and the layers on which it is seen and casts shadows
-const uint TO_WORLD = 4u; // three rows
-const uint MESH = 7u;     // its first triangle, their count, the places of a vertex's attributes, and its material
-const uint TINT = 8u;
-const uint FACTORS = 9u; // metallic, roughness, its share of all emitted light, and the place of its bin
+const uint ENTRY = 0u;    // its translation, and the root of its mesh's tree
+const uint HEADER = 1u;   // its id, its flags, and the layers on which it is seen and casts shadows
+const uint TO_WORLD = 2u; // three rows
+const uint MESH = 5u;     // its first triangle, their count, the places of a vertex's attributes, and its material
+const uint TINT = 6u;
+const uint FACTORS = 7u; // metallic, roughness, its share of all emitted light, and the place of its bin
 
 const uint CULLS_BACK = 1u, CULLS_FRONT = 2u, MASKED = 4u, BLENDED = 8u, GLASS = 16u, SOLID_GLASS = 32u, CATCHER = 64u;
 const uint RASTERIZED = 128u; // the path tracer cannot shade it
@@ -33,6 +41,13 @@ const uint MISSED = 0xFFFFFFFFu;
 mat3x4 matrix_at(uint address) { return mat3x4(floats_at(address), floats_at(address + 1u), floats_at(address + 2u)); }
 
 vec3 corner_weights(Hit hit) { return vec3(1.0 - hit.weights.x - hit.weights.y, hit.weights); }
+
+// As the `face` output has it. These numbers follow a mesh's triangles, four to a texel.
+uint face_number(Hit hit) {
+    uvec4 mesh = words_at(hit.item + MESH);
+    uint nth = hit.triangle - mesh.x;
+    return word_of(words_at(mesh.x + mesh.y + (nth >> 2)), nth);
+}
 
 // An attribute at a triangle's corners, or `absent` at each.
 mat3x4 at_corners(uvec3 corners, uint places, uint which, vec4 absent) {

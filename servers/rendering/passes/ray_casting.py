@@ -1,0 +1,79 @@
+"""The pass that casts a user's rays: one for each texel of its targets."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ....core.arrays import F32, U32
+from ..device.commands import Attachment, ReadTexture
+from ..device.pipeline import TargetLayout
+from ..device.resources import Format
+from ..graph.encoder import Encoder
+from ..graph.passes import Pass
+from ..graph.resources import TextureSpec
+from ..graph.slots import Slot
+from ..shaders.bindings import Bindings
+from ..shaders.uniforms import UniformBlock
+from ..world.rays.scene import RayScene
+from .ray_scene import traversal_bindings
+
+MOST_FORKS = 15  # in `Cast.part`
+
+_WIDTH = 256  # of the targets
+_BLOCK = 4  # Neighbouring rays fill a square of texels, since those run in step and had best go the same way.
+_CAST = UniformBlock.declared_in("rays/cast.frag", "Cast")
+_TARGETS = TargetLayout((Format.RGBA32UI,) * 2)
+
+
+class RayFilter(NamedTuple):
+    """What rays can meet."""
+
+    layers: int
+    back_faces: bool
+
+
+class Cast(NamedTuple):
+    """Rays about a scene's anchor."""
+
+    scene: RayScene
+    rays: F32  # (N, 2, 4): an origin and the least distance, a unit direction and the greatest
+    meets: RayFilter
+    part: tuple[int, ...] = ()  # of the search: which of four ways it takes at each of its first forks
+
+
+class Found(NamedTuple):
+    """Read-backs, and the arrays that they fill: a row for each ray, as `rays/cast.frag` writes it."""
+
+    reads: list[ReadTexture]
+    labels: U32
+    normals: F32
+
+
+CAST = Slot[Cast]("rays to cast")
+FOUND = Slot[Found]("ray hits")
+
+
+def _record(encoder: Encoder) -> None:
+    scene, rays, meets, part = encoder.require(CAST)
+    count = len(rays)
+    height = -(-count // (_WIDTH * _BLOCK)) * _BLOCK
+    queue = sum(way << 2 * nth for nth, way in enumerate((*part, 1)))
+    block = _CAST.pack(count=count, layers=meets.layers, culls=not meets.back_faces, part=queue, two=2)
+    bindings = traversal_bindings(encoder, scene) | Bindings.of(
+        f"WIDTH {_WIDTH}",
+        *["PART rays.part"] * bool(part),
+        Cast=encoder.upload("cast", block),
+        ray_list=encoder.upload_table("rays to cast", rays, Format.RGBA32F),
+    )
+    spec, area = TextureSpec((_WIDTH, height), Format.RGBA32UI), (0, 0, _WIDTH, height)
+    targets = [encoder.pool.growing_texture(label, spec) for label in ("ray labels", "ray normals")]
+    draw = encoder.fullscreen("rays/cast.frag", bindings, _TARGETS)._replace(scissor=area)
+    encoder.render([Attachment(target) for target in targets], None, [draw])
+
+    texels = np.empty((2, height // _BLOCK, _WIDTH // _BLOCK, _BLOCK, _BLOCK, 4), np.uint32)
+    reads = [ReadTexture(target, into.swapaxes(1, 2), area) for target, into in zip(targets, texels, strict=True)]
+    labels, normals = texels.reshape(2, -1, 4)[:, :count]
+    encoder.write(FOUND, Found(reads, labels, normals.view(np.float32)))
+
+
+CAST_RAYS = Pass(name="ray casting", record=_record, reads=(CAST,), writes=(FOUND,), cacheable=False)
