@@ -9,6 +9,7 @@ from tests.support.calls import python_lines
 from vitrail import Camera, MujocoScene, UsageError
 
 TETRAHEDRON = 'vertex="0 0 0 1 0 0 0 1 0 0 0 1" face="0 2 1 0 1 3 0 3 2 1 2 3"'
+ORTHOGRAPHIC = 'projection="orthographic"' if hasattr(mujoco, "mjtProjection") else 'orthographic="true"'
 ZOO = f"""<mujoco> <asset> <mesh name="tetrahedron" {TETRAHEDRON}/>
 <hfield name="hills" nrow="3" ncol="4" size=".6 .4 .5 .2" elevation="0 1 0 .5 .2 .8 .3 0 1 0 .5 .4"/> </asset>
 <worldbody> <light pos="0 0 4"/> <geom type="plane" size="0 0 1"/>
@@ -21,7 +22,7 @@ ZOO = f"""<mujoco> <asset> <mesh name="tetrahedron" {TETRAHEDRON}/>
   <geom type="mesh" mesh="tetrahedron" pos="1 1 0"/> </body>
 <camera name="eye" pos="0 -5 3" mode="targetbody" target="eye"/>
 <camera name="calibrated" pos="0 -5 3" euler="65 0 0" resolution="80 60" sensorsize=".04 .03" focal=".04 .045"
-  principalpixel="6 -4"/> <camera name="flat" pos="0 -5 3" euler="65 0 0" projection="orthographic" fovy="4"/>
+  principalpixel="6 -4"/> <camera name="flat" pos="0 -5 3" euler="65 0 0" {ORTHOGRAPHIC} fovy="4"/>
 </worldbody> </mujoco>"""
 AMBIENT = '<visual> <headlight ambient="1 1 1" diffuse="0 0 0" specular="0 0 0"/> </visual>'
 
