@@ -35,18 +35,18 @@ USUAL_LIMITS = replace(
     subpixel_bits=8,
     sample_counts=dict.fromkeys(LEAST_LIMITS.sample_counts, (1, 4)),
 )
-ADAPTERS = (
-    {"is_old_lavapipe": False, "tests_depth_late": False},  # a GPU
-    {"is_old_lavapipe": False, "tests_depth_late": True},
-    {"is_old_lavapipe": True, "tests_depth_late": True},
-)
 MAPS = ("base_color_map", "metallic_roughness_map", "normal_map", "occlusion_map", "emissive_map")
 
 
 class CompilingDevice(NullDevice):
+    def __init__(self, *, is_lavapipe: bool) -> None:
+        super().__init__(replace(USUAL_LIMITS, reads_samples=is_lavapipe))
+        self._is_lavapipe = is_lavapipe
+
     def create(self, resource: Resource) -> None:
-        for adapter in ADAPTERS if isinstance(resource, Pipeline | ComputePipeline) else ():
-            for stage, source in stage_sources(resource, **adapter).items():
+        for is_old in {False, self._is_lavapipe} if isinstance(resource, Pipeline | ComputePipeline) else ():
+            sources = stage_sources(resource, is_old_lavapipe=is_old, tests_depth_late=self._is_lavapipe)
+            for stage, source in sources.items():
                 compile_glsl(source, stage, resource.label)
 
     def finish_read(self, read: ReadTexture) -> None:
@@ -61,12 +61,12 @@ def common_meshes() -> list[dict[str, Any]]:
     return [{}, smooth, smooth | {"colors": np.eye(3)}, *textured]
 
 
-def draw_common_scenes() -> None:
+def draw_common_scenes(device: CompilingDevice) -> None:
     """Each mesh in the default picture, in a default window, and under a sun with no environment."""
     from vitrail.scene.scene import Scene
     from vitrail.servers.rendering.server import RenderingServer
 
-    server = RenderingServer(CompilingDevice(USUAL_LIMITS), driver="null", method=FORWARD_PLUS)
+    server = RenderingServer(device, driver="null", method=FORWARD_PLUS)
     server.probe()
     for mesh, double_sided in itertools.product(common_meshes(), (False, True)):
         with Scene(server) as scene:
@@ -91,7 +91,8 @@ def main() -> None:
         Panorama.named("studio", USUAL_LIMITS.max_texture_size).prepared()
         brdf_table()
         if args.shaders:
-            draw_common_scenes()
+            draw_common_scenes(CompilingDevice(is_lavapipe=False))
+            draw_common_scenes(CompilingDevice(is_lavapipe=True))
         for entry in Path(cache).glob("*/*"):
             content, path = entry.read_bytes()[disk_cache.SEAL_SIZE :], args.folder / entry.relative_to(cache)
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -169,6 +169,7 @@ class PhysicalDevice:
             sample_counts={format: found for format, found in counts.items() if found},
             subpixel_bits=limits.subPixelPrecisionBits,
             compute=True,
+            reads_samples=text(self._properties.deviceName).startswith("llvmpipe"),  # its resolve is one more draw
             max_storage_buffers=min(limits.maxPerStageDescriptorStorageBuffers, _MAX_STORAGE_BUFFERS),
             max_storage_size=min(limits.maxStorageBufferRange, self.max_allocation),
             indirect_draws=bool(self.features.drawIndirectFirstInstance),

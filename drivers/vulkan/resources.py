@@ -43,7 +43,7 @@ class VulkanImage:
     def __init__(self, vk: Functions, allocator: Allocator, texture: Texture, format: int) -> None:
         self._vk, self._allocator = vk, allocator
         self.texture = texture
-        self.sampled = TextureUsage.SAMPLED in texture.usage and texture.samples == 1
+        self.sampled = TextureUsage.SAMPLED in texture.usage
         self.aspect = VK.IMAGE_ASPECT_DEPTH_BIT if texture.format.is_depth else VK.IMAGE_ASPECT_COLOR_BIT
         depth, layers = (texture.layers, 1) if texture.kind == "3d" else (1, texture.layers)
         self.whole = (self.aspect, 0, texture.mips, 0, layers)  # a VkImageSubresourceRange

@@ -240,7 +240,7 @@ class CommandChecker:
     def _sampled(self, sampled: Sampled, written: Set[Texture]) -> Iterator[str]:
         texture = sampled.texture
         yield from self._usable(texture, TextureUsage.SAMPLED)
-        if texture.samples > 1:
+        if texture.samples > 1 and not self._capabilities.reads_samples:
             yield "is multisampled. Sample the texture that it is resolved to."
         if texture in written:
             yield "is sampled while it is written. Sample a copy, or write to another texture."

@@ -47,6 +47,7 @@ class Capabilities:
     max_storage_size: int = 0  # with `compute`, at least 128 MiB
     indirect_draws: bool = False  # with any first instance
     clip_distances: bool  # a pipeline may have up to 8
+    reads_samples: bool = False  # shaders may read a multisampled colour texture, and that is quicker than resolving it
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

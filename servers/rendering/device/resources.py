@@ -103,7 +103,7 @@ class Texture:
     kind: TextureKind = "2d"
     layers: int = 1  # a cube has 6: +X, -X, +Y, -Y, +Z, -Z, filtered across their seams
     mips: int = 1
-    samples: int = 1  # above 1, the texture can only be drawn to and resolved
+    samples: int = 1  # above 1, the texture can only be drawn to and resolved, but see `reads_samples`
 
     def mip_size(self, mip: int) -> Size:
         return max(self.size[0] >> mip, 1), max(self.size[1] >> mip, 1)

@@ -20,10 +20,12 @@ from .scene_targets import (
 
 def _record(encoder: Encoder) -> None:
     defines = ["BACKGROUND_IN_SCENE"] * bool(encoder.read(HOLDS_BACKGROUND))
+    scene = encoder.require(TONE_MAPPED)
+    defines += [f"SAMPLES {scene.samples}"] * (scene.samples > 1)
     bindings = (
         background_bindings(encoder)
         | debanding(encoder.batch)
-        | Bindings.of(*defines, scene=Sampled(encoder.require(TONE_MAPPED), NEAREST_CLAMP))
+        | Bindings.of(*defines, scene=Sampled(scene, NEAREST_CLAMP))
     )
     if glow := encoder.read(GLOW):
         light = Sampled(encoder.read(PROCESSED) or encoder.require(HDR), NEAREST_CLAMP)

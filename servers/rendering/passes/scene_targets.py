@@ -29,7 +29,7 @@ class SceneTargets:
     """Premultiplied linear colours, before tone mapping or after it or both, with their depth."""
 
     samples: dict[Slot[Texture], Texture]
-    resolved: dict[Slot[Texture], Texture]  # the same textures, without MSAA
+    resolved: dict[Slot[Texture], Texture]  # the same textures without MSAA, or if the output pass reads the samples
     depth: Texture
     layout: TargetLayout
     outputs: Bindings  # the defines by which `outputs.glsl` fills them
@@ -64,10 +64,9 @@ def _clear(encoder: Encoder) -> None:
     format = Format.RG11B10F if encoder.context.packed_color and _may_pack(batch) else Format.RGBA16F
     displays = kept or COLOR in batch.outputs or TONE_MAPPED in batch.outputs
     slots = [TONE_MAPPED] * displays + [HDR] * (batch.needs_light or not displays)
-    samples = resolved = {slot: encoder.target(slot.name, format) for slot in slots}
-    if batch.msaa > 1:
-        spec = TextureSpec(batch.extent, format, TextureUsage.TARGET, batch.msaa)
-        samples = {slot: encoder.texture(f"{slot.name} samples", spec) for slot in slots}
+    samples, resolved = {}, {}
+    for slot in slots:
+        samples[slot], resolved[slot] = _targets(encoder, slot, format)
     outputs = Bindings(("OUT_COLOR", *[f"{_LOCATIONS[slot]} {nth}" for nth, slot in enumerate(slots)]))
     outputs |= tone_mapping(batch) if displays else NO_BINDINGS
     layout = TargetLayout((format,) * len(slots), Format.DEPTH32F, batch.msaa)
@@ -85,6 +84,18 @@ def _clear(encoder: Encoder) -> None:
     encoder.render([Attachment(each, color) for each in samples.values()], depth._replace(keep=True), draws, LABEL)
 
 
+def _targets(encoder: Encoder, slot: Slot[Texture], format: Format) -> tuple[Texture, Texture]:
+    """The texture to draw into, and the one that later passes read."""
+    batch = encoder.batch
+    if batch.msaa == 1:
+        return (target := encoder.target(slot.name, format)), target
+    only_for_output = slot is TONE_MAPPED and not (batch.post_light or batch.outputs & {TONE_MAPPED, SCENE})
+    is_read = only_for_output and encoder.context.capabilities.reads_samples
+    usage = TextureUsage.TARGET | TextureUsage.SAMPLED if is_read else TextureUsage.TARGET
+    samples = encoder.texture(f"{slot.name} samples", TextureSpec(batch.extent, format, usage, batch.msaa))
+    return samples, samples if is_read else encoder.target(slot.name, format)
+
+
 def _may_pack(batch: ViewBatch) -> bool:
     """Without a sky behind it, the scene needs alpha. Rounding would shift unlit colours, and turn smoke yellow."""
     exact = HDR in batch.outputs or SCENE in batch.outputs or batch.settings.debanding
@@ -96,10 +107,9 @@ def _may_pack(batch: ViewBatch) -> bool:
 def _resolve(encoder: Encoder) -> None:
     scene = encoder.require(SCENE)
     encoder.write(HOLDS_BACKGROUND, scene.holds_background)
-    smoothed = scene.samples is not scene.resolved
     colors = [
         Attachment(scene.samples[slot], resolve=encoder.write(slot, texture), keep=False)
-        if smoothed
+        if texture is not scene.samples[slot]
         else Attachment(encoder.write(slot, texture))
         for slot, texture in scene.resolved.items()
     ]

@@ -245,7 +245,10 @@ class ViewportRenderer:
 
         Mesa compiles a shader anew for a texture whose sides are powers of two, as those of few pictures are.
         """
-        frame = self.render_once(Viewport(self.context), blank_frame((3, 3), None, ("color", "hdr"), None, ()))
+        viewport, outputs = Viewport(self.context), ("color", "hdr")
+        if self.context.capabilities.reads_samples:  # the default picture's output pass is then another shader
+            viewport.samples, outputs = 4, ("color",)
+        frame = self.render_once(viewport, blank_frame((3, 3), None, outputs, None, ()))
         if (drawn := frame.color[0, 0].tolist()) != [0, 0, 0, 255]:
             raise DeviceError(f"The driver drew {drawn} where opaque black was due. Update it, or choose another.")
 

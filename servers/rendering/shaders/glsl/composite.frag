@@ -1,7 +1,17 @@
 // From the scene's premultiplied colours to the picture: with glow, over the background, and encoded.
 #include "background.glsl"
 
+#ifdef SAMPLES
+TEXTURE(sampler2DMS, scene);
+vec4 read_scene() {
+    vec4 sum = vec4(0.0);
+    for (int nth = 0; nth < SAMPLES; nth++) sum += texelFetch(scene, ivec2(gl_FragCoord.xy), nth);
+    return sum / float(SAMPLES);
+}
+#else
 TEXTURE(sampler2D, scene);
+vec4 read_scene() { return texelFetch(scene, ivec2(gl_FragCoord.xy), 0); }
+#endif
 layout(location = 0) out vec4 out_color;
 
 #ifdef GLOW
@@ -32,7 +42,7 @@ vec4 with_glow(vec4 color) {
 #endif
 
 void main() {
-    vec4 color = min(texelFetch(scene, ivec2(gl_FragCoord.xy), 0), vec4(vec3(HALF_MAX), 1.0));
+    vec4 color = min(read_scene(), vec4(vec3(HALF_MAX), 1.0));
 #ifdef GLOW
     color = with_glow(color);
 #endif

@@ -1,5 +1,7 @@
 """Compositing, tone mapping and anti-aliasing."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -163,3 +165,16 @@ def test_a_viewport_without_a_camera_is_black(stage):
     stage.server.viewport_attach_camera(stage.viewport, None)
 
     assert (stage.draw().color == (0, 0, 0, 255)).all()
+
+
+def test_the_mean_of_the_samples_is_the_same_whether_the_output_pass_or_a_resolve_takes_it(stage, monkeypatch):
+    context = stage.server._renderer.context
+    if not context.capabilities.reads_samples:
+        pytest.skip("this adapter always resolves")
+    stage.sphere(base_color=(0.9, 0.4, 0.1), unlit=True)
+    read = stage.draw((33, 31), msaa=4).color
+    stage.draw((8, 8))  # or the frame would be replayed
+    monkeypatch.setattr(context, "capabilities", replace(context.capabilities, reads_samples=False))
+
+    assert len(np.unique(read[..., 0])) > 3
+    assert_allclose(read, stage.draw((33, 31), msaa=4).color.astype(int), atol=1)
