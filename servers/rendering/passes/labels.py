@@ -15,7 +15,7 @@ from ..graph.view_batch import MAX_VIEWS
 from ..shaders.bindings import Bindings
 from ..world.indexing import distinct
 from .geometry import OTHER_SURFACES, SurfaceOutput, draw_surfaces, surface_outputs
-from .instancing import INSTANCING, DrawList, upload_draw_list
+from .instancing import DRAW_LIST, INSTANCING, DrawList, upload_draw_list
 from .mesh_pipelines import OUTLINES, MeshPass
 
 FACE = SurfaceOutput("face", format=Format.R32UI, glsl="v_label")  # plus one
@@ -25,8 +25,7 @@ FLOW = SurfaceOutput("flow", format=Format.RG32F, glsl="flow(position, v_label)"
 EARLIER_POSITION = SurfaceOutput(
     "earlier position", format=Format.RGBA32F, glsl="vec4(position + v_label.xyz, v_label.w > 0.5 ? 1.0 : -1.0)"
 )
-# Its items know their places among the visible ones. NumPy culls them all: an indirect draw would count indices.
-NUMBERED_LIST = Slot[DrawList]("numbered draw list")
+NUMBERED_LIST = Slot[DrawList]("numbered draw list")  # whose items know their places among the visible ones
 
 _NUMBERING_FACES = MeshPass(numbers_faces=True)
 _PROJECTIONS_BYTES = 96 * MAX_VIEWS
@@ -40,7 +39,7 @@ def _number_items(encoder: Encoder) -> None:
 
 
 def _draw_faces(encoder: Encoder) -> None:
-    draw_surfaces(encoder, [FACE], encoder.require(NUMBERED_LIST), Bindings.of("LABEL uint", "FACE"), _NUMBERING_FACES)
+    draw_surfaces(encoder, [FACE], encoder.require(DRAW_LIST), Bindings.of("LABEL uint", "FACE"), _NUMBERING_FACES)
 
 
 def _draw_object_positions(encoder: Encoder) -> None:
@@ -74,8 +73,8 @@ def _item_table(encoder: Encoder, texels: F32) -> Bindings:
 
 _READS = (VIEWS, NUMBERED_LIST, OTHER_SURFACES)
 LABEL_PASSES = (
+    Pass(name="face", record=_draw_faces, reads=(VIEWS, DRAW_LIST, OTHER_SURFACES), writes=(FACE,)),
     Pass(name="numbering", record=_number_items, writes=(NUMBERED_LIST,), max_views=INSTANCING.max_views),
-    Pass(name="face", record=_draw_faces, reads=_READS, writes=(FACE,)),
     Pass(name="object position", record=_draw_object_positions, reads=_READS, writes=(OBJECT_POSITION,)),
     Pass(name="motion", record=_draw_motion, reads=_READS, writes=(FLOW, EARLIER_POSITION)),
 )

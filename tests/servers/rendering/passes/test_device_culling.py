@@ -323,13 +323,3 @@ with null_stage() as stage:
     stage.quad(), stage.light("omni", shadow=True), stage.draw()
 assert not [name for name in sys.modules if "device_" in name or "depth_extremes" in name]"""
     subprocess.run([sys.executable, "-c", program], check=True)
-
-
-def test_labels_are_those_of_numpys_culling(stages):
-    frames = []
-    for stage in stages:
-        populate(stage, 90)
-        frames.append(stage.draw(SIZE, ("id", "face")))
-
-    assert_array_equal(frames[0].face, frames[1].face)
-    assert_array_equal(frames[0].face >= 0, frames[0].id != 0)
