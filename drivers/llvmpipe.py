@@ -13,8 +13,10 @@ from ..servers.rendering.device.commands import Draw
 from ..servers.rendering.device.interface import Adapter
 from .submissions import WHOLE_PRIMITIVES, split_draw
 
-MOST_PORTIONS = 6  # of one pass; each flush costs a walk over all the tiles of its target
+MOST_PORTIONS = 128  # of one pass
+_ENOUGH_PORTIONS = 6  # to keep the threads busy; each flush costs a walk over all the tiles of its target
 _LEAST_VERTICES = 12_000  # in a portion, which then takes a millisecond or so
+_MOST_VERTICES = 48_000  # past it, the binned triangles leave the cache, and the allocator gives their pages back
 
 
 def gains_from_flushes(adapter: Adapter) -> bool:
@@ -24,7 +26,8 @@ def gains_from_flushes(adapter: Adapter) -> bool:
 def in_portions(draws: Sequence[Draw]) -> tuple[Sequence[Draw], list[int]]:
     """The same work in the same order, and the places of the draws to flush before. Portions have about equal sizes."""
     sizes = [draw.count * draw.instances for draw in draws]
-    if (portions := min(sum(sizes) // _LEAST_VERTICES, MOST_PORTIONS)) < 2:
+    wanted = max(min(sum(sizes) // _LEAST_VERTICES, _ENOUGH_PORTIONS), sum(sizes) // _MOST_VERTICES)
+    if (portions := min(wanted, MOST_PORTIONS)) < 2:
         return draws, []
     share = sum(sizes) // portions + WHOLE_PRIMITIVES
     if max(sizes) > share:
