@@ -21,7 +21,7 @@ from ..shaders.bindings import Bindings
 from ..shaders.uniforms import UniformBlock
 from ..world.cameras import unit_planes
 from ..world.lights import ENDLESS
-from .lights import LIGHTS, TABLED_LIGHTS
+from .lights import LIGHTS, TABLED_LIGHTS, few_lamps
 
 LIGHT_GRID = Slot[Bindings]("light grid", LIGHTING)
 
@@ -102,17 +102,17 @@ def _as_words(bits: Bools) -> U32:
     return words
 
 
-def _has_local_lights(batch: ViewBatch) -> bool:
-    return bool(len(batch.items.lights) and len(batch.visibility.scenario_lights.local))
+def _needs_grid(batch: ViewBatch) -> bool:
+    return bool(len(batch.items.lights) and len(batch.visibility.scenario_lights.local) and few_lamps(batch) is None)
 
 
 LIGHT_TILES = Pass(
-    name="light tiles", record=_bin_tiles, reads=(TABLED_LIGHTS,), writes=(LIGHT_GRID,), enabled=_has_local_lights
+    name="light tiles", record=_bin_tiles, reads=(TABLED_LIGHTS,), writes=(LIGHT_GRID,), enabled=_needs_grid
 )
 LIGHT_CLUSTERS = Pass(
     name="light clusters",
     record=_build_clusters,
     reads=(VIEWS, LIGHTS, TABLED_LIGHTS),
     writes=(LIGHT_GRID,),
-    enabled=_has_local_lights,
+    enabled=_needs_grid,
 )

@@ -1,4 +1,4 @@
-"""Uploading the lights: suns as uniforms, which are the quickest to read, and the others as a table."""
+"""Uploading the lights: suns and a few lamps as uniforms, which are the quickest to read, and others as a table."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from ..shaders.bindings import Bindings
 from ..shaders.uniforms import UniformBlock
 from ..storage.instances import ALL_LAYERS
 from ..storage.lights import LightKind
-from ..world.lights import ENDLESS, SHAPED, ScenarioLights, VisibleLights
+from ..world.lights import ENDLESS, NO_LIGHT, SHAPED, ScenarioLights, VisibleLights
 from .lamp_shadows import SHADOWED_LAMPS, ShadowedLamps
 
 LIGHTS = Slot[Bindings]("lights", LIGHTING)
@@ -22,6 +22,7 @@ TABLED_LIGHTS = Slot[Ints]("tabled lights")  # the rows of VisibleLights that ar
 MAX_LIGHTS = 1 << 15  # in view, beside the first suns; a cell lists them all within a software rasteriser's loop limit
 MAX_LISTED_LIGHTS = 255  # as many as fit the 16 KiB uniform block that every device has
 _MOST_SUNS = 512  # pairs of a view and a sun, likewise
+_MOST_LAMPS = 128  # and of a view and one of its few lamps
 _SUN = UniformBlock.of_struct("direct.glsl", "Sun")
 _LISTED = UniformBlock.of_struct("vitrail.glsl", "VitrailLight")
 _KIND_DEFINES = {
@@ -44,14 +45,26 @@ def _record(encoder: Encoder) -> None:
         kinds = map(LightKind, np.flatnonzero(np.bincount(present.astype(np.int64))).tolist())
         defines = dict.fromkeys(name for kind in kinds for name in _KIND_DEFINES[kind])
         defines |= dict.fromkeys(attenuation_defines(lights))
-        tabled = encoder.write(TABLED_LIGHTS, _tabled(encoder, visibility.lights))
-        records = light_records(visibility.lights, tabled, encoder.read(SHADOWED_LAMPS))
-        bindings |= Bindings.of(
-            "LOCAL_LIGHTS", *defines, light_table=encoder.upload_table("lights", records, Format.RGBA32F)
-        )
+        bindings |= Bindings.of("LOCAL_LIGHTS", *defines) | _local_lights(encoder, visibility.lights)
     if visibility.needs & Needs.LIGHT_LIST:
         bindings |= _light_list(encoder, visibility.lights)
     encoder.write(LIGHTS, bindings)
+
+
+def few_lamps(batch: ViewBatch) -> Ints | None:
+    """Those that need no grid. A precompiled scenario always has one, so that another lamp compiles nothing."""
+    return None if batch.culling.pinned else batch.visibility.scenario_lights.few_lamps
+
+
+def _local_lights(encoder: Encoder, lights: VisibleLights) -> Bindings:
+    shadowed, few = encoder.read(SHADOWED_LAMPS), few_lamps(encoder.batch)
+    if few is None:
+        records = light_records(lights, encoder.write(TABLED_LIGHTS, _tabled(encoder, lights)), shadowed)
+        return Bindings.of(light_table=encoder.upload_table("lights", records, Format.RGBA32F))
+    records = light_records(lights, lights.local, shadowed)[lights.local.searchsorted(few)]
+    records[few == NO_LIGHT] = 0
+    block = encoder.upload("lamps", records, at_least=_MOST_LAMPS * records[0, 0].nbytes)
+    return Bindings.of(f"FEW_LAMPS {few.shape[1]}", *["LAMPS_PER_VIEW"] * (len(few) > 1), Lamps=block)
 
 
 def attenuation_defines(lights: ScenarioLights) -> list[str]:
@@ -132,7 +145,10 @@ def _max_views(batch: ViewBatch, _: object) -> int:
     lights = batch.visibility.lights
     if len(lights.local) > MAX_LIGHTS and len(lights.in_view) > MAX_LIGHTS:
         return 1
-    return MAX_VIEWS if lights.in_one_scenario else _MOST_SUNS // max(lights.suns.shape[1], 1)
+    if lights.in_one_scenario:
+        return MAX_VIEWS
+    few = few_lamps(batch)
+    return min(_MOST_SUNS // max(lights.suns.shape[1], 1), MAX_VIEWS if few is None else _MOST_LAMPS // few.shape[1])
 
 
 LIGHTS_PASS = Pass(

@@ -57,7 +57,9 @@ def _depth_ranges(items: DrawItems, found: Ints, views: Ints, cameras: CameraArr
     depths = np.einsum("na,na->n", back, position) - (back.T * spheres[:3]).sum(axis=0)
     reach = spheres[3] + 1e-6 * abs(cameras.positions).max()
     nearest, furthest = depths - reach, depths + reach
-    if len(close := np.flatnonzero(nearest < cameras.ranges[view, 0])):
+    assert cameras.unset is not None
+    matters = cameras.unset[view, 0] | (furthest > cameras.ranges[view, 1]) | (not cameras.perspective)
+    if len(close := np.flatnonzero(matters & (nearest < cameras.ranges[view, 0]))):
         nearest[close], furthest[close] = _box_ranges(items, found[close], views[close], cameras)
     starts = views.searchsorted(np.arange(len(cameras)))
     filled = np.flatnonzero(np.diff(starts, append=len(views)))

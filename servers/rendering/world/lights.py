@@ -13,6 +13,7 @@ from .indexing import expand
 from .items import DrawItems
 
 MAX_SUNS = 8  # of a view, in the uniform block; further ones are looked up as local lights are
+MAX_FEW_LAMPS = 4
 ENDLESS = 2.0**60  # a reach or brightness that a float32 holds exactly, and its square too
 SHAPED = LightKind.SPOT, LightKind.AMBIENT_SPHERE, LightKind.AMBIENT_BOX
 NO_LIGHT = -1
@@ -67,13 +68,26 @@ class ScenarioLights:
     def _suns(self) -> Ints:
         """Each view's directional lights, those with shadows first, and then NO_LIGHT. One row may serve all."""
         suns = np.flatnonzero(self.are(LightKind.DIRECTIONAL))
-        suns = suns[np.lexsort((~self.casts[suns], self.scenario[suns]))]
+        return self._by_view(suns[np.lexsort((~self.casts[suns], self.scenario[suns]))], MAX_SUNS)
+
+    @cached_property
+    def few_lamps(self) -> Ints | None:
+        """Likewise each view's local lights, if they are few and have no range: culling those spares nothing."""
+        lamps = self.local[self.scenario[self.local].argsort(kind="stable")]
+        endless = (self.table.range[self.row[lamps]] == np.inf) & (self.kind[lamps] <= LightKind.SPOT.value)
+        if not (len(lamps) and endless.all()):
+            return None
+        by_view = self._by_view(lamps, MAX_FEW_LAMPS + 1)
+        return by_view if by_view.shape[1] <= MAX_FEW_LAMPS else None
+
+    def _by_view(self, lights: Ints, most: int) -> Ints:
+        """They are sorted by scenario."""
         if self.in_one_scenario:
-            return suns[None, :MAX_SUNS]
-        first, end = self.scenario[suns].searchsorted((self._scenarios, self._scenarios + 1))
-        counts = np.minimum(end - first, MAX_SUNS)
+            return lights[None, :most]
+        first, end = self.scenario[lights].searchsorted((self._scenarios, self._scenarios + 1))
+        counts = np.minimum(end - first, most)
         by_view, (view, nth) = np.full((len(counts), counts.max()), NO_LIGHT), expand(counts)
-        by_view[view, nth] = suns[first[view] + nth]
+        by_view[view, nth] = lights[first[view] + nth]
         return by_view
 
 

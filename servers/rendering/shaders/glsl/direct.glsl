@@ -40,7 +40,7 @@ vec3 from_suns(Surface s, Shading at, float under_sheen) {
 #endif
 
 #ifdef LOCAL_LIGHTS
-#include "fragment_cell.glsl"
+#include "light_table.glsl"
 
 vec3 from_light(int light, Surface s, Shading at, vec3 position, float under_sheen, inout vec3 ambient) {
     vec4 place = light_field(light, PLACE), color = light_field(light, COLOR);
@@ -65,7 +65,16 @@ vec3 from_light(int light, Surface s, Shading at, vec3 position, float under_she
     return reflect_light(s, at, l, under_sheen) * color.rgb * lit;
 }
 
-vec3 from_cell(Surface s, Shading at, float under_sheen, inout vec3 ambient) {
+#ifdef FEW_LAMPS
+vec3 from_local_lights(Surface s, Shading at, float under_sheen, inout vec3 ambient) {
+    vec3 sum = vec3(0.0), position = about_first_camera(at.position);
+    for (int nth = 0; nth < FEW_LAMPS; nth++) sum += from_light(FIRST_LAMP + nth, s, at, position, under_sheen, ambient);
+    return sum;
+}
+#else
+#include "fragment_cell.glsl"
+
+vec3 from_local_lights(Surface s, Shading at, float under_sheen, inout vec3 ambient) {
     int start = fragment_cell(), header = int(cell_word(start));
     vec3 sum = vec3(0.0), position = about_first_camera(at.position);
     for (int word = header & 0xFFFF; word < header >> 16; word++) {
@@ -76,4 +85,5 @@ vec3 from_cell(Surface s, Shading at, float under_sheen, inout vec3 ambient) {
     }
     return sum;
 }
+#endif
 #endif

@@ -1,5 +1,5 @@
 // What the expression of an added pass may use, beside the surface. See `passes/custom.py`.
-#ifdef LOCAL_LIGHTS
+#if defined(LOCAL_LIGHTS) && !defined(FEW_LAMPS)
 #include "fragment_cell.glsl"
 #endif
 
@@ -12,7 +12,9 @@ vec2 triangle_noise() { return v_inspection.zw * gl_FragCoord.w; }
 
 int lights_in_cell() {
     int count = 0;
-#ifdef LOCAL_LIGHTS
+#if defined(FEW_LAMPS)
+    count = FEW_LAMPS;
+#elif defined(LOCAL_LIGHTS)
     int start = fragment_cell(), header = int(cell_word(start));
     for (int word = header & 0xFFFF; word < header >> 16; word++) {
         for (uint bits = cell_word(start + 1 + word); bits != 0u; bits &= bits - 1u) count++;

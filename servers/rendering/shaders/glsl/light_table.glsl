@@ -2,8 +2,6 @@
 #include "common.glsl"
 #include "table.glsl"
 
-TEXTURE(sampler2D, light_table);
-
 const int PLACE = 0;  // position, and one over the range squared
 const int COLOR = 1;  // colour times intensity, and the kind plus 8 times the layers
 const int CONE = 2;   // dotted with (direction to the light, 1), the root of a spot's falloff
@@ -11,7 +9,19 @@ const int AXES = 3;   // three of them; an ambient volume's are divided by its h
 const int LENS = 6;   // of its shadow maps
 const int BOUNDS = 7; // a sphere around all that it lights
 
+#ifdef FEW_LAMPS
+UNIFORMS(Lamps) { vec4 fields[1024]; } lamps;
+vec4 light_field(int light, int field) { return lamps.fields[8 * light + field]; }
+
+#ifdef LAMPS_PER_VIEW
+#define FIRST_LAMP (FRAGMENT_VIEW * FEW_LAMPS)
+#else
+#define FIRST_LAMP 0
+#endif
+#else
+TEXTURE(sampler2D, light_table);
 vec4 light_field(int light, int field) { return texelFetch(light_table, table_place(8 * light) + ivec2(field, 0), 0); }
+#endif
 
 const int AMBIENT_SPHERE = 2, AMBIENT_BOX = 3, DIRECTIONAL = 4;
 

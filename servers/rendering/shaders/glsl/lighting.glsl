@@ -24,7 +24,7 @@ vec3 shade(Surface s, vec3 geometric_normal, vec3 flat_normal, out float exact) 
     light += from_suns(s, at, under_sheen);
 #endif
 #ifdef LOCAL_LIGHTS
-    light += from_cell(s, at, under_sheen, ambient);
+    light += from_local_lights(s, at, under_sheen, ambient);
 #endif
 #ifdef INDIRECT
     light += from_surroundings(s, at, ambient, under_sheen, as_given);

@@ -49,8 +49,13 @@ void main() {
 #endif
 
 #ifdef READS_MATERIAL
+#ifdef PACKED_FACTORS
+    uvec2 factors = uvec2(uintBitsToFloat(i_factors.xy) * 65535.0 + 0.5);
+    v_material = uvec4(floatBitsToUint(i_color.rgb), factors.x | factors.y << 16);
+#else
     v_color = i_color * vertex.color;
     v_factors = vec3(uintBitsToFloat(i_factors.xy), float(i_factors.z & 0xFFFFFu));
+#endif
 #ifdef HAS_TANGENTS
     v_tangent = vec4(unit(vertex.tangent.xyz * rows), vertex.tangent.w * handedness);
 #endif

@@ -28,10 +28,17 @@ VARYING(2) BETWEEN vec4 v_tangent;
 #endif
 #if defined(COLOR_AT) || defined(CUSTOM_SHADER)
 VARYING(3) BETWEEN vec4 v_color;
-#else
-VARYING(3) flat BETWEEN vec4 v_color;
-#endif
 VARYING(4) flat BETWEEN vec3 v_factors; // metallic, roughness, layers
+#elif defined(MASK) || defined(BLEND) || defined(SHADOW_CATCHER) || defined(LIGHT_MASKS) || defined(INSPECT)
+VARYING(3) flat BETWEEN vec4 v_color;
+VARYING(4) flat BETWEEN vec3 v_factors;
+#else
+// Each varying costs a software rasteriser a twentieth of a dense mesh's time, so here the factors take alpha's place.
+#define PACKED_FACTORS
+VARYING(3) flat BETWEEN uvec4 v_material;
+#define v_color vec4(uintBitsToFloat(v_material.rgb), 1.0)
+#define v_factors vec3(vec2(v_material.a & 0xFFFFu, v_material.a >> 16) / 65535.0, 0.0)
+#endif
 #include "uv_varyings"
 #ifdef VOLUME
 VARYING(9) flat BETWEEN vec3 v_scale;

@@ -70,3 +70,16 @@ def test_stacked_worlds_cull_as_tightly_as_single_ones(null):
     null.draw((64, 64), cameras=[ABOVE] * 64, scenarios=scenarios)
 
     assert null.info.triangles == 2 * 64
+
+
+def test_worlds_may_have_different_numbers_of_lamps(stage):
+    mesh, scenarios = stage.quad_mesh(**MATTE), []
+    for count in 2, 0, 1:
+        scenarios.append(stage.server.scenario_create())
+        stage.server.instance_create(mesh, scenarios[-1], place(scale=9))
+        for height in range(1, count + 1):
+            stage.server.instance_create(stage.server.omni_light_create(), scenarios[-1], place((0, 0, height)))
+
+    frames = stage.draw((9, 9), ("hdr",), cameras=[ABOVE] * 4, scenarios=[*scenarios, scenarios[0]])
+
+    assert_allclose(frames.hdr[:, 4, 4, 0] * np.pi, (1.25, 0, 1, 1.25), atol=0.005)
