@@ -17,7 +17,7 @@ from ..servers.display.enums import SCREEN_PRIMARY, VSyncMode, WindowFlags, Wind
 from ..servers.display.registry import REGISTRY, Entry
 from ..servers.display.request import DisplayRequest
 from ..servers.rendering.canvas.stretch import Stretch
-from ..servers.rendering.options import RenderOptions, cascade_size, lamp_map_size
+from ..servers.rendering.options import RenderOptions, Tracing, cascade_size, lamp_map_size
 from .flags import THREAD_MODELS, Flags
 from .plan import Offer, Plan, make_plan, named_display
 
@@ -61,7 +61,7 @@ def configure(flags: Flags, settings: ProjectSettings) -> Config:
         display_servers=servers,
         plan=make_plan(flags, settings, offers),
         request=display_request(flags, settings),
-        options=render_options(settings),
+        options=render_options(flags, settings),
         pacing=pacing(flags, settings),
         actions=input_map(settings) if any(key.startswith("input/") for key in settings.keys()) else None,  # noqa: SIM118
         render_thread=(flags.render_thread or THREAD_MODELS[settings.value(declared.THREAD_MODEL)]) == "separate",
@@ -126,14 +126,16 @@ def display_request(flags: Flags, settings: ProjectSettings) -> DisplayRequest:
     )
 
 
-def render_options(settings: ProjectSettings) -> RenderOptions:
+def render_options(flags: Flags, settings: ProjectSettings) -> RenderOptions:
     value = settings.value
+    saves_every_frame = bool(flags.write_movie or (flags.screenshot and flags.quit_after == 1))
     return RenderOptions(
         clear_color=value(declared.CLEAR_COLOR),
         transparent_background=value(declared.TRANSPARENT_BACKGROUND),
         msaa=2 ** value(declared.MSAA_3D),
         debanding=value(declared.USE_DEBANDING),
         scaling_3d=value(declared.SCALING_3D),
+        tracing=Tracing(flags.samples, 0, not flags.no_denoise, saves_every_frame) if flags.samples else None,
         depth_prepass=value(declared.DEPTH_PREPASS),
         device_culling=value(declared.DEVICE_CULLING),
         directional_shadow_size=cascade_size(value(declared.DIRECTIONAL_SHADOW_SIZE)),

@@ -15,6 +15,7 @@ from ..core.errors import UsageError
 from ..core.up import UPS, Up
 from ..core.version import VERSION
 from ..servers.display.checks import MAX_COORDINATE, MAX_WINDOW_SIDE
+from ..servers.rendering.options import MAX_SAMPLES
 
 Arguments = Iterable[str | os.PathLike[str]]
 
@@ -71,6 +72,8 @@ class Flags:
     screenshot: Path | None = None
     write_movie: Path | None = None
     turntable: bool = False
+    samples: int = 0
+    no_denoise: bool = False
 
     info: bool = False
     json: bool = False
@@ -101,6 +104,8 @@ def parse_flags(arguments: Arguments) -> Flags:
         raise FlagError("--json is the format of --info. Give both.")
     if flags.editor and flags.turntable:
         raise FlagError("--turntable turns the plain window, which --editor replaces. Give one of them.")
+    if flags.no_denoise and not flags.samples:
+        raise FlagError("--no-denoise is about traced light. Give --samples too.")
     _add_implied(flags)
     return flags
 
@@ -264,6 +269,8 @@ class _Parser(FlagParser):
         self._value("--screenshot", "FILE", _path, "save the first frame and quit; with --quit-after, the last")
         self._value("--write-movie", "FILE", _path, "save every frame, as .mp4, .gif or numbered .png files")
         self._switch("--turntable", help="circle the scene; a movie is one turn")
+        self._value("--samples", "N", _whole_number(0, MAX_SAMPLES), "trace the light, with N paths for each pixel")
+        self._switch("--no-denoise", help="leave the noise of --samples as it is")
 
         self._group = self.add_argument_group("reports")
         self._switch("--info", help="list the display servers, the adapters, the plan and what works here")

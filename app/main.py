@@ -316,11 +316,14 @@ class Main:
 
     @guarded
     def capture(self) -> Frame:
-        """The main window's picture of the last frame, pixel for pixel. If that frame drew none, it is drawn now."""
+        """The main window's picture of the last frame, pixel for pixel.
+
+        If that frame drew none, or one whose traced light was not finished, it is drawn now.
+        """
         self._require_open()
         server = self.rendering_server
         viewport = server.viewport_find_from_screen_attachment(MAIN_WINDOW_ID)
-        if viewport is not None and self._main_window_drawn:
+        if viewport is not None and self._main_window_drawn and not server.viewport_is_refining(viewport):
             return server.viewport_get_frame(viewport)
         return server.viewport_render(viewport or self.viewport)
 

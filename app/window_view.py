@@ -1,5 +1,7 @@
 """What `Main` puts in a window."""
 
+import logging
+from collections.abc import Callable
 from itertools import compress
 from typing import TYPE_CHECKING
 
@@ -25,6 +27,16 @@ class WindowView:
             server.viewport_set_msaa_3d(self.viewport, server.options.msaa)
             server.viewport_set_use_debanding(self.viewport, server.options.debanding)
             server.viewport_set_scaling_3d_scale(self.viewport, server.options.scaling_3d)
+            if server.options.tracing:
+                samples, seed, denoise, at_once = server.options.tracing
+                server.viewport_set_samples(
+                    self.viewport,
+                    samples,
+                    seed=seed,
+                    denoise=denoise,
+                    progressive=not at_once,
+                    progress=_logged_progress(),
+                )
             if window_id == MAIN_WINDOW_ID and server.options.stretch:
                 mode, base, aspect, scale, rounding = server.options.stretch
                 server.viewport_set_stretch(self.viewport, mode, base, aspect=aspect, scale=scale, scale_mode=rounding)
@@ -44,3 +56,10 @@ class WindowView:
     def free(self) -> None:
         rids = [self.viewport, self.camera, self.scenario]  # users see them, and may have freed some
         self._server.free_rids(list(compress(rids, self._server.rids_are_alive(rids))))
+
+
+def _logged_progress() -> Callable[[float], object] | None:
+    """Only where news is printed, so not under `--quiet`."""
+    from ..core.progress_line import ProgressLine
+
+    return ProgressLine() if logging.getLogger("vitrail").isEnabledFor(logging.INFO) else None

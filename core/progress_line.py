@@ -8,23 +8,24 @@ _SECONDS_APART = {True: 0.5, False: 15.0}  # on a line that is rewritten, and in
 
 
 class ProgressLine:
-    """Call it with the share that is done. It writes to standard error."""
+    """Call it with the share that is done, from 0 for each new render up to 1. It writes to standard error."""
 
     def __init__(self) -> None:
-        self._began = time.monotonic()
-        self._due, self._shown = self._began + _QUIET_SECONDS, ""
+        self._began = self._due = 0.0
+        self._shown = ""
 
     def __call__(self, share: float) -> None:
-        if (now := time.monotonic()) < self._due or not share or sys.stderr is None:
-            return
-        rewrites = sys.stderr.isatty() or "ipykernel" in sys.modules
-        text = f"Tracing: {share:.0%}, about {(now - self._began) * (1 - share) / share:.0f} s left"
-        print(f"\r{text:{len(self._shown)}}" if rewrites else text + "\n", end="", file=sys.stderr, flush=True)
-        self._due, self._shown = now + _SECONDS_APART[rewrites], text * rewrites
+        now = time.monotonic()
+        if share in (0, 1):
+            self.erase()
+            self._began, self._due = now, now + _QUIET_SECONDS
+        elif now >= self._due and sys.stderr:
+            rewrites = sys.stderr.isatty() or "ipykernel" in sys.modules
+            text = f"Tracing: {share:.0%}, about {(now - self._began) * (1 - share) / share:.0f} s left"
+            print(f"\r{text:{len(self._shown)}}" if rewrites else text + "\n", end="", file=sys.stderr, flush=True)
+            self._due, self._shown = now + _SECONDS_APART[rewrites], text * rewrites
 
-    def __enter__(self) -> "ProgressLine":
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def erase(self) -> None:
         if self._shown:
             print("\r" + " " * len(self._shown) + "\r", end="", file=sys.stderr, flush=True)
+            self._shown = ""

@@ -144,6 +144,11 @@ class Menu:
         imgui.separator()
         if imgui.menu_item("Anti-aliasing", "", view.msaa > 1)[0]:
             view.msaa = 1 if view.msaa > 1 else 4
+        if imgui.begin_menu("Traced light"):
+            for samples in sorted({0, 16, 64, 256, 1024, view.samples}):
+                if imgui.menu_item(f"{samples} samples" if samples else "Off", "", view.samples == samples)[0]:
+                    view.samples = samples
+            imgui.end_menu()
         flags = imgui.ColorEditFlags_.no_inputs | imgui.ColorEditFlags_.alpha_bar
         changed, color = imgui.color_edit4("Grid colour", list(view.grid.color), flags)
         if changed:

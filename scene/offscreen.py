@@ -76,7 +76,8 @@ class OffscreenViewport:
             if progress is True and isinstance(samples, Integral) and samples:
                 from ..core.progress_line import ProgressLine
 
-                progress = shown.enter_context(ProgressLine())
+                progress = line = ProgressLine()
+                shown.callback(line.erase)
             report = None if isinstance(progress, bool) else progress
             server.viewport_set_samples(viewport, samples, seed=seed, denoise=denoise, progress=report)
             return server.viewport_render(

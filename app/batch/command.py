@@ -101,7 +101,9 @@ def _parser() -> FlagParser:
     add("--background", type=_background, metavar="R,G,B", help="sRGB from 0 to 1, transparent or environment")
     add("--tonemap", choices=get_args(Tonemap), help="neutral by default")
     add("--exposure", type=float, metavar="F", help="1 by default")
-    add("--msaa", type=int, metavar="N", help="samples a pixel; 4 by default")
+    add("--msaa", type=int, metavar="N", help="anti-aliasing; 4 by default")
+    add("--samples", type=int, metavar="N", help="trace the light, with N paths for each pixel")
+    add("--no-denoise", dest="denoise", action="store_false", help="leave the noise of --samples as it is")
     add("--shadows", action="store_true", help="cast shadows")
     add("--rendering-driver", metavar="NAME", help="vulkan, opengl3 or opengl3_es")
     add("--rendering-method", metavar="NAME", help="forward_plus, mobile or gl_compatibility")
@@ -109,7 +111,7 @@ def _parser() -> FlagParser:
     add = parser.add_argument_group("workers").add_argument
     add("--workers", type=int, metavar="N", help="one for every four cores by default")
     add("--ray", metavar="ADDRESS", help="run them on this Ray cluster")
-    add("--timeout", type=float, metavar="SECONDS", help="for one model; 600 by default")
+    add("--timeout", type=float, metavar="SECONDS", help="for one model; by default 600, times any --samples")
     add("--retries", type=int, metavar="N", help="of a model whose worker died; 0 by default, and 2 on Ray")
     add("-q", "--quiet", dest="progress", action="store_false", help="print only warnings and errors")
     return parser

@@ -22,6 +22,7 @@ from ...scene.files import PathLike, as_path, read_file
 from ...scene.formats import READERS
 from ...scene.references import Roots
 from ...scene.skies.environment import Background, Tonemap
+from ...servers.rendering.options import MAX_SAMPLES
 from ..flags import driver_flags
 from ..interrupts import clean_termination
 from . import cluster
@@ -41,6 +42,7 @@ from .views import MAX_VIEWS, Around, Layout
 MAX_WORKERS = 1024
 
 _SIZE, _VIEWS = (640, 480), 8
+_SECONDS = 600.0  # for a model that is only rasterised
 _CORES_PER_WORKER = 4
 _OUTPUTS = tuple(name for name in OUTPUTS if name != "flow")  # a batch has no other moment for that to lead to
 
@@ -83,6 +85,8 @@ def render_batch(
     tonemap: Tonemap = "neutral",
     exposure: float = 1.0,
     msaa: int = 4,
+    samples: int = 0,
+    denoise: bool = True,
     shadows: bool = False,
     strict: bool = True,
     root: PathLike | None = None,
@@ -90,7 +94,7 @@ def render_batch(
     rendering_method: str | None = None,
     workers: int | None = None,
     ray: str | None = None,
-    timeout: float = 600.0,
+    timeout: float | None = None,
     retries: int | None = None,
     progress: bool = True,
 ) -> BatchReport:
@@ -130,6 +134,9 @@ def render_batch(
         "msaa": as_integer(msaa, "msaa", 1, 64),
         "shadows": as_bool(shadows, "shadows"),
     }
+    denoise, seed = as_bool(denoise, "denoise"), as_integer(seed, "seed", 0, 2**63)
+    if samples := as_integer(samples, "samples", 0, MAX_SAMPLES):  # only then, so that earlier batches stay up to date
+        look |= {"samples": samples, "seed": seed % 2**32, "denoise": denoise}
     format = as_choice(format, get_args(Format), "format")
     points = points * DEFAULT_POINTS if isinstance(points, bool) else as_integer(points, "points", 0, MAX_POINTS)
     recipe = Recipe(
@@ -148,7 +155,7 @@ def render_batch(
     ray = None if ray is None else cluster.as_address(ray)
     workers = None if workers is None else as_integer(workers, "workers", 1, MAX_WORKERS)
     retries = (2 if ray else 0) if retries is None else as_integer(retries, "retries", 0, 100)
-    timeout = as_number(timeout, "timeout", (0.001, 1e6))
+    timeout = min(_SECONDS * max(samples, 1), 1e6) if timeout is None else as_number(timeout, "timeout", (0.001, 1e6))
 
     items, skipped = find_models([as_path(path, "An input") for path in _several(inputs)])
     with writing(out):

@@ -64,13 +64,13 @@ class _Studio:
     def __init__(self, start: Start, copies: "_Copies") -> None:
         self._recipe, self._main = start.recipe, _start_renderer(["--headless", *start.recipe.flags], start.gpu)
         outputs = sorted({*start.recipe.outputs, *(points.OUTPUTS if start.recipe.points else ())})
-        self._options: dict = {"outputs": outputs, **start.recipe.look}
+        self._options: dict = {"outputs": outputs, "progress": False, **start.recipe.look}
         if start.panorama is not None:
             panorama = read_panorama(copies.path_of(start.panorama))
             self._options["environment"] = self._main.rendering_server.sky_create(panorama)
         # Wrong options are refused here, before any model is blamed. And while a scene lives, so does the studio's sky.
         self._main.create_scene().render(
-            Camera.look_at((0, 0, 1), (0, 0, 0)), size=start.recipe.sizes[0], **self._options
+            Camera.look_at((0, 0, 1), (0, 0, 0)), size=start.recipe.sizes[0], **self._options | {"samples": 0}
         )
         startup = self._main.startup
         self.drawn_by = (
@@ -133,7 +133,7 @@ class _Studio:
         if background != "transparent":
             if background != "environment" and np.ptp(color, axis=(0, 1)).max() > 1:  # more than rounding
                 return True
-            bare = {"size": frame.size, "outputs": ("color",), "background": "transparent"}
+            bare = {"size": frame.size, "outputs": ("color",), "background": "transparent", "samples": 0}
             color = scene.render(frame.cameras[0], **self._options | bare).color
         return bool(color[..., 3].any())
 

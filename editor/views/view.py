@@ -17,6 +17,7 @@ from ...scene.application.layers import Application
 from ...scene.nodes.node import Node
 from ...scene.offscreen import DEFAULT_SIZE
 from ...scene.scene import Scene
+from ...servers.rendering.options import Tracing
 from ...servers.rendering.passes.custom import PassContext, ViewportPass
 from ...servers.rendering.server import RenderingInfo
 from ..camera_controller import FLIGHT_KEYS, SIDE_KEYS, CameraController, Controls
@@ -63,6 +64,8 @@ class View(Panel):
         self.passes: list[ViewportPass] = []
         self.display: str | None = None  # one of `DebugDisplay.MODES`, in place of the lit picture
         self.msaa = 4
+        self._tracing = main.rendering_server.options.tracing or Tracing(0)
+        self.samples = self._tracing.samples  # of traced light
         self.pictures_drawn = 0
         self.info: RenderingInfo | None = None  # of the last one
         self._server = server = main.rendering_server
@@ -229,14 +232,18 @@ class View(Panel):
     def _prepare(self, viewport: RID, passes: list[ViewportPass]) -> None:
         self._server.viewport_set_scenario(viewport, self.scene and self.scene.scenario)
         self._server.viewport_set_msaa_3d(viewport, self.msaa)
+        _, seed, denoise, at_once = self._tracing
+        samples = 0 if self.display else self.samples
+        self._server.viewport_set_samples(viewport, samples, seed=seed, denoise=denoise, progressive=not at_once)
         self._server.viewport_set_passes(viewport, [DebugDisplay(self.display), *passes] if self.display else passes)
 
     def _draw_if_changed(self) -> None:
         server, size = self._server, self._picture_size()
         passes = [each for each in self.passes if each.enabled]
-        settings = size, self.camera, self.msaa, self.display, passes
+        settings = size, self.camera, self.msaa, self.samples, self.display, passes
         self._follow_scene()
-        if (settings, self._stamp) == self._drawn or (self._gui.catching_up and self.pictures_drawn):
+        is_current = (settings, self._stamp) == self._drawn and not server.viewport_is_refining(self.viewport)
+        if is_current or (self._gui.catching_up and self.pictures_drawn):
             return
         overrides = type(self).on_pass is not View.on_pass
         self._prepare(self.viewport, [*passes, self._own_pass] if overrides else passes)

@@ -9,6 +9,8 @@ StretchMode = Literal["disabled", "canvas_items", "viewport"]
 StretchAspect = Literal["ignore", "keep", "keep_width", "keep_height", "expand"]
 ScaleMode = Literal["fractional", "integer"]
 
+MAX_SAMPLES = 65_535  # of traced light
+
 
 class Stretch(NamedTuple):
     """How 2D that was designed for one size is fitted to another, as in Godot."""
@@ -27,6 +29,7 @@ class ViewSettings(NamedTuple):
     scale: float = 1.0  # of the 3D picture's sides
     positional_shadow_size: int = 0  # in place of the server's
     widening: float = 1.0  # texels for each pixel of a point's or a line's width
+    pixel_share: float = 1.0  # of the picture's pixels, for each of the texels that it is resampled from
 
 
 class DeviceCulling(NamedTuple):
@@ -64,6 +67,7 @@ class RenderOptions:
     msaa: int = 1  # samples, for the viewports that `Main` puts in windows
     debanding: bool = False  # likewise
     scaling_3d: float = 1.0  # likewise
+    tracing: Tracing | None = None  # likewise
     depth_prepass: bool = False  # on methods that have one
     device_culling: Literal["auto", "on", "off"] = "auto"  # likewise
     directional_shadow_size: int = 2048  # texels along one cascade

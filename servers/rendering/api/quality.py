@@ -6,11 +6,10 @@ from dataclasses import replace
 from ....core.checks import as_bool, as_integer, as_number
 from ....core.errors import UsageError
 from ....core.rid import RIDLike
-from ..options import Tracing, cascade_size, lamp_map_size
+from ..options import MAX_SAMPLES, Tracing, cascade_size, lamp_map_size
 from .base import Calls
 
 _LARGEST_ATLAS = 16384
-MAX_SAMPLES = 65_535
 
 
 class QualityCalls(Calls):

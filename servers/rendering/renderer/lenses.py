@@ -4,6 +4,7 @@ A lens comes between the scene's light and the effects on it. So glow has no sea
 and the canvas are in the picture's own pixels.
 """
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
@@ -14,6 +15,7 @@ from ..graph.passes import Pass, Step, schedule
 from ..graph.slots import HDR, SURFACE_OUTPUTS, AnySlot, SlotValues
 from ..graph.view_batch import ViewBatch
 from ..materials.traits import Needs
+from ..options import ViewSettings
 from ..passes.distortion import BEGIN_LENS, LIGHT, lens_slots, resampling
 from ..passes.scene_targets import BACKDROP, HOLDS_BACKGROUND
 from ..storage.environments import ENVIRONMENT_VALUES
@@ -53,8 +55,11 @@ def record_through_lens(
     view, limit = LensView.of(cameras, batch.size), context.capabilities.max_texture_size
     kinds = (light, _LIGHT_DENSITY * batch.settings.scale, batch.msaa), (surfaces, _SURFACE_DENSITY, 1)
     for images, density, msaa in kinds:
-        for face in lens_faces(view, density, limit) if images else ():
-            pinholes = _face_batch(batch, face, images, density, msaa, transparent=BACKDROP in slots)
+        faces = lens_faces(view, density, limit) if images else ()
+        for face in faces:
+            share = math.prod(batch.size) / sum(math.prod(each.size) for each in faces)
+            settings = batch.settings._replace(widening=density, pixel_share=share, debanding=False)
+            pinholes = _face_batch(batch, face, images, settings, msaa, transparent=BACKDROP in slots)
             if images is light and batch.shows_photo and batch.visibility.needs & _OVER_PHOTO == Needs.REFRACTION:
                 pinholes = _with_photos_for_glass(pinholes, batch, view, face)
             for part, drawn, (views, _, _) in split(frame.nested((face.size, images is light)), pinholes):
@@ -74,7 +79,7 @@ def _needed(
 
 
 def _face_batch(
-    batch: ViewBatch, face: Face, outputs: frozenset[AnySlot], density: float, msaa: int, *, transparent: bool
+    batch: ViewBatch, face: Face, outputs: frozenset[AnySlot], settings: ViewSettings, msaa: int, *, transparent: bool
 ) -> ViewBatch:
     return replace(
         batch,
@@ -82,7 +87,7 @@ def _face_batch(
         size=face.size,
         msaa=msaa,
         outputs=outputs,
-        settings=batch.settings._replace(widening=density, debanding=False),
+        settings=settings,
         transparent=transparent or batch.transparent,
         post_light=False,
         atlas=1,

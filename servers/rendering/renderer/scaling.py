@@ -36,7 +36,8 @@ def with_scaled_picture(
         context, ResourcePool(context.queue, context.shared_textures)
     )
     frame.begin()
-    scaled = replace(render, size=(width, height), outputs=_PICTURE)
+    settings = render.settings._replace(pixel_share=render.size[0] * render.size[1] / (width * height))
+    scaled = replace(render, size=(width, height), outputs=_PICTURE, settings=settings)
     picture = frame.record((*passes, _resampling(render.size)), scaled, _PICTURE)[COLOR]
     frame.pool.trim()
     return replace(render, post_light=False, imported={COLOR: picture, IS_OPAQUE: render.is_opaque})

@@ -18,22 +18,24 @@ from .viewports import Viewport
 
 
 class _Progress:
-    """Turns counts of samples into the share of a render that is done."""
+    """Turns counts of samples into the share of a render that is done. It starts at 0, and ends at 1."""
 
-    def __init__(self, total: float, report: Callable[[float], object] | None) -> None:
+    def __init__(self, total: int, report: Callable[[float], object] | None) -> None:
         self._total, self._report, self._taken = total, report, 0.0
 
     def advance(self, samples: float) -> None:
+        if self._report and not self._taken and samples:
+            self._report(0.0)
         self._taken += samples
-        if self._report:
-            self._report(min(self._taken / self._total, 1.0))
+        if self._report and samples:
+            self._report(min(round(self._taken / self._total, 9), 1.0))
 
 
 def with_tracing(passes: Sequence[Pass], viewport: Viewport, render: ViewBatch) -> tuple[Pass, ...]:
     """For all the batches of a render."""
     assert viewport.tracing
     tracing = viewport.tracing._replace(at_once=viewport.tracing.at_once or render.read_back)
-    pixels = len(render.scenarios) * render.size[0] * render.size[1] * render.settings.scale**2
+    pixels = len(render.scenarios) * render.size[0] * render.size[1]
     progress = _Progress(pixels * tracing.samples, viewport.on_progress if tracing.at_once else None)
     trace = trace_pass(tracing, progress.advance, partial(setattr, viewport, "is_refining", True))
 

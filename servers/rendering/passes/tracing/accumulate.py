@@ -1,5 +1,6 @@
 """The pass that traces a view: to the end for an array, and for a window a little further in each still frame."""
 
+import math
 import time
 from collections.abc import Callable
 from functools import partial
@@ -47,7 +48,7 @@ class _Refinement:
         self.tiles_done, self.slowest = 0, 0.0
 
 
-def trace_pass(tracing: Tracing, advance: Callable[[int], None], unfinished: Callable[[], None]) -> Pass:
+def trace_pass(tracing: Tracing, advance: Callable[[float], None], unfinished: Callable[[], None]) -> Pass:
     """`advance` is told of samples as they are taken, and `unfinished` that a later frame will refine the picture."""
     return Pass(
         name="path tracing",
@@ -59,8 +60,13 @@ def trace_pass(tracing: Tracing, advance: Callable[[int], None], unfinished: Cal
     )
 
 
-def _record(tracing: Tracing, advance: Callable[[int], None], unfinished: Callable[[], None], encoder: Encoder) -> None:
-    batch = encoder.batch
+def _record(
+    tracing: Tracing, advance: Callable[[float], None], unfinished: Callable[[], None], encoder: Encoder
+) -> None:
+    batch, asked = encoder.batch, tracing.samples
+    # The texels of a lens's face share the samples of the pixel that they are resampled to.
+    tracing = tracing._replace(samples=math.ceil(asked / max(batch.settings.widening, 1) ** 2))
+    advance = partial(_scaled, advance, batch.settings.pixel_share * asked / tracing.samples)
     key = (
         (batch.requested.key, batch.tile, batch.culling.mask, batch.items.scenarios.version[batch.scenarios].item()),
         (batch.environment_values.tobytes(), batch.background, encoder.read(BACKDROP)),
@@ -83,8 +89,12 @@ def _record(tracing: Tracing, advance: Callable[[int], None], unfinished: Callab
     encoder.write(TRACED, traced if state.resolved else None)
 
 
+def _scaled(advance: Callable[[float], None], factor: float, samples: float) -> None:
+    advance(factor * samples)
+
+
 def _refine(
-    encoder: Encoder, tracing: Tracing, state: _Refinement, traced: Traced, advance: Callable[[int], None]
+    encoder: Encoder, tracing: Tracing, state: _Refinement, traced: Traced, advance: Callable[[float], None]
 ) -> None:
     (width, height), side = encoder.batch.size, _tile_side(encoder, tracing)
     integrator = Integrator(encoder, tracing, size := (_even_split(width, side), _even_split(height, side)))
