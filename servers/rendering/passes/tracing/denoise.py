@@ -13,8 +13,8 @@ from ..geometry import DEPTH
 from .integrator import half_of_samples
 
 _LEVEL = UniformBlock.declared_in("tracing/atrous.frag", "Level")
-_TOLERANCES = (16.0, 8.0, 4.0, 4.0)  # of each level, whose taps are twice as far apart as the last's
-TUNE = ["DEPTH_TOLERANCE 0.02", "MOST_APART 20.0", "NORMAL_SHARPNESS 16.0", "OWN_VARIANCE 0.3"]
+_TOLERANCES = (10.0, 4.0, 2.0, 2.0)  # of each level, whose taps are twice as far apart as the last's
+_FIREFLY_SAMPLES = 8  # the more samples past so many, the likelier a lone bright pixel is true
 
 
 def resolve(encoder: Encoder, tracing: Tracing, sums: Texture, count: int, has_catchers: bool, light: Texture) -> None:
@@ -25,22 +25,22 @@ def resolve(encoder: Encoder, tracing: Tracing, sums: Texture, count: int, has_c
     bindings = Bindings.of(Samples=block, sums=_sampled(sums))
     filtered = Bindings()
     if tracing.denoise:
-        filtered = Bindings.of("DENOISED_LIGHT", denoised_light=_filter(encoder, "light", bindings))
+        filtered = Bindings.of("DENOISED_LIGHT", denoised_light=_filter(encoder, "light", bindings, count))
     if tracing.denoise and has_catchers:
-        shadows = _filter(encoder, "shadows", bindings | Bindings(("OF_SHADOWS",)))
+        shadows = _filter(encoder, "shadows", bindings | Bindings(("OF_SHADOWS",)), count)
         filtered |= Bindings.of("DENOISED_SHADOWS", denoised_shadows=shadows)
     encoder.fill("tracing/resolve.frag", bindings | filtered, light)
 
 
-def _filter(encoder: Encoder, name: str, sums: Bindings) -> Sampled:
+def _filter(encoder: Encoder, name: str, sums: Bindings, count: int) -> Sampled:
     signal, spare, guide = (encoder.target(label, Format.RGBA32F) for label in (name, f"{name} spare", "guide"))
     bindings, targets = sums | Bindings.of(depths=_sampled(encoder.require(DEPTH))), TargetLayout((Format.RGBA32F,) * 2)
     draw = encoder.fullscreen("tracing/demodulate.frag", bindings, targets)
     encoder.render([Attachment(signal, NOTHING), Attachment(guide, NOTHING)], None, [draw])
     levels = [(1 << nth, tolerance, ()) for nth, tolerance in enumerate(_TOLERANCES)]
-    for spacing, tolerance, defines in (1, 0.0, ("OF_VARIANCE",)), *levels:
+    for spacing, tolerance, defines in (1, min(_FIREFLY_SAMPLES / count, 1), ("OF_VARIANCE",)), *levels:
         block = encoder.upload("level", _LEVEL.pack(spacing=spacing, tolerance=tolerance))
-        bindings = Bindings.of(*defines, *TUNE, Level=block, signal=_sampled(signal), guide=_sampled(guide))
+        bindings = Bindings.of(*defines, Level=block, signal=_sampled(signal), guide=_sampled(guide))
         encoder.fill("tracing/atrous.frag", bindings, spare)
         signal, spare = spare, signal
     return _sampled(signal)

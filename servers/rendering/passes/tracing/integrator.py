@@ -1,8 +1,8 @@
 """Taking samples, a tile at a time.
 
-Each pixel of a tile follows one path. A step is three render passes: rays are extended to their next hits, those are
-shaded by their materials, and what that gives is added up. A pixel's sums depend on nothing but the scene, the seed and
-its place, so not on how the work is divided.
+Each pixel of a tile follows one path. A step is four render passes: rays are extended to their next hits, the depth
+buffer sorts those by material, they are shaded, and what that gives is added up. A pixel's sums depend on nothing but
+the scene, the seed and its place, so not on how the work is divided.
 """
 
 import time
@@ -34,6 +34,7 @@ _MAX_BOUNCES = 100  # `tracing/path.glsl` knows it
 _SUBMISSION_SECONDS = 0.1  # far below the two seconds after which Windows resets a busy GPU
 _MOST_STEPS = 64  # in one submission
 _TILE = UniformBlock.declared_in("tracing/tile.glsl", "Tile")
+_DEPTH_ONLY = TargetLayout((), Format.DEPTH32F)
 _SUMS = TargetLayout((Format.RGBA32F,) * SUM_LAYERS)
 
 
@@ -78,7 +79,6 @@ class Integrator:
         extending |= Bindings.of(
             *["EMISSIVE_MAPS"] * ("EMISSIVE_MAP" in shadings.features),
             *["NORMAL_MAPS"] * ("NORMAL_MAP" in shadings.features),
-            shading_numbers=encoder.upload_table("shadings", shadings.by_bin, Format.R32UI),
         )
         if len(shining):
             table = encoder.upload_table("traced lights", light_records(lights, shining, None), Format.RGBA32F)
@@ -88,18 +88,24 @@ class Integrator:
         on_escape = background_bindings(encoder) | Bindings.of(Tile=self._block) | reading_hits
         on_escape |= Bindings.of("SHOWS_SKY") if batch.environment.shows_sky else NO_BINDINGS
 
+        numbers = Bindings.of(shading_numbers=encoder.upload_table("shadings", shadings.by_bin, Format.R32UI))
+        selecting, depth = self._tile | reading_hits | numbers, Attachment(self._shading)
         hit_targets = TargetLayout((Format.RGBA32UI,) * _HIT_LAYERS, Format.DEPTH32F)
         self._steps: list[RenderPass] = []  # two of them, after which each texture has its role again
         for old, new in (0, 1), (1, 0):
             paths = _sampled(paths=self._paths[old])
-            extend = encoder.fullscreen("tracing/extend.frag", extending | paths, hit_targets, write_depth=True)
+            extend = encoder.fullscreen("tracing/extend.frag", extending | paths, hit_targets, None, "less")
+            select = encoder.fullscreen("tracing/select.frag", selecting | paths, _DEPTH_ONLY, write_depth=True)
             shade = shadings.draws(on_surfaces | paths, on_escape | paths)
             adding = self._tile | _sampled(paths=self._paths[new], sums=self._sums[old])
-            accumulate = encoder.fullscreen("tracing/accumulate.frag", adding, _SUMS)
+            add = encoder.fullscreen(
+                "tracing/accumulate.frag", adding, _SUMS._replace(depth=Format.DEPTH32F), None, "less"
+            )
             self._steps += [
-                RenderPass("extend paths", _layers(self._hits, NOTHING), Attachment(self._shading, (0.0,)), [extend]),
-                RenderPass("shade paths", _layers(self._paths[new], NOTHING), Attachment(self._shading), shade),
-                RenderPass("add samples", _layers(self._sums[new], NOTHING), None, [accumulate]),
+                RenderPass("extend paths", _layers(self._hits, None), depth, [extend]),
+                RenderPass("select shading", (), depth, [select]),
+                RenderPass("shade paths", _layers(self._paths[new], NOTHING), depth, shade),
+                RenderPass("add samples", _layers(self._sums[new], None), depth, [add]),
             ]
         counting = self._tile | _sampled(paths=self._paths[0])
         self._count = encoder.fullscreen("tracing/samples_left.frag", counting, TargetLayout((Format.R32UI,)))
@@ -110,7 +116,11 @@ class Integrator:
         queue, (x, y, width, height) = self._queue, tile
         inside = 0, 0, width, height
         queue.add(WriteBuffer(self._block, _TILE.pack(corner=(x, y), end=samples.stop, **self._values)))
-        queue.add(RenderPass("start paths", _layers(self._paths[0], (0, 0, 0, len(samples))), None, []))
+        queue.add(
+            RenderPass(
+                "start paths", _layers(self._paths[0], (0, 0, 0, len(samples))), Attachment(self._shading, (1.0,)), []
+            )
+        )
         earlier = [self._moving(sums, 1, inside)] if samples.start else []
         queue.add(RenderPass("start sums", _layers(self._sums[0], NOTHING), None, earlier))
         steps: list[Command] = [

@@ -18,7 +18,7 @@ _ABOVE_MEAN = 1.001
 
 def sky_bindings(encoder: Encoder) -> Bindings:
     """What `tracing/sky.glsl` reads."""
-    if not (sky := encoder.batch.lighting_sky):
+    if not (sky := encoder.batch.sky):
         return NO_BINDINGS
     pixels = np.asarray(sky.panorama.pixels, np.float32)
     is_large = len(pixels) > _MOST_ROWS or pixels.shape[1] > 2 * _MOST_ROWS
@@ -35,7 +35,9 @@ def sky_bindings(encoder: Encoder) -> Bindings:
             encoder.add(WriteTexture(shares.texture, sums))
             light.contents, shares.contents = sky, bool(texels[..., 3].any())
     bindings = Bindings.of("SKY", sky_light=Sampled(light.texture, NEAREST_CLAMP, "fragment"))
-    if shares.contents:
+    if not sky.lighting:
+        bindings |= Bindings.of("SKY_IS_BACKDROP")
+    elif shares.contents:
         bindings |= Bindings.of("SAMPLES_SKY", sky_shares=Sampled(shares.texture, NEAREST_CLAMP, "fragment"))
     return bindings
 

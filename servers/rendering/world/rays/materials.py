@@ -48,7 +48,7 @@ def flags_of(bin: Bin, needs: int) -> int:
     flags |= RASTERIZED * (not is_traced(bin, needs)) | UNLABELED * bool(needs & Needs.BACKGROUND)
     flags |= MASKED * bool(needs & Needs.ALPHA_MASK) | BLENDED * (traits.blend == "mix")
     flags |= GLASS * bool(needs & Needs.REFRACTION) | SOLID_GLASS * ("VOLUME" in key.features)
-    return flags | CATCHER * bool(needs & getattr(Needs, "SHADOW_CATCHER", 0))
+    return flags | CATCHER * bool(needs & Needs.SHADOW_CATCHER)
 
 
 class StoredMap(NamedTuple):

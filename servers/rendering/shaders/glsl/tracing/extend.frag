@@ -1,21 +1,16 @@
 // The first half of a step: follows each path to its next surface, and finds the light that arrives there.
-// The depth that it writes is the number of the material's shading, which selects the shader of the second half.
 #include "tracing/lights.glsl"
-
-TEXTURE(usampler2D, shading_numbers); // of each bin
 
 layout(location = 0) out uvec4 out_hit[3]; // see `tracing/hit.glsl`
 
-void write_hit(uint shading, Hit hit, LightSample arriving, float weight) {
+void write_hit(Hit hit, LightSample arriving, float weight) {
     out_hit[0] = uvec4(hit.item, hit.triangle, floatBitsToUint(hit.weights));
     out_hit[1] = floatBitsToUint(vec4(arriving.direction, arriving.pdf));
     out_hit[2] = floatBitsToUint(vec4(arriving.light, weight));
-    gl_FragDepth = float(shading + 1u) / 65536.0;
 }
 
 void main() {
     Path path = read_path();
-    if (path.left == 0u) discard;
     uvec2 layers = uvec2(tile.layers, has(path, SHARP) ? 0u : tile.layers);
     Ray ray = Ray(path.origin, path.direction, 0.0, ENDLESS, layers, RASTERIZED, has(path, UNBENT));
     if (has(path, UNSCATTERED)) {
@@ -26,9 +21,12 @@ void main() {
     Hit hit = nearest_hit(ray, PATH);
 
     vec4 sky = sky_at(path.direction);
+#ifdef SKY_IS_BACKDROP
+    sky = vec4(has(path, SHARP) ? sky.rgb : vec3(0.0), 0.0); // mirrors and glass show it, but it lights nothing
+#endif
     LightSample beyond = LightSample(path.direction, ENDLESS, sky.rgb * mis_weight(path.pdf, sky.a) + environment.ambient, 0.0);
     if (hit.item == MISSED) {
-        write_hit(0u, hit, beyond, 0.0);
+        write_hit(hit, beyond, 0.0);
         return;
     }
 
@@ -50,7 +48,7 @@ void main() {
     vec3 unblocked = vec3(1.0);
     if (arriving.distance > 0.0) unblocked = unblocked_share(p, hit, side, arriving, catches || arriving.pdf == 0.0);
     if (catches) {
-        write_hit(0u, hit, beyond, 1.0 - luminance(unblocked));
+        write_hit(Hit(MISSED, 0u, vec2(0.0)), beyond, (1.0 - luminance(unblocked)) * saturate(floats_at(hit.item + TINT).a));
         return;
     }
     arriving.light *= unblocked * (r.total / r.weight);
@@ -58,5 +56,5 @@ void main() {
 #ifdef EMITTERS
     emission_weight = mis_weight(path.pdf, emitter_pdf(hit, p, path.direction, path.travelled + ray.far));
 #endif
-    write_hit(texelFetch(shading_numbers, table_place(int(words_at(hit.item + FACTORS).w)), 0).x, hit, arriving, emission_weight);
+    write_hit(hit, arriving, emission_weight);
 }

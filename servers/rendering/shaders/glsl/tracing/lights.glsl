@@ -140,8 +140,11 @@ void offer_rest_of_sky(inout Reservoir r, Path path) {
     vec2 u = random(path, FOR_DIRECTION);
     for (float nth = 0.0; nth < 4.0; nth++) {
         vec3 local = cosine_direction(fract(u + vec2(0.25, 0.618) * nth)), direction = basis_around(r.normal) * local;
+        vec3 light = environment.ambient;
+#ifndef SKY_IS_BACKDROP
         vec4 sky = sky_at(direction);
-        vec3 light = (sky.a > 0.0 ? vec3(0.0) : sky.rgb) + environment.ambient;
+        if (sky.a == 0.0) light += sky.rgb;
+#endif
         offer(r, LightSample(direction, ENDLESS, 0.25 * light * PI / max(local.z, 1e-4), 1.0));
     }
 }

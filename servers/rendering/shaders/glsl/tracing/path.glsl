@@ -39,13 +39,14 @@ struct Gain {
 const Gain NO_GAIN = Gain(vec3(0.0), vec3(0.0), vec3(0.0), vec3(0.0), 0u);
 
 uvec4 path_layer(int layer) { return texelFetch(paths, ivec3(gl_FragCoord.xy, layer), 0); }
+uint samples_left() { return path_layer(0).w & 0xFFFFu; }
 bool has(Path path, uint flag) { return (path.flags & flag) != 0u; }
 vec2 random(Path path, uint use) { return sobol_pair(path.sequence, path.bounce << 8 | use); }
 
 Path read_path() {
     uvec4 first = path_layer(0), second = path_layer(1);
     vec2 weighing = unpack_pair(second.w);
-    uint left = first.w & 0xFFFFu;
+    uint left = samples_left();
     Path path = Path(
         uintBitsToFloat(first.xyz), uintBitsToFloat(second.xyz), unpack_color(path_layer(2).xy), weighing.x, weighing.y,
         left, first.w >> 16 & 127u, first.w >> 23, sequence_of(tile.end - left)
@@ -77,7 +78,8 @@ void write_path(Path path, Gain gain) {
     bool ended = !(path.throughput.r + path.throughput.g + path.throughput.b > 0.0) || path.bounce == MAX_BOUNCES - 1u;
     bool is_second = (tile.end - path.left & tile.half_of_samples) != 0u;
     uint flags = path.flags & COVERS - 1u | gain.flags | (is_second ? SECOND_HALF : 0u);
-    uint state = (ended ? path.left - 1u : path.left | (path.bounce + 1u) << 16) | flags << 23;
+    // It is never 0, which stands for a pixel that is finished and has nothing more to add.
+    uint state = (ended ? path.left - 1u | UNSCATTERED << 23 : path.left | (path.bounce + 1u) << 16) | flags << 23;
     out_path[0] = uvec4(floatBitsToUint(path.origin), state);
     out_path[1] = uvec4(floatBitsToUint(path.direction), pack_pair(vec2(path.pdf, path.travelled)));
     out_path[2] = uvec4(pack_color(path.throughput), pack_color(gain.light));

@@ -3,4 +3,4 @@
 
 layout(location = 0) out uint out_left;
 
-void main() { out_left = path_layer(0).w & 0xFFFFu; }
+void main() { out_left = samples_left(); }
