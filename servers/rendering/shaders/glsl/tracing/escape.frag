@@ -20,7 +20,7 @@ void main() {
 #endif
         gain.light = path.throughput * light * (1.0 - arrival.weight);
         if (has(path, UNGUIDED)) {
-            gain.albedo = path.throughput;
+            gain.albedo = tint_of(path);
             gain.normal = path.direction;
         }
     }

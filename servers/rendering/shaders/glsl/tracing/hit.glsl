@@ -24,6 +24,9 @@ Arrival read_arrival() {
     return Arrival(Hit(hit.x, hit.y, uintBitsToFloat(hit.zw)), way.xyz, way.w, light.rgb, light.w);
 }
 
+// The colour that mirrors and glass have given a path, without the noise of its choices between them.
+vec3 tint_of(Path path) { return path.throughput / max(max3(path.throughput), 1e-30); }
+
 // The share of fog on the way. It is not lit, so as in the rasteriser it only veils what the eye sees.
 float fog_along(Path path, float distance) {
 #ifdef FOG

@@ -91,7 +91,7 @@ void scatter(inout Path path, inout Gain gain, Surface s, Arrival arrival, float
     }
 #endif
     if (has(path, UNGUIDED) && (roughness >= MIRROR_ROUGHNESS || lobes.chances[DIFFUSE] > 0.3)) {
-        gain.albedo = path.throughput * lobes.albedo;
+        gain.albedo = tint_of(path) * lobes.albedo;
         gain.normal = s.normal;
         path.flags &= ~UNGUIDED;
     }
@@ -137,7 +137,7 @@ void main() {
 #ifdef UNLIT
     emission = s.albedo;
     gain.flags = is_first ? EXACT : 0u;
-    if (has(path, UNGUIDED) && !is_first) gain.albedo = path.throughput * s.albedo;
+    if (has(path, UNGUIDED) && !is_first) gain.albedo = tint_of(path) * s.albedo;
     path.throughput = vec3(0.0);
 #else
     scatter(path, gain, s, arrival, distance, emission);

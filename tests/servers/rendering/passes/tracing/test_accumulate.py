@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from vitrail.core.color import srgb_to_linear
 from vitrail.servers.rendering.passes.tracing import accumulate
 
 from tests.support.stage import MATTE, place
@@ -90,7 +91,7 @@ def test_progress_rises_to_one_over_all_views(corner):
     corner.draw((16, 16), cameras=[Camera.orthographic(place((x, 0, 5)), height=4) for x in (0, 1)])
 
     assert shares == sorted(shares)
-    assert shares[0] < 0.5
+    assert shares[0] == 0
     assert 0.5 in shares
     assert shares[-1] == 1
 
@@ -121,3 +122,29 @@ def test_what_cannot_be_traced_is_rasterised_at_its_depth(corner):
     assert_allclose(light[np.hypot(x, y) < 0.8], 0, atol=0.01)
     assert_allclose(light[:4, 12:], expected[:4, 12:, None] / 2 + (0, 0.5, 0), atol=0.03)
     assert_allclose(light[12:, 12:, 0], expected[12:, 12:], atol=0.04)
+
+
+def test_a_catcher_darkens_a_photo_by_the_share_of_sky_that_it_loses(stage):
+    stage.sky(even_sky())
+    stage.wall(-1, shadow_catcher=True)
+    stage.sphere(base_color=(0, 0, 0), **MATTE)
+    lit, on_wall = ambient_occlusion(32)
+
+    stage.background("transparent")
+    alpha = stage.trace(32, (32, 32), denoise=True).hdr[..., 3]
+    stage.background(np.full((32, 32, 3), 255, np.uint8))
+    color = stage.trace(32, (32, 32), ("color",), denoise=True).color
+
+    errors = alpha[on_wall] - (1 - lit[on_wall] / 0.8)
+    assert abs(errors.mean()) < 0.005
+    assert errors.std() < 0.025
+    assert_allclose(srgb_to_linear(color[on_wall][:, 0] / 255), 1 - alpha[on_wall], atol=0.01)
+
+
+def test_a_panorama_is_traced_through_its_faces(stage):
+    shares = []
+    stage.cube(place(scale=3), inside_out=True, base_color=(0.5, 0.5, 0.5), emissive=(1, 1, 1), **MATTE)
+    stage.look(Camera.equirectangular(np.eye(4)))
+
+    assert stage.light_of(16, (16, 8), progress=shares.append).mean() == pytest.approx(2, rel=0.02)
+    assert shares.index(1) == len(shares) - 1

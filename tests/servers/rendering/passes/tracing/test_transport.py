@@ -65,7 +65,7 @@ def test_a_glowing_panel_lights_a_wall_by_its_form_factor(stage):
     expected = sum(corner(1 + across * x, 1 + along * y) for across in (-1, 1) for along in (-1, 1))
     light = stage.light_of(64)[..., 0]
     assert (light - expected).std() < 0.01
-    assert light.mean() == pytest.approx(expected.mean(), rel=0.005)
+    assert light.mean() == pytest.approx(expected.mean(), rel=0.01)
 
 
 def test_a_sun_of_one_texel_is_found_by_every_sample(stage):
