@@ -10,6 +10,15 @@ bool is_on_layers(int layers) {
 #endif
 }
 
+// Light from behind reflects nothing, so its shadow need not be looked up.
+bool may_reach(Surface s, vec3 l) {
+#if defined(TRANSMISSION) || defined(CLEARCOAT)
+    return true;
+#else
+    return dot(s.normal, l) > 0.0;
+#endif
+}
+
 #ifdef SUNS
 struct Sun {
     vec3 to_light;
@@ -31,7 +40,7 @@ vec3 from_suns(Surface s, Shading at, float under_sheen) {
     for (int sun = 0; sun < SUNS; sun++) {
         float lit = float(is_on_layers(SUN(sun).layers));
 #ifdef SHADOWED_SUNS
-        if (sun < SHADOWED_SUNS && is_shadowed) lit *= sun_shadow(sun, at);
+        if (sun < SHADOWED_SUNS && is_shadowed && may_reach(s, SUN(sun).to_light)) lit *= sun_shadow(sun, at);
 #endif
         sum += reflect_light(s, at, SUN(sun).to_light, under_sheen) * SUN(sun).color * lit;
     }
@@ -60,7 +69,7 @@ vec3 from_light(int light, Surface s, Shading at, vec3 position, float under_she
     float lit = falloff(light, place.w, to_light, l);
 #ifdef LAMP_TAPS
     vec4 lens = light_field(light, LENS);
-    if (lens.y != 0.0 && lit > 0.0 && is_shadowed) lit *= local_shadow(lens, light_axes(light), to_light, at);
+    if (lens.y != 0.0 && lit > 0.0 && is_shadowed && may_reach(s, l)) lit *= local_shadow(lens, light_axes(light), to_light, at);
 #endif
     return reflect_light(s, at, l, under_sheen) * color.rgb * lit;
 }
