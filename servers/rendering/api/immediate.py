@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from functools import partial
 from types import TracebackType
+from typing import NamedTuple
 
 from numpy.typing import ArrayLike
 
@@ -152,7 +153,7 @@ class ImmediateCalls:
             self._entered().scene = ImmediateScene(
                 _CLIP_SPACE, Environment(), NO_INSTANCES, self._rect, ends_itself=True
             )
-        frame.draw(submissions.take(), partial(_adapted, self._blend_mode, count))
+        frame.draw(submissions.take(), _Adaptation(self._blend_mode, count))
 
     def read(self) -> Frame:
         """The picture as it is now, without waiting for the frame's end."""
@@ -213,15 +214,22 @@ class _SceneBlock(AbstractContextManager[None]):
             self._renderer._drop_scene() if kind else self._renderer.end_scene()
 
 
-def _adapted(blend_mode: BlendMode | None, count: int | None, bin: Bin) -> Bin:
-    if count is not None and (widening := bin.surface.widening):
-        count = count // widening.ends.shape[1] * 6  # of its quads
-    if count is not None and count < bin.corners:
-        bin = bin._replace(corners=count - count % _CORNERS[bin.surface.kind.topology])
-    if blend_mode:
-        key = bin.shading.key._replace(traits=bin.shading.key.traits.with_blend(blend_mode))
-        bin = bin._replace(shading=bin.shading._replace(key=key))
-    return bin
+class _Adaptation(NamedTuple):
+    """How `draw_indexed` changes each bin."""
+
+    blend_mode: BlendMode | None
+    corners: int | None
+
+    def __call__(self, bin: Bin) -> Bin:
+        blend_mode, count = self
+        if count is not None and (widening := bin.surface.widening):
+            count = count // widening.ends.shape[1] * 6  # of its quads
+        if count is not None and count < bin.corners:
+            bin = bin._replace(corners=count - count % _CORNERS[bin.surface.kind.topology])
+        if blend_mode:
+            key = bin.shading.key._replace(traits=bin.shading.key.traits.with_blend(blend_mode))
+            bin = bin._replace(shading=bin.shading._replace(key=key))
+        return bin
 
 
 def _outside_a_scene(call: str) -> UsageError:

@@ -31,6 +31,7 @@ from .view_batch import ViewBatch
 T = TypeVar("T")
 
 NOTHING = (0.0, 0.0, 0.0, 0.0)  # transparent black
+_SMALL = 4096  # bytes
 _Declared = tuple[AnySlot | SlotGroup, ...]
 
 
@@ -237,14 +238,15 @@ class Encoder:
         self._open = new
 
     def _send(self, command: Command) -> None:
-        """The very array that a stream buffer holds is not sent again."""
+        """What a stream buffer holds is not sent again: the very same array, or a small one that is equal."""
         self.flush()
         self.commands.append(command)
         if type(command) is WriteBuffer and command.buffer.stream and command.buffer.usage != "storage":
-            uploaded = self.pool.uploaded
-            if uploaded.get(command.buffer) is command.data:
+            uploaded, (buffer, data, _) = self.pool.uploaded, command
+            held, uploaded[buffer] = uploaded.get(buffer), data
+            is_small = data.nbytes <= _SMALL
+            if held is data or (held is not None and is_small and held.tobytes() == data.tobytes()):
                 return
-            uploaded[command.buffer] = command.data
         self.context.queue.add(command)
 
     def _undeclared(self, slot: AnySlot | SlotGroup, verb: str) -> UsageError:

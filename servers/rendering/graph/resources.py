@@ -66,6 +66,7 @@ class ResourcePool:
         self._memos: dict[str, object] = {}
         self._uploaded: dict[Buffer, Array] = {}
         self._failures = queue.failures
+        self.filled_by: object = None  # the recorded batch whose uploads its buffers hold
         self.derived: dict[Hashable, tuple[object, object]] = {}  # keys and values, for `Encoder.memo`
         self._render_passes: dict[Hashable, RenderPass] = {}  # the last, by its label and attachments
         self.textures_read: set[int] = set()  # the RIDs that users' passes were given in the last picture
@@ -159,6 +160,7 @@ class ResourcePool:
 
     def free(self) -> None:
         self.used, self.derived, self._render_passes, self._uploaded = set(), {}, {}, {}
+        self.filled_by = None
         self.trim()
         while self._buffers:
             self._queue.free(self._buffers.popitem()[1])

@@ -1,6 +1,6 @@
 """What has been drawn immediately on a viewport in this frame.
 
-Each scene is an ordinary view batch, of a table of items that lives only while its passes are recorded. It is laid
+Each scene is an ordinary view batch, of a table of items of its own. It is laid
 over the picture so far, and the viewport's own frame imports the last picture.
 """
 
@@ -18,18 +18,18 @@ from ..device.commands import Attachment
 from ..device.resources import Format, Rect, Size, Texture
 from ..graph.context import FrameStats, RenderContext
 from ..graph.encoder import Encoder
-from ..graph.passes import Pass, schedule
+from ..graph.passes import Pass
 from ..graph.resources import ResourcePool, TextureSpec
 from ..graph.slots import COLOR, IS_OPAQUE, AnySlot, SlotValues, value_of
 from ..graph.view_batch import ViewBatch, on_8_bit_grid
 from ..passes.scene_targets import BACKDROP, SCENE, SceneTargets
 from ..storage.environments import RGBA, Environment
-from ..world.bins import Bin
 from ..world.cameras import CameraArray
-from ..world.transient import NO_INSTANCES, InstanceArrays, transient_items
+from ..world.transient import NO_INSTANCES, InstanceArrays
 from ..world.visibility import CullSettings
 from ..world.world import World, allowing_overflow
-from .retained import RetainedFrame, record_steps
+from .immediate_parts import Adapt, Parts
+from .retained import RetainedFrame
 from .splitting import record_batch
 
 _MOST_UNSENT_BATCHES = 32  # so that commands do not pile up while no frame is shown
@@ -59,7 +59,8 @@ class ImmediateFrame:
         viewport_batch: Callable[[Size], ViewBatch],
     ) -> None:
         self.scene: ImmediateScene | None = None  # that is open
-        self._context, self._world, self._passes, self._viewport_batch = context, world, passes, viewport_batch
+        self._context, self._passes, self._viewport_batch = context, passes, viewport_batch
+        self._parts = Parts(context, world)
         self._frame: tuple[int, Size] | None = None  # its number and size, from its first call on
         self._picture: Texture | RGBA | None = None  # None: the viewport's own, which is not drawn yet
         self._shown: Texture | None = None  # by the viewport, in the frame before
@@ -89,7 +90,7 @@ class ImmediateFrame:
         red, green, blue, alpha = on_8_bit_grid(np.array(color)).tolist()
         self._picture, self._opaque = (red, green, blue, alpha), alpha == 1
 
-    def draw(self, instances: InstanceArrays, adapt: Callable[[Bin], Bin] | None = None) -> None:
+    def draw(self, instances: InstanceArrays, adapt: Adapt | None = None) -> None:
         """Draw a part of the open scene. Later parts lie over it, and are tested against its depth."""
         scene = self.scene
         assert scene
@@ -136,6 +137,7 @@ class ImmediateFrame:
                 pool.trim()
             elif not pool.holds(shown):
                 self._pools.pop(key).free()
+        self._parts.end_frame()
         self.scene = self._frame = self._picture = None
         self._shown, self._used, self._stats = shown, set(), FrameStats()
 
@@ -151,20 +153,20 @@ class ImmediateFrame:
 
     @allowing_overflow
     def _draw_scene(
-        self, scene: ImmediateScene, instances: InstanceArrays, adapt: Callable[[Bin], Bin] | None, output: AnySlot
+        self, scene: ImmediateScene, instances: InstanceArrays, adapt: Adapt | None, output: AnySlot
     ) -> tuple[ViewBatch, SlotValues]:
         first, pool = scene.started[:2] if scene.started else self._start(scene)
         imported = {**first.imported, SCENE: scene.started[2]} if scene.started else first.imported
         joins = not scene.started and self._context.storage.scenarios.alive(np.array([scene.scenario]))[0]
-        with transient_items(self._world, RID(scene.scenario).row * joins, (instances, scene.lights), adapt) as items:
-            batch = replace(first, items=items, outputs=frozenset((output,)), imported=imported)
+        with self._parts.drawing(RID(scene.scenario).row * joins, instances, scene.lights, adapt, pool) as part:
+            batch = replace(first, items=part.items, outputs=frozenset((output,)), imported=imported)
             if output is SCENE and not scene.started:
                 # Any later part may bring lines, and all parts must give a face the same depth.
                 first = replace(first, requested=_settled(first.requested, batch.cameras), offsets_faces=True)
                 batch = replace(batch, requested=first.requested, offsets_faces=True)
-            slots = self._record(batch, pool)
+            slots = self._record(batch, part.frame)
             if joins and output is SCENE:  # its lights shine on the later parts too
-                lit, table = batch.visibility.lights.instance, items.instances
+                lit, table = batch.visibility.scenario_lights.instance, part.items.instances
                 scene.lights = InstanceArrays(table.base[lit], 0 * lit, table.precise_transforms(lit))
         if output is SCENE:
             scene.started = first, pool, value_of(slots, SCENE)
@@ -179,7 +181,9 @@ class ImmediateFrame:
             self._picture, self._opaque = retained.background, retained.is_opaque
             redrawn = scene.rect is None and scene.scenario and RID(scene.scenario).row == retained.scenarios[0]
             if (retained.visibility.needs or retained.environment.shows_sky or retained.shows_photo) and not redrawn:
-                self._picture = value_of(self._record(retained, self._pool("retained")), COLOR)
+                self._picture = value_of(
+                    self._record(retained, RetainedFrame(self._context, self._pool("retained"))), COLOR
+                )
 
         # A scene reads the picture of the one before it, so they take turns with two pools.
         under = None if environment.has_background else self._picture
@@ -203,15 +207,12 @@ class ImmediateFrame:
         )
         return batch, pool
 
-    def _record(self, batch: ViewBatch, pool: ResourcePool) -> SlotValues:
+    def _record(self, batch: ViewBatch, frame: RetainedFrame) -> SlotValues:
         context, passes = self._context, self._passes(batch)
         others, context.stats = context.stats, self._stats
         try:
-            if batch.requested.lens:  # with a frame of its own, which has nothing to replay
-                slots = record_batch(context, RetainedFrame(context, pool), passes, batch, batch.outputs)
-            else:
-                steps = schedule(passes, batch, batch.outputs)
-                slots = record_steps(context, pool, batch, steps, dict(batch.imported)).slots
+            frame.begin()
+            slots = record_batch(context, frame, passes, batch, batch.outputs)
         finally:
             context.stats = others
         self._batches += 1

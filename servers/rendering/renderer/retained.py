@@ -70,7 +70,6 @@ class RetainedFrame:
         self._batches: dict[int, RecordedBatch] = {}
         self._count = 0  # of batches in this frame
         self.is_new = False  # whether this frame is more than a replay of the last
-        self._uploaded: RecordedBatch | None = None  # whose contents the pool's buffers hold
         self._nested: dict[Hashable, RetainedFrame] = {}
 
     def begin(self) -> None:
@@ -110,12 +109,12 @@ class RetainedFrame:
         if kept and is_same:
             slots = self._replay(kept)
         else:
-            self._uploaded, encoder = None, Encoder(context, self.pool, batch, dict(batch.imported))
+            self.pool.filled_by, encoder = None, Encoder(context, self.pool, batch, dict(batch.imported))
             records, slots = record(cacheable, encoder, kept.records if kept else ()), encoder.slots
             context.stats.add(encoder.stats)
-            self._uploaded = RecordedBatch(key, passes, cacheable, schedule_holds, records, encoder)
+            self.pool.filled_by = kept = RecordedBatch(key, passes, cacheable, schedule_holds, records, encoder)
             if place < _MOST_RETAINED:
-                self._batches[place] = self._uploaded
+                self._batches[place] = kept
         if len(cacheable) < len(steps):
             slots = record_steps(context, self.pool, batch, steps[len(cacheable) :], dict(slots)).slots
         return slots
@@ -126,7 +125,14 @@ class RetainedFrame:
             (batch.scenarios.tobytes(), batch.requested.perspective, batch.requested.flip_y, batch.culling),
             (batch.environment_values.tobytes(), batch.clear_color, batch.transparent, batch.imported),
             (batch.size, batch.atlas, batch.tile, batch.msaa, batch.outputs, batch.read_back, outputs),
-            (batch.post_light, batch.settings, context.options, context.queue.failures, batch.flow and batch.flow.key),
+            (
+                batch.post_light,
+                batch.offsets_faces,
+                batch.settings,
+                context.options,
+                context.queue.failures,
+                batch.flow and batch.flow.key,
+            ),
         )
         time = summaries.any_need & Needs.TIME and batch.visibility.needs & Needs.TIME and context.storage.shaders.time
         return _Key(
@@ -146,13 +152,13 @@ class RetainedFrame:
 
     def _replay(self, kept: RecordedBatch) -> SlotValues:
         context = self._context
-        if kept is self._uploaded:
+        if kept is self.pool.filled_by:
             context.queue.extend(kept.without_uploads)
         else:
             context.queue.extend(kept.commands)
             self.pool.uploaded.clear()
         context.stats.add(kept.stats)
-        self._uploaded = kept
+        self.pool.filled_by = kept
         self.pool.used |= kept.labels
         return kept.slots
 

@@ -52,6 +52,7 @@ class Changes:
     def __init__(self) -> None:
         self.instances: dict[Change, Log] = {}  # of rows
         self.resources: dict[Change, Log] = {}  # of RIDs of any other kind
+        self.resource_counts = dict.fromkeys(Change, 0)  # of all the notes that those logs ever had
 
     @property
     def backlog(self) -> int:
@@ -61,6 +62,7 @@ class Changes:
         (self.instances.get(change) or self.instances.setdefault(change, Log())).add(rows)
 
     def note_resources(self, change: Change, rids: Ints | int) -> None:
+        self.resource_counts[change] += 1
         (self.resources.get(change) or self.resources.setdefault(change, Log())).add(np.array(rids, np.int64, ndmin=1))
 
 

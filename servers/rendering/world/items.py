@@ -72,7 +72,8 @@ class DrawItems(Columns):
         self.size = self.sorted = self._dead = 0  # counts of rows
         self.device_culling: DeviceCulling | None = None
         self._on_device: DeviceItems | None = None
-        self.styling = 0  # a version that the moves of meshes leave alone, unless they mirror one
+        self.styling = 0  # a version that moves leave alone, unless they mirror an item or set `lights_move`
+        self.lights_move = False  # one has, so what is derived from them follows motion
         self.light_memos: dict[Hashable, object] = {}  # what was derived from the lights, until one of them changes
         self._of_instance = InstanceItems()
         self._blocks: dict[int, Blocks] = {}
@@ -153,7 +154,9 @@ class DrawItems(Columns):
             self._set_transforms(chosen)
             if self.scenarios.any_need & Needs.DEFORMATIONS:
                 self._set_boxes(chosen.items)
-            self._finish(chosen, restyled=self._set_spheres(chosen.items))
+            flipped, first_light = self._set_spheres(chosen.items), chosen.has_lights and not self.lights_move
+            self.lights_move |= chosen.has_lights
+            self._finish(chosen, restyled=flipped or first_light)
             self._tell_device(chosen.items, only_moved=True)
 
     def reshape(self, rows: Ints) -> None:
@@ -340,7 +343,7 @@ class DrawItems(Columns):
 
     def _new_version(self, chosen: Selection, *, restyled: bool = True) -> int:
         self.scenarios.version[chosen.scenarios] = version = next(_clock)
-        if restyled or chosen.has_lights:
+        if restyled:
             self.styling = version
         if chosen.has_lights:
             self.light_memos.clear()

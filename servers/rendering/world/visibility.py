@@ -53,8 +53,9 @@ class Visibility:
         self.motion_reads = 0  # work that leaves this alone holds while things only move
         self._found: dict[object, object] = {}
 
-    @cached_property
+    @property
     def scenario_lights(self) -> ScenarioLights:
+        self.motion_reads += self.items.lights_move
         return ScenarioLights.of(self.items, self._scenarios, self._culling.mask, bool(self._culling.pinned))
 
     @_follows_motion

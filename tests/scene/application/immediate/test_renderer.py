@@ -3,6 +3,7 @@ import pytest
 from pyglm import glm
 
 import vitrail
+from tests.support.calls import python_calls
 from tests.support.optics import decode, encode
 from tests.support.shaders import PLACED, assert_levels, program
 from tests.support.stage import QUAD, QUAD_TRIANGLES, Stage, place
@@ -195,6 +196,32 @@ def test_draw_indexed_tests_depth_and_may_draw_some_indices(one_easel):
     renderer.draw_indexed(one_easel.square, one_easel.flat(RED), place((0, 0, 0.5)), count=4)
     renderer.draw_indexed(one_easel.square, one_easel.flat(GREEN))
     assert_levels(one_easel.show(), [[GREEN, GREEN, GREEN, RED], [GREEN, RED, RED, RED]], atol=0)
+
+
+def test_a_mesh_that_is_drawn_again_shows_as_it_is_at_each_call(one_easel):
+    easel, server, renderer = one_easel, one_easel.server, one_easel.renderer
+    mesh, paint = easel.mesh(QUAD / (4, 1, 1), QUAD_TRIANGLES, dynamic=True), easel.flat(RED)
+    for _ in range(3):
+        server.material_set_param(paint, "base_color", RED)
+        server.mesh_surface_update(mesh, 0, positions=QUAD / (4, 1, 1))
+        renderer.clear()
+        renderer.draw_indexed(mesh, paint, place((-0.75, 0, 0)))
+        renderer.draw_indexed(mesh, paint, place((-0.25, 0, 0)) @ np.diag((-1, 1, 1, 1)))
+        server.material_set_param(paint, "base_color", GREEN)
+        renderer.draw_indexed(mesh, paint, place((0.25, 0, 0)))
+        server.mesh_surface_update(mesh, 0, positions=QUAD / (4, 1, 1) + (10, 0, 0))
+        renderer.draw_indexed(mesh, paint, place((-9.25, 0, 0)))
+        assert_levels(easel.show(), [[RED, RED, GREEN, GREEN]] * 2, atol=0)
+
+
+def test_drawing_a_mesh_again_takes_under_half_the_calls(one_easel):
+    server, mesh, places = one_easel.server, one_easel.square, iter(np.linspace(0, 0.5, 99))
+
+    def draw(material):
+        one_easel.renderer.draw_indexed(mesh, material, place((next(places), 0, 0)))
+
+    paint, others = one_easel.flat(RED), iter([server.material_create(unlit=True) for _ in range(9)])
+    assert python_calls(lambda: draw(paint)) < python_calls(lambda: draw(next(others))) / 2
 
 
 def test_a_camera_from_bounds_has_a_position_and_a_roll(one_easel):

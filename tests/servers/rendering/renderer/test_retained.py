@@ -118,7 +118,7 @@ def test_a_frame_of_mere_motion_sends_the_camera_and_the_transforms_and_the_same
     first = null.commands()
 
     null.server.instances_set_transforms(things, np.tile(place((0.1, 0, 0), scale=0.1), (9, 1, 1)))
-    null.look(Camera.look_at((0.1, 0, 5), (0, 0, 0)))
+    null.look(Camera.look_at((0.2, 0, 5), (0, 0, 0)))
     second = null.commands()
 
     assert [write.buffer.label for write in uploads(second)] == ["views: views", "instancing: transforms"]
@@ -143,11 +143,11 @@ def work_of(commands, contents):
 
 
 SETTINGS = {
-    "sun": lambda s: s.light("directional"),
+    "sun": lambda s: None,
     "shadows": lambda s: s.light("directional", shadow=True),
     "lamp": lambda s: s.light("omni", place((0, 0, 1)), range=3),
     "sky": lambda s: (s.sky(np.ones((4, 8, 3))), s.background("environment")),
-    "sky and sun": lambda s: (s.sky(ProceduralSky()), s.background("environment"), s.light("directional")),
+    "procedural sky": lambda s: (s.sky(ProceduralSky()), s.background("environment")),
     "fog": lambda s: s.server.environment_set_fog(s.environment, True),
     "glow": lambda s: s.server.environment_set_glow(s.environment, True),
     "occlusion": lambda s: s.server.environment_set_ssao(s.environment, True),
@@ -164,13 +164,15 @@ def test_frames_of_mere_motion_do_the_work_of_a_new_viewport(null, setting, msaa
     transforms = np.tile(place(scale=0.3), (12, 1, 1))
     things = server.instances_create(np.resize(meshes, 12), null.scenario, transforms)
     SETTINGS[setting](null)
-    kept = null.viewport
+    kept, sun = null.viewport, null.light("directional")
 
     for frame in range(8):
         if frame % 4:
             transforms[:, :3, 3] += random.normal(size=(12, 3)) * (1e-3 if frame % 2 else 1)
             transforms[0, 0, 0] *= -1 if frame == 5 else 1
             server.instances_set_transforms(things, transforms)
+        if frame > 3:
+            server.instance_set_transform(sun, Camera.look_at((frame, 1, 1), (0, 0, 0)).transform)
         null.look(Camera.look_at((0, 0, 5), (8 * (frame // 3 % 2) - 3, 0, 0)))
         new = server.viewport_create()
         server.viewport_set_scenario(new, null.scenario)
