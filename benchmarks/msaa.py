@@ -24,7 +24,7 @@ from workloads import torus
 
 WITH_DRIVER = Path(__file__).resolve().parents[1] / "scripts" / "with-driver"
 QUAD, QUAD_FACES = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)], float), np.array([(0, 1, 2), (0, 2, 3)])
-WAYS = {"Default": (4, 1), "Early": (4, 1), "2 x 2": (1, 2)}  # samples and scale
+WAYS = {"Early": (4, 1), "Default": (4, 1), "2 x 2": (1, 2)}  # samples and scale
 
 
 def scenes(app: vitrail.Main, model: str | None) -> dict[str, tuple[vitrail.Scene, tuple[int, int]]]:
@@ -71,6 +71,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--rendering-driver", default="vulkan")
     parser.add_argument("--model", help="a dense model to draw as well")
+    parser.add_argument("--rounds", type=int, default=1, help="alternate the columns this often; the fastest counts")
     parser.add_argument("--worker", help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.worker:
@@ -79,11 +80,12 @@ def main() -> None:
     def run(way: str, *prefix: str | Path) -> dict[str, float]:
         return json.loads(subprocess.check_output([*prefix, sys.executable, *sys.argv, "--worker", way]))
 
-    columns = {"System": run("Default")}
-    columns |= {f"Current, {way.lower()}": run(way, WITH_DRIVER, "mesa") for way in WAYS}
-    columns["System, early"] = run("Early")
+    runs = {f"System, {way.lower()}": (way,) for way in ("Early", "Default")}
+    runs |= {f"Current, {way.lower()}": (way, WITH_DRIVER, "mesa") for way in WAYS}
+    rounds = [{name: run(*words) for name, words in runs.items()} for _ in range(args.rounds)]
+    columns = {name: {row: min(each[name][row] for each in rounds) for row in rounds[0][name]} for name in runs}
     print(f"| CPU ms | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
-    for row in columns["System"]:
+    for row in columns["System, default"]:
         print(f"| {row} | {' | '.join(f'{column[row]:,}' for column in columns.values())} |")
 
 

@@ -7,16 +7,21 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
+_MANY_OBJECTS = 5000
+
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """Importing makes many objects and no garbage, and the collector would walk them again and again."""
+    """Importing makes many objects and no garbage, and the collector would walk them once for each generation."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
         if was_enabled:
+            if gc.get_count()[0] > _MANY_OBJECTS and not gc.get_freeze_count():  # a program's own freeze must last
+                gc.freeze()
+                gc.unfreeze()  # into the oldest generation, without a walk
             gc.enable()
 
 

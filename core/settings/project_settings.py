@@ -6,7 +6,7 @@ import logging
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 
 from ..errors import SettingsError, UsageError
 from .declared import BY_KEY
@@ -251,6 +251,8 @@ def _check_key(key: object) -> None:
 
 def _copy(value: object) -> Any:
     """`value` as a file would give it back."""
+    if type(value) in (bool, int) and cast(int, value).bit_length() < 64:
+        return value
     from .value_parser import ValueParser
 
     return ValueParser(to_text(value)).value()

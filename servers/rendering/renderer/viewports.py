@@ -1,6 +1,7 @@
 """Viewports: what each shows, and what it draws in."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from ....core.arrays import Ints
 from ....core.rid import Kind, Owner, Table
@@ -11,8 +12,10 @@ from ..graph.passes import Pass
 from ..graph.resources import ResourcePool
 from ..options import Tracing, ViewSettings
 from ..storage.textures import Textures
-from .immediate import ImmediateFrame
 from .retained import RetainedFrame
+
+if TYPE_CHECKING:
+    from .immediate import ImmediateFrame
 
 
 class Viewport:

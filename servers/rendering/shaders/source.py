@@ -8,7 +8,7 @@ from pathlib import Path
 from .attributes import GENERATED
 
 _FOLDER = Path(__file__).parent / "glsl"
-_INCLUDE = re.compile(r'^#include "(.+)"$', re.MULTILINE)
+_INCLUDE = re.compile(r'#include(?<![^\n]#include) "(.+)"$', re.MULTILINE)  # `^` would be tried at every character
 
 
 @functools.cache
