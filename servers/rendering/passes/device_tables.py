@@ -20,6 +20,7 @@ from .instancing import fill_numbers, instance_data
 
 WORKGROUP = 128
 
+_LEAST_ROWS = 256  # so that a small scene's buffers keep their sizes while instances come and go
 _SCATTER = tuple(Binding(name, "storage") for name in ("Rows", "Records", "Table"))
 
 
@@ -57,7 +58,8 @@ def update_tables(encoder: Encoder, share: DeviceShare) -> dict[str, Buffer]:
 def _constant(table: DeviceItems, name: Hashable, make: Callable[[], Array]) -> Buffer:
     if name not in table.buffers:
         data = make()
-        table.buffers[name] = table.queue.create(Buffer(label="item order", size=max(data.nbytes, 16), usage="storage"))
+        size = max(data.nbytes, 8 * _LEAST_ROWS)
+        table.buffers[name] = table.queue.create(Buffer(label="item order", size=size, usage="storage"))
         table.queue.add(WriteBuffer(table.buffers[name], data))
     return table.buffers[name]
 
@@ -67,7 +69,7 @@ def _patched(
 ) -> Buffer:
     items, rows = encoder.batch.items, log.take()
     if (buffer := table.buffers.get(name)) is None:
-        room = min(items.size * 5 // 4 + 64, table.queue.capabilities.max_storage_size // DETAILS_SIZE)
+        room = min(max(items.size * 5 // 4, _LEAST_ROWS), table.queue.capabilities.max_storage_size // DETAILS_SIZE)
         buffer = table.buffers[name] = table.queue.create(Buffer(label="draw items", size=room * size, usage="storage"))
         table.failures, rows = table.queue.failures, np.arange(items.size)
     if not len(rows):
