@@ -196,8 +196,8 @@ def costs_among(count, monkeypatch):
 
 @pytest.mark.parametrize("count", [100_000, pytest.param(1_000_000, marks=pytest.mark.full)])
 def test_a_moving_camera_and_a_few_changes_cost_nothing_for_each_instance(monkeypatch, count):
-    for (uploaded, culled), (among_few, _) in zip(*(costs_among(n, monkeypatch) for n in (count, 1000)), strict=True):
-        assert uploaded <= among_few < 4096
+    for uploaded, culled in costs_among(count, monkeypatch):
+        assert uploaded < 2048  # uniforms, and up to ten transforms
         assert culled < 128 * 128  # the blocks around the camera, and at the far end of its view
 
 
