@@ -11,7 +11,6 @@ from __future__ import annotations
 
 import argparse
 import importlib.util
-import itertools
 import os
 import statistics
 import time
@@ -73,12 +72,12 @@ def scattered(case: Case, count: int, seed: int) -> list[mujoco.MjData]:
     return datas
 
 
-def with_mujoco(renderer: mujoco.Renderer, camera: str, shadows: bool) -> Draw:
+def with_mujoco(renderer: mujoco.Renderer, camera: str) -> Draw:
     """Without the floor's reflection, which Vitrail does not draw."""
+    renderer.scene.flags[mujoco.mjtRndFlag.mjRND_REFLECTION] = False
 
     def draw(datas: list[mujoco.MjData]) -> np.ndarray:
-        flags, pictures = renderer.scene.flags, np.empty((len(datas), SIDE, SIDE, 3), np.uint8)
-        flags[mujoco.mjtRndFlag.mjRND_SHADOW], flags[mujoco.mjtRndFlag.mjRND_REFLECTION] = shadows, False
+        pictures = np.empty((len(datas), SIDE, SIDE, 3), np.uint8)
         for data, picture in zip(datas, pictures, strict=True):
             renderer.update_scene(data, camera)
             renderer.render(out=picture)
@@ -87,10 +86,10 @@ def with_mujoco(renderer: mujoco.Renderer, camera: str, shadows: bool) -> Draw:
     return draw
 
 
-def with_vitrail(sim: vitrail.MujocoScene, camera: str, shadows: bool) -> Draw:
+def with_vitrail(sim: vitrail.MujocoScene, camera: str) -> Draw:
     def draw(datas: list[mujoco.MjData]) -> np.ndarray:
         sim.update(datas)
-        return sim.render(camera, size=(SIDE, SIDE), msaa=1, shadows=shadows).color[..., :3]
+        return sim.render(camera, size=(SIDE, SIDE), msaa=1).color[..., :3]
 
     return draw
 
@@ -103,28 +102,29 @@ def cpu_ms(draw: Draw, frames: list[list[mujoco.MjData]]) -> float:
     return 1e3 * (time.process_time() - start) / sum(map(len, frames))
 
 
-def measure(main: vitrail.Main, case: Case, worlds: int, rounds: int) -> Iterator[tuple[str, np.ndarray]]:
-    """Rows of the table, and both renderers' pictures. MuJoCo draws one view at a time anyway, so it draws fewer."""
-    case.model.vis.quality.offsamples = 0
+def measure(main: vitrail.Main, case: Case, shadows: bool, worlds: int, rounds: int) -> tuple[str, np.ndarray]:
+    """A row of the table, and both renderers' pictures. MuJoCo takes one view at a time anyway, so it draws fewer."""
+    case.model.vis.quality.offsamples, case.model.light_castshadow[:] = 0, shadows
     steps = [scattered(case, worlds, seed) for seed in range(2)]
+    singles = [[data] for data in steps[0][: 8 if shadows else 64]]
     with (
         mujoco.Renderer(case.model, SIDE, SIDE) as renderer,
         vitrail.MujocoScene(main, case.model, worlds=worlds) as many,
         vitrail.MujocoScene(main, case.model) as one,
     ):
-        for shadows in False, True:
-            theirs = with_mujoco(renderer, case.camera, shadows)
-            stacked, alone = (with_vitrail(sim, case.camera, shadows) for sim in (many, one))
-            singles = [[data] for data in steps[0][: 8 if shadows else 64]]
-            pictures = np.vstack([np.hstack(each[:SHOWN]) for each in (theirs(steps[0][:SHOWN]), stacked(steps[0]))])
-            cpu_ms(alone, singles)
-            times = [
-                (cpu_ms(theirs, singles), cpu_ms(stacked, [datas]), cpu_ms(alone, singles))
-                for datas in itertools.islice(itertools.cycle(steps[::-1]), rounds)
-            ]
-            base = statistics.median(each[0] for each in times)
-            ratios = " | ".join(f"{statistics.median(each[nth] / each[0] for each in times):.2f}" for nth in (1, 2))
-            yield f"| {case.name} | {'yes' if shadows else 'no'} | {base:.2f} | {ratios} |", pictures
+        theirs = with_mujoco(renderer, case.camera)
+        stacked, alone = (with_vitrail(sim, case.camera) for sim in (many, one))
+        pictures = np.vstack([np.hstack(each[:SHOWN]) for each in (theirs(steps[0][:SHOWN]), stacked(steps[0]))])
+        bases = [cpu_ms(theirs, singles)]
+        ratios = []
+        for draw, frames in (stacked, [[steps[1]], [steps[0]]]), (alone, [singles]):
+            if draw is alone:
+                cpu_ms(alone, singles)  # to compile its shaders, as the pictures did for the others
+            times = [(cpu_ms(draw, frames[nth % len(frames)]), cpu_ms(theirs, singles)) for nth in range(rounds)]
+            bases += [base for _, base in times]
+            ratios.append(f"{statistics.median(ours / base for ours, base in times):.2f}")
+    cells = case.name, "yes" if shadows else "no", f"{statistics.median(bases):.2f}", *ratios
+    return f"| {' | '.join(cells)} |", pictures
 
 
 def main() -> None:
@@ -142,7 +142,8 @@ def main() -> None:
     sheet = []
     with vitrail.Main.setup(["--headless", *flags]) as app:
         for case in cases(models):
-            for row, pictures in measure(app, case, options.worlds, options.rounds):
+            for shadows in False, True:
+                row, pictures = measure(app, case, shadows, options.worlds, options.rounds)
                 print(row, flush=True)
                 sheet.append(pictures)
     if options.pictures:

@@ -22,6 +22,7 @@ Float = TypeVar("Float", np.float32, np.float64)
 
 _LARGEST = float(np.finfo(np.float32).max)
 _AFFINE_ROW = np.array((0, 0, 0, 1), np.float32)
+_FEW = 1024  # numbers, which are quicker to compare as bytes
 _AFFINE_ROWS = {size: _AFFINE_ROW.astype(f"f{size}").view(np.complex128) for size in (4, 8)}
 
 
@@ -159,8 +160,10 @@ def as_transforms(
 
 
 def _affine(matrices: NDArray[Float], name: str) -> NDArray[Float]:
-    # Compared 16 bytes at a time, which is many times quicker than broadcasting over rows of four.
     last = matrices[..., 3, :]
+    if last.size <= _FEW and last.tobytes() == _AFFINE_ROWS[last.itemsize].tobytes() * (last.size // 4):
+        return matrices
+    # Compared 16 bytes at a time, which is many times quicker than broadcasting over rows of four.
     wide = (last if last.strides[-1] == last.itemsize else last.copy()).view(np.complex128)
     if any((wide[..., column] != value).any() for column, value in enumerate(_AFFINE_ROWS[last.itemsize])):
         wrong = (abs(last - _AFFINE_ROW) > 1e-4).any(axis=-1)

@@ -1,6 +1,6 @@
 """A scene's sky, background and tone mapper."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal, NamedTuple, cast
 
@@ -29,6 +29,7 @@ class EnvironmentSettings(NamedTuple):
     environment_strength: float = 1.0
 
 
+_PLAIN = (str, int, float, tuple, type(None))
 _RENDER_DEFAULTS = {**EnvironmentSettings()._asdict(), "environment": "studio"}
 _RENDER_DEFAULTS |= {"background": "transparent", "tonemap": "neutral"}
 
@@ -43,6 +44,7 @@ class SceneEnvironment:
         self.applied = EnvironmentSettings()
         self._server, self._skies, self._cast_shadows = server, companion(server, SkyCache), cast_shadows
         self._for_render: Mapping[str, Any] = _RENDER_DEFAULTS
+        self._sent: tuple[Sequence[object], object] = (), None  # settings, and the server's values after them
 
     def set(self, settings: Mapping[str, Any], *, for_window: bool = False) -> None:
         """With `for_window`, the background is by default the clear colour. It stays transparent for renders."""
@@ -94,9 +96,18 @@ class SceneEnvironment:
 
     def _send(self, settings: EnvironmentSettings) -> None:
         sky, background, tonemap, exposure, shadows, rotation, strength = settings
-        self._server.environment_set_sky(self.rid, sky, energy=strength, rotation=rotation, shadows=shadows)
-        self._server.environment_set_background(self.rid, cast(ArrayLike, background))  # files are read by now
-        self._server.environment_set_tonemap(self.rid, tonemap, exposure=exposure)
+        # Every render comes here, so what the server still has is not checked again. True equals 1, hence the types.
+        parts = (sky, strength, rotation, shadows), (background,), (tonemap, exposure)
+        parts = [[(type(each), each) if isinstance(each, _PLAIN) else object() for each in part] for part in parts]
+        server, (sent, state) = self._server, self._sent
+        held = sent if state is server.environment_get(self.rid) else [None] * 3
+        if parts[0] != held[0] or (sky is not None and not server.rids_are_alive([sky])[0]):
+            server.environment_set_sky(self.rid, sky, energy=strength, rotation=rotation, shadows=shadows)
+        if parts[1] != held[1]:
+            server.environment_set_background(self.rid, cast(ArrayLike, background))  # files are read by now
+        if parts[2] != held[2]:
+            server.environment_set_tonemap(self.rid, tonemap, exposure=exposure)
+        self._sent = parts, server.environment_get(self.rid)
         self._cast_shadows(bool(shadows))
 
     def _living(self, settings: EnvironmentSettings) -> EnvironmentSettings:

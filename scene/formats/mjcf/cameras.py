@@ -22,7 +22,7 @@ def lens_of(model: MjModel, index: int) -> Lens:
         return Lens(None, fov_y, near, FAR)
     sensor, size = model.cam_sensorsize[index], model.cam_resolution[index]
     if not (sensor.all() or distortion.any() or projection == _FISHEYE):
-        return Lens(fov_y, None, near, FAR)
+        return Lens(fov_y, None, near, math.inf)
     size = np.array(size if size.min() > 1 else _USUAL_SIZE)
     focal, offset = np.full(2, size[1] / 2 / math.tan(math.radians(fov_y) / 2)), np.zeros(2)
     if sensor.all():
