@@ -115,13 +115,9 @@ def _in_pixels(records: np.ndarray, view: View, get_camera: Callable[[], CameraA
     origins = np.empty((len(records), 2))
     origins[:] = view.offset[0] - view.corner[0], view.offset[1] - view.corner[1]
     if len(anchored := is_anchored(records["anchor"]).nonzero()[0]):
-        camera = get_camera()
-        x, y, z, w = (
-            camera.clip[0, :, :3] @ (records["anchor"][anchored] - camera.positions[0]).T + camera.clip[0, :, 3:]
-        )
-        seen = (z <= w) & (w > 0)
-        origins[anchored] = (np.stack((x, y), axis=1) / np.where(seen, w, 1)[:, None] + 1) / 2 * view.scene[2:]
-        origins[anchored] += view.scene[:2]
+        places = get_camera().project(records["anchor"][anchored])
+        seen = np.isfinite(places).all(axis=1)
+        origins[anchored] = (np.where(seen[:, None], places, 0) + 1) / 2 * view.scene[2:] + view.scene[:2]
         transforms[anchored[~seen]] = 0
     transforms[:, 2::3] += origins
     return transforms.clip(-MOST_COMPOSED, MOST_COMPOSED), bool(len(anchored))

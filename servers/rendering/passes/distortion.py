@@ -12,6 +12,7 @@ from ..graph.encoder import NOTHING, Encoder
 from ..graph.passes import Pass
 from ..graph.resources import TextureSpec
 from ..graph.slots import HDR, SURFACE_OUTPUTS, VIEWS, AnySlot, Slot, SlotValues, value_of
+from ..graph.view_batch import ViewBatch
 from ..materials.traits import Needs
 from ..shaders.bindings import Bindings
 from ..shaders.uniforms import UniformBlock
@@ -30,9 +31,18 @@ _IMAGES = HDR, TONE_MAPPED, SURFACE_OUTPUTS
 _SHARED = VIEWS, ENVIRONMENT, BACKDROP
 
 
+def lens_view(batch: ViewBatch) -> LensView:
+    """Without the row that an atlas adds to an odd picture, so that a view has the faces that it would have alone."""
+    cameras, rows = batch.requested[:1], batch.tile[3]
+    if rows > 1:
+        return LensView.of(cameras.cropped((0, 0, 1, 1 / rows)), batch.picture_size)
+    return LensView.of(cameras, batch.size)
+
+
 def _begin(encoder: Encoder) -> None:
     batch = encoder.batch
-    view, spec = LensView.of(batch.requested, batch.size), TextureSpec(batch.size, Format.RGBA32F, TextureUsage.SAMPLED)
+    view = lens_view(batch)
+    spec = TextureSpec(view.size, Format.RGBA32F, TextureUsage.SAMPLED)
     with encoder.updating("rays of a lens", view, spec, view) as rays:
         if rays.contents != view:
             encoder.add(WriteTexture(rays.texture, pixel_rays(view)))

@@ -16,7 +16,7 @@ from ..graph.slots import HDR, SURFACE_OUTPUTS, AnySlot, SlotValues
 from ..graph.view_batch import ViewBatch
 from ..materials.traits import Needs
 from ..options import ViewSettings
-from ..passes.distortion import BEGIN_LENS, LIGHT, lens_slots, resampling
+from ..passes.distortion import BEGIN_LENS, LIGHT, lens_slots, lens_view, resampling
 from ..passes.scene_targets import BACKDROP, HOLDS_BACKGROUND
 from ..storage.environments import ENVIRONMENT_VALUES
 from ..storage.photos import Photos
@@ -27,7 +27,6 @@ from .retained import RetainedFrame, record_steps
 # Texels across a pixel. With the first, edges are as true as a pinhole's with 4 samples.
 # With the second, the nearest texel is within 0.3 pixel.
 _LIGHT_DENSITY, _SURFACE_DENSITY = 1.75, 2.4
-_OVER_PHOTO = Needs.REFRACTION | Needs.BACKGROUND  # with the second, a face would keep its photo in its light
 
 Split = Callable[[RetainedFrame, ViewBatch], Iterator[tuple[ViewBatch, SlotValues, tuple[slice, slice, slice]]]]
 
@@ -52,7 +51,7 @@ def record_through_lens(
     steps = schedule((*passes, BEGIN_LENS), picture, lens_slots(light | surfaces))
     slots = record_steps(context, pool, picture, steps, dict(picture.imported)).slots
 
-    view, limit = LensView.of(cameras, batch.size), context.capabilities.max_texture_size
+    view, limit = lens_view(batch), context.capabilities.max_texture_size
     kinds = (light, _LIGHT_DENSITY * batch.settings.scale, batch.msaa), (surfaces, _SURFACE_DENSITY, 1)
     for images, density, msaa in kinds:
         faces = lens_faces(view, density, limit) if images else ()
@@ -60,8 +59,8 @@ def record_through_lens(
             share = math.prod(batch.size) / sum(math.prod(each.size) for each in faces)
             settings = batch.settings._replace(widening=density, pixel_share=share, debanding=False)
             pinholes = _face_batch(batch, face, images, settings, msaa, transparent=BACKDROP in slots)
-            if images is light and batch.shows_photo and batch.visibility.needs & _OVER_PHOTO == Needs.REFRACTION:
-                pinholes = _with_photos_for_glass(pinholes, batch, view, face)
+            if images is light and _faces_need_photos(batch):
+                pinholes = _with_photos(pinholes, batch, view, face)
             for part, drawn, (views, _, _) in split(frame.nested((face.size, images is light)), pinholes):
                 step = Step(resampling(face, range(len(cameras))[views], part.size, drawn), images)
                 record_steps(context, pool, picture, [step], slots)
@@ -96,8 +95,14 @@ def _face_batch(
     )
 
 
-def _with_photos_for_glass(pinholes: ViewBatch, batch: ViewBatch, view: LensView, face: Face) -> ViewBatch:
-    """Glass looks through to the photo as it would lie on this face."""
+def _faces_need_photos(batch: ViewBatch) -> bool:
+    """Glass and splats read what is behind them. With what adds or multiplies, a face would keep it in its light."""
+    needs = batch.visibility.needs
+    return batch.shows_photo and bool(needs & (Needs.REFRACTION | Needs.SPLATS)) and not needs & Needs.BACKGROUND
+
+
+def _with_photos(pinholes: ViewBatch, batch: ViewBatch, view: LensView, face: Face) -> ViewBatch:
+    """Each view gets its photo as that would lie on this face."""
     whole, values = batch.picture_size, pinholes.environment_values.copy()
     pixels = view.pixels_of(face, (face.size[0] // 2, face.size[1] // 2)) + np.multiply(batch.tile[:2], whole)
     columns, rows = np.rint(np.nan_to_num(pixels).clip(0, np.subtract(whole, 1))).astype(np.intp).transpose(2, 0, 1)

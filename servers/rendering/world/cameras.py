@@ -116,6 +116,15 @@ class CameraArray:
         ends = (1e-30, np.inf) if self.perspective else (0, 1e30)
         return replace(self, ranges=np.where(self.unset, ends, self.ranges), unset=None)
 
+    def project(self, points: F64) -> F64:
+        """Where (N, 3) points show to the first camera, from -1 to 1 across and down. NaN where they cannot."""
+        offsets = points - self.positions[0]
+        if lens := self.lens:
+            places = lens.project(offsets @ self.axes[0].T * (1, -1, -1)) * (1, -1)
+            return (places - self.windows[0, 0]) / self.halves[0]
+        x, y, z, w = self.clip[0, :, :3] @ offsets.T + self.clip[0, :, 3:]
+        return np.stack((x, y), axis=1) / np.where((z <= w) & (w > 0), w, np.nan)[:, None]
+
     def cropped(self, tile: Tile) -> "CameraArray":
         corner, extent = np.array(tile[:2]), np.array(tile[2:])
         centers, halves = self.windows[:, 0], self.windows[:, 1]

@@ -88,7 +88,8 @@ vec4 resampled(vec2 place, float face_depth) {
 #endif
 
 void main() {
-    vec4 ray = texelFetch(rays, ivec2(gl_FragCoord.xy) - ivec2(0, FRAGMENT_VIEW * int(views.size.y)), 0);
+    ivec2 pixel = ivec2(gl_FragCoord.xy) - ivec2(0, FRAGMENT_VIEW * int(views.size.y));
+    vec4 ray = texelFetch(rays, min(pixel, textureSize(rays, 0) - 1), 0); // derivatives look past an odd picture
     vec3 projected = face.to_texels * ray.xyz;
     vec2 place = projected.xy / max(projected.z, 1e-6);
 #ifdef FILTERED

@@ -88,6 +88,19 @@ def test_glass_looks_through_to_it(one_stage, lens):
     assert_allclose(color[10:26, 14:30], photo[10:26, 14:30], atol=5)
 
 
+@pytest.mark.full
+@pytest.mark.parametrize("lens", CAMERAS)
+def test_splats_blend_over_it_in_srgb(stage, lens):
+    stage.background(photo := np.full((*SIZE[::-1], 3), (40, 120, 200)))
+    mesh, white = stage.server.mesh_create(), np.full((1, 1, 3), np.sqrt(np.pi))
+    stage.server.mesh_add_surface_from_gaussians(mesh, [(0, 0, 0)], [(9, 9, 0.1)], [(0, 0, 0, 1)], [0.5], white)
+    stage.add(mesh)
+
+    color = stage.draw(SIZE, cameras=CAMERAS[lens]).color[..., :3]
+
+    assert_allclose(color[BOARD], (photo[BOARD] + 255) / 2, atol=3)
+
+
 def test_a_window_stretches_it_under_the_canvas_and_follows_a_change(one_main, one_stage):
     server, viewport = one_stage.server, one_stage.viewport
     server.viewport_set_size(viewport, 8, 8)

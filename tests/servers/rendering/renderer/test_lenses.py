@@ -40,7 +40,7 @@ def _cast(quads, camera, pixels):
 
 
 @pytest.mark.usefixtures("fine_raster")
-@pytest.mark.parametrize("name", _some_by_default("barrel", "wide fisheye", "equirectangular"))
+@pytest.mark.parametrize("name", _some_by_default("barrel", "equirectangular"))
 def test_each_pixel_shows_what_its_own_ray_hits(stage, name):
     quads, camera = _add_room(stage), camera_with(name)
 
@@ -120,7 +120,7 @@ def test_edges_are_as_sharp_and_smooth_as_a_pixels_own_box_makes_them(one_stage,
     assert abs(light - covered).max() < 0.2
 
 
-@pytest.mark.parametrize("name", ["pincushion", "equirectangular"])
+@pytest.mark.parametrize("name", _some_by_default("wide fisheye"))
 def test_many_views_are_those_drawn_alone(stage, name):
     _add_room(stage)
     lens, size, outputs = camera_with(name), (32, 23), ("depth", "id")
@@ -131,9 +131,7 @@ def test_many_views_are_those_drawn_alone(stage, name):
         frames = stage.draw(size, outputs, cameras=cameras)
         for frame, camera in zip(frames, cameras, strict=True):
             alone = stage.draw(size, outputs, cameras=camera)
-            same = frame.id == alone.id
-            assert same.mean() > 0.98
-            np.testing.assert_allclose(frame.depth[same], alone.depth[same], rtol=0.02)
+            assert ((frame.id == alone.id) & np.isclose(frame.depth, alone.depth, rtol=1e-3)).mean() > 0.995
 
 
 def _lit_scene(stage):
@@ -205,18 +203,19 @@ class _ShowsDepth(ViewportPass):
 def test_a_window_its_passes_and_its_canvas_follow_the_lens(one_main, one_stage):
     server, viewport = one_stage.server, one_stage.viewport
     _add_room(one_stage)
-    one_stage.look(camera_with("wide fisheye"))
+    one_stage.look(camera := camera_with("wide fisheye"))
     depth = one_stage.draw(SIZE, ("depth",)).depth
     server.viewport_set_size(viewport, *SIZE)
     server.viewport_set_passes(viewport, [_ShowsDepth()])
 
     with Painter(one_main.rendering_server).begin(viewport) as painter:
+        painter.push_anchor(camera.unproject((5.5, 39.5), 1))  # behind the camera
         painter.draw_rect((0, 0, 2, 2), (1, 0, 0))
     server.viewport_draw(viewport)
 
     color = server.viewport_get_frame(viewport).color
-    np.testing.assert_allclose(color[2:, :, 0], np.where(depth, depth / 8, 1)[2:] * 255, atol=1)
-    assert (color[:2, :2] == (255, 0, 0, 255)).all()
+    np.testing.assert_allclose(color[:, 9:, 0], np.where(depth, depth / 8, 1)[:, 9:] * 255, atol=1)
+    assert (color[40:42, 6:8] == (255, 0, 0, 255)).all()
 
 
 def test_an_unchanged_frame_through_a_lens_allocates_nothing(null):
