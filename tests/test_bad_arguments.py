@@ -39,7 +39,7 @@ mujoco.mj_forward(MUJOCO_MODEL, MUJOCO_DATA := mujoco.MjData(MUJOCO_MODEL))
 # Vitrail makes these, and users only get them.
 NOT_CONSTRUCTED = """AnimationPlayer AnimationPlayerArray FrameTime Joints
 Asset AssetLoader Attempt BatchReport CanvasInfo DisplayServer Main Node NodeArray PassContext
-PendingFrame Photos RayHits RenderingInfo RenderingServer Labels Scene Snapshot Startup TextMetrics Timing
+PendingFrame RayHits RenderingInfo RenderingServer Labels Scene Snapshot Startup TextMetrics Timing
 WorldJoints WorldNodes Worlds""".split()  # noqa: SIM905
 # Users override these, or Vitrail calls them with what it made.
 NOT_CALLED = """AssetFormat BitmapDisplayServer DisplayWindow Layer Screen ViewportPass DebugDisplay.draw Grid.draw
@@ -49,7 +49,7 @@ Scene.load Scene.from_model Scene.replace_model""".split()  # noqa: SIM905
 # Interfaces, and what is only handed to users to read or to pass on.
 NOT_CALLED += """Adapter AnimationInfo Application CanvasServer Clock Environment LayerStack Loading OpenGLWindowSystem
 Pushed RenderingContext RenderingDevice RenderOptions Sampled Setting Snapshot Texture VulkanWindowSystem
-AmbientOcclusion Capabilities Fog Glow Stretch""".split()  # noqa: SIM905
+AmbientOcclusion Capabilities Fog Glow Photos Stretch""".split()  # noqa: SIM905
 CLOSED_BY_WITH = vitrail.Scene, vitrail.Worlds, vitrail.Asset, vitrail.DisplayServer
 
 

@@ -116,7 +116,7 @@ def _in_pixels(records: np.ndarray, view: View, get_camera: Callable[[], CameraA
     origins[:] = view.offset[0] - view.corner[0], view.offset[1] - view.corner[1]
     if len(anchored := is_anchored(records["anchor"]).nonzero()[0]):
         places = get_camera().project(records["anchor"][anchored])
-        seen = np.isfinite(places).all(axis=1)
+        seen = np.isfinite(places[:, 0] + places[:, 1])
         origins[anchored] = (np.where(seen[:, None], places, 0) + 1) / 2 * view.scene[2:] + view.scene[:2]
         transforms[anchored[~seen]] = 0
     transforms[:, 2::3] += origins
