@@ -62,7 +62,7 @@ class MaterialForm:
         for feature in filter(self._is_read, _BASIC):
             self._feature(feature)
         self._form.choice("alpha_mode", self._get("alpha_mode"), self._setter("alpha_mode"), ALPHA_MODES)
-        for name in ("double_sided", "unlit", "shadow_catcher"):
+        for name in ("double_sided", "shadow_catcher", "unlit"):
             self._form.switch(name, self._get(name), self._setter(name))
         self._billboard()
         for feature in _FOLDED:
