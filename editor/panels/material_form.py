@@ -62,9 +62,10 @@ class MaterialForm:
         for feature in filter(self._is_read, _BASIC):
             self._feature(feature)
         self._form.choice("alpha_mode", self._get("alpha_mode"), self._setter("alpha_mode"), ALPHA_MODES)
-        for name in ("double_sided", "shadow_catcher", "unlit"):
+        for name in ("double_sided", "unlit"):
             self._form.switch(name, self._get(name), self._setter(name))
         self._billboard()
+        self._form.switch("shadow_catcher", self._get("shadow_catcher"), self._setter("shadow_catcher"))
         for feature in _FOLDED:
             if imgui.tree_node_ex(title_of(feature), imgui.TreeNodeFlags_.default_open * self._is_used(feature)):
                 if (name := feature.lower()) in SWITCHES:
