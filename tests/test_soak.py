@@ -13,6 +13,8 @@ from tests.support.processes import ROOT, run
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc and glibc's heap")
 
+BASICS = "starts", "loads", "resizes", "frames"
+
 
 def assert_level(*flags, env=None):
     """Without validation, whose own records grow."""
@@ -23,12 +25,19 @@ def assert_level(*flags, env=None):
 
 @pytest.mark.parametrize("driver", ["vulkan", "opengl3", pytest.param("opengl3_es", marks=pytest.mark.full)])
 def test_nothing_grows(driver):
-    assert_level("--drivers", driver, "--scale=0.01")
+    assert_level("--drivers", driver, "--scale=0.01", "--trials", *BASICS)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("driver", soak.DRIVERS)
+@pytest.mark.parametrize("trial", [name for name in soak.TRIALS if name not in BASICS])
+def test_no_feature_grows(driver, trial):
+    assert_level("--drivers", driver, "--scale=0.15", "--trials", trial)
 
 
 @pytest.mark.full
 def test_nothing_grows_in_real_windows_on_a_render_thread(xvfb):  # noqa: F811
-    assert_level("--scale=0.02", "--display-driver=x11", "--render-thread=separate", env=xvfb.env)
+    assert_level("--scale=0.02", "--display-driver=x11", "--render-thread=separate", "--trials", *BASICS, env=xvfb.env)
 
 
 def test_growth_of_each_kind_is_seen():

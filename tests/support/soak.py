@@ -16,6 +16,7 @@ import threading
 import time
 from collections import Counter, deque
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -36,6 +37,8 @@ LOOK = {"size": (32, 24), "shadows": True}
 
 # How much each may grow. Pools breathe with the timing of the device's threads, by up to 4 MiB either way.
 SLACK = {"heap KiB": 6144, "Python objects": 500, "files": 0, "threads": 0, "device objects": 24}
+
+LRU_CACHE = type(lru_cache(print))
 
 device_objects = Counter()
 
@@ -84,6 +87,9 @@ def native_threads():
 
 
 def levels():
+    for each in gc.get_objects():  # a cache of bounded size may take longer to fill than a short trial has
+        if type(each) is LRU_CACHE and each.cache_parameters()["maxsize"] is not None:
+            each.cache_clear()
     gc.collect()
     # A thread that is still at work may hold a file and memory, or be about to end.
     wait_for(lambda: all(state not in "RD" for _, state in native_threads()), "the other threads to sleep")
@@ -157,7 +163,103 @@ def frames(flags, _model):
             server.free_rids(rids)
 
 
-TRIALS = {"starts": (starts, 200), "loads": (loads, 2_000), "resizes": (resizes, 1_000), "frames": (frames, 50_000)}
+def scattered(random, count):
+    places = np.tile(np.eye(4), (count, 1, 1))
+    places[:, :3, 3] = random.normal(0, 2, (count, 3))
+    return places
+
+
+def in_a_scene(make_step):
+    """A trial whose steps work on a shown scene of the model. `alive` holds what is freed a few steps later."""
+
+    @contextmanager
+    def trial(flags, model):
+        def step(index):
+            make_step(scene, random, alive, index)
+            while len(alive) > 4:
+                alive.popleft().free()
+            main.iteration()
+
+        random, alive = np.random.default_rng(0), deque()
+        with vitrail.Main.setup(flags, settings=SMALL) as main, main.create_scene() as scene:
+            scene.add_file(model, name="Model")
+            main.show_scene(scene, vitrail.Camera.look_at((6, 5, 9), (0, 0, 0)), shadows=True)
+            yield step, main.rendering_server.force_sync
+
+    return trial
+
+
+@in_a_scene
+def spawns(scene, random, alive, _):
+    """Playing copies of the model come and go, singly and in crowds, and one is hung from another."""
+    one = scene.instantiate(scene["Model"], name="One", transform=scattered(random, 1)[0])
+    crowd = scene.add_copies(scene["Model"], scattered(random, random.integers(1, 9)))
+    one.animation.play("Drive", fade=0.1)
+    crowd.animation.play("Drive")
+    scene.add_sphere(random.uniform(0.1, 1), base_color=random.random(3), parent=one["Body"])
+    alive += one, crowd
+
+
+@in_a_scene
+def worlds(scene, random, alive, _):
+    """Sets of worlds of changing sizes come and go, with looks and poses of their own."""
+    alive.append(copies := scene.replicate(int(random.integers(1, 9))))
+    copies.backgrounds = random.random((len(copies), 3))
+    copies["Body"].transforms = scattered(random, len(copies))
+    for each in alive:
+        each.render(size=(16, 12), outputs=("color", "id"), shadows=True)
+
+
+@in_a_scene
+def particles(scene, random, alive, index):
+    """Systems of sprites and of meshes come and go."""
+    look = ({}, {"blend_mode": "add"}, {"mesh": scene["Body"]})[index % 3]
+    place = scattered(random, 1)[0]
+    alive.append(scene.add_particles(int(random.integers(1, 200)), lifetime=0.05, seed=index, transform=place, **look))
+
+
+@in_a_scene
+def traces(scene, random, alive, index):
+    """Meshes, textures and lamps come and go between traced pictures and cast rays."""
+    corners, texels = random.normal(0, 2, (3 * random.integers(1, 9), 3)), random.integers(0, 256, (4, 4, 3), np.uint8)
+    alive.append(mesh := scene.add_mesh(corners, uvs=corners[:, :2], base_color_map=texels))
+    scene.add_light("omni", parent=mesh, transform=scattered(random, 1)[0])
+    scene.render(size=(16, 12), samples=2, seed=index, progress=False)
+    scene.cast_rays(corners, -corners)
+
+
+@contextmanager
+def immediate(flags, _model):
+    """Immediate drawing of a mesh that lasts, and of one that is new in each frame."""
+
+    def step(_):
+        server.mesh_add_surface_from_arrays(mesh := server.mesh_create(), random.uniform(-1, 1, (3, 3)))
+        for place in scattered(random, 3):
+            renderer.draw_indexed(lasting, material, place)
+        renderer.draw_indexed(mesh, material)
+        main.iteration()
+        server.free_rid(mesh)
+
+    random = np.random.default_rng(0)
+    with vitrail.Main.setup(flags, settings=SMALL) as main:
+        server, renderer = main.rendering_server, vitrail.Renderer(main)
+        lasting, material = server.mesh_create(), server.material_create(unlit=True)
+        server.mesh_add_surface_from_arrays(lasting, np.eye(3))
+        yield step, server.force_sync
+        server.free_rids([lasting, material])
+
+
+TRIALS = {
+    "starts": (starts, 200),
+    "loads": (loads, 2_000),
+    "resizes": (resizes, 1_000),
+    "frames": (frames, 50_000),
+    "spawns": (spawns, 5_000),
+    "worlds": (worlds, 1_000),
+    "particles": (particles, 5_000),
+    "traces": (traces, 1_000),
+    "immediate": (immediate, 5_000),
+}
 
 
 def growth(trial, count, flags):
