@@ -14,6 +14,8 @@ from ..indexing import starts_of
 MAX_DEPTH = 40  # of a tree; the stack in `rays/hierarchy.glsl` has room for two
 
 _SEARCH_RADIUS = 4
+# By a cluster's height. Without them the large take in the small one by one, and a ray meets a sixth more nodes.
+_HANDICAPS = np.float32(1.1) ** np.arange(MAX_DEPTH + 1, dtype=np.float32)
 _MORTON_STEPS = (32, 0x1F00000000FFFF), (16, 0x1F0000FF0000FF), (8, 0x100F00F00F00F00F), (4, 0x10C30C30C30C30C3)
 _MORTON_STEPS += ((2, 0x1249249249249249),)
 
@@ -36,7 +38,7 @@ def cluster(given: F32, counts: Ints) -> BinaryTrees:
     boxes, heights = given.take(numbers, axis=1), np.zeros(made, np.int8)
 
     while len(tree) > len(counts):
-        first, second = _mutual_nearest(boxes, tree)
+        first, second = _mutual_nearest(boxes, _HANDICAPS.take(heights), tree)
         # Chains, such as boxes that each double the last, would make a tree too deep and a round too slow.
         is_deep = heights.max() + 1 + int(left.max() - 1).bit_length() > MAX_DEPTH
         if is_deep or 32 * len(first) < len(tree) - len(counts):
@@ -75,11 +77,12 @@ def _morton_order(centers: F32, tree: Ints, counts: Ints) -> Ints:
     return keys.argsort(kind="stable")
 
 
-def _mutual_nearest(boxes: F32, tree: Ints) -> tuple[Ints, Ints]:
+def _mutual_nearest(boxes: F32, handicaps: F32, tree: Ints) -> tuple[Ints, Ints]:
     count = len(tree)
     least, step = np.full(count, np.inf, np.float32), np.zeros(count, np.int8)
     for apart in range(1, min(_SEARCH_RADIUS, count - 1) + 1):
         area = half_areas(np.minimum(boxes[:, :-apart], boxes[:, apart:]))
+        area *= np.maximum(handicaps[:-apart], handicaps[apart:])
         if apart == 1:  # in a regular grid, where all tie, pairs still choose each other
             area[1::2] *= np.float32(1.0001)
         area[tree[:-apart] != tree[apart:]] = np.inf
