@@ -84,6 +84,7 @@ def _open_display(entry: Entry, config: Config) -> DisplayServer:
 
 
 def _start_device(display: DisplayServer, config: Config) -> RenderingDevice:
+    display.rendering_context.ray_queries = config.options.ray_queries
     create = partial(create_device, display.rendering_context, config.flags)
     if config.render_thread:
         from ..servers.rendering.device.render_thread import RenderThread

@@ -138,6 +138,7 @@ def render_options(flags: Flags, settings: ProjectSettings) -> RenderOptions:
         tracing=Tracing(flags.samples, 0, not flags.no_denoise, saves_every_frame) if flags.samples else None,
         depth_prepass=value(declared.DEPTH_PREPASS),
         device_culling=value(declared.DEVICE_CULLING),
+        ray_queries=value(declared.RAY_QUERIES),
         directional_shadow_size=cascade_size(value(declared.DIRECTIONAL_SHADOW_SIZE)),
         positional_shadow_size=lamp_map_size(value(declared.POSITIONAL_SHADOW_SIZE)),
         directional_shadow_quality=value(declared.DIRECTIONAL_SHADOW_QUALITY),

@@ -1,6 +1,6 @@
 """Rays a second and the time to build, beside Open3D's RaycastingScene (Embree).
 
-    python benchmarks/rays.py [--open3d PYTHON] [--scenes NAME ...] [--rendering-driver opengl3]
+    python benchmarks/rays.py [--open3d PYTHON] [--scenes NAME ...] [--ray-queries] [--rendering-driver opengl3]
 
 PYTHON is that of an environment with Open3D. Camera rays come in the order of a picture's pixels. Scattered ones leave
 the points that those hit, each in a random direction, as a path tracer's do. Rates are for each second on the clock
@@ -90,10 +90,13 @@ def measure(label: str, cast: Caster) -> np.ndarray:
     return distances
 
 
-def with_vitrail(name: str, flags: list[str]) -> np.ndarray:
+def with_vitrail(name: str, flags: list[str], ray_queries: bool = False) -> np.ndarray:
     import vitrail
 
-    with vitrail.Main.setup(["--headless", "--quiet", *flags]) as app:
+    settings = {"rendering/driver/ray_queries": "on" if ray_queries else "off"}
+    with vitrail.Main.setup(["--headless", "--quiet", *flags], settings=settings) as app:
+        if ray_queries and not app.rendering_server.capabilities.ray_queries:
+            sys.exit("This driver has no ray queries. `scripts/with-driver mesa` runs a command on one that has.")
 
         def caster(meshes: Meshes) -> Caster:
             scene = app.create_scene()
@@ -108,7 +111,7 @@ def with_vitrail(name: str, flags: list[str]) -> np.ndarray:
             return cast
 
         caster(SCENES["room"]())(camera_rays()[:1])
-        return measure(f"{name} | Vitrail", caster(SCENES[name]()))
+        return measure(f"{name} | Vitrail{', ray queries' * ray_queries}", caster(SCENES[name]()))
 
 
 def with_open3d(name: str) -> np.ndarray:
@@ -132,6 +135,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--open3d", metavar="PYTHON")
     parser.add_argument("--scenes", nargs="+", choices=SCENES, default=list(SCENES))
+    parser.add_argument("--ray-queries", action="store_true", help="also measure with the device's own")
     parser.add_argument("--as-open3d", metavar="FILE", help=argparse.SUPPRESS)
     options, flags = parser.parse_known_args()
     if options.as_open3d:
@@ -139,6 +143,8 @@ def main() -> None:
     print("| Scene | Caster | Building | Camera rays | Scattered rays |\n|---|---|---|---|---|", flush=True)
     for name in options.scenes:
         ours = with_vitrail(name, flags)
+        if options.ray_queries and not np.allclose(ours, with_vitrail(name, flags, ray_queries=True)):
+            sys.exit("Ray queries find other distances.")
         if options.open3d:
             with tempfile.TemporaryDirectory() as folder:
                 file = Path(folder, "distances.npy")

@@ -239,6 +239,12 @@ DEVICE_CULLING = _declare(
     "auto",
     "In `forward_plus`, cull opaque instances in compute shaders. `auto`: on a GPU, where there are many.",
 )
+RAY_QUERIES = _declare(
+    "rendering/driver/ray_queries",
+    Choice("auto", "on", "off"),
+    "auto",
+    "Trace rays with Vulkan's ray queries, if the driver has them. `auto`: on a GPU, where a trial finds them quicker.",
+)
 DIRECTIONAL_SHADOW_SIZE = _declare(
     "rendering/lights_and_shadows/directional_shadow/size",
     Integer(256, 16384),

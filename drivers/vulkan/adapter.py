@@ -13,6 +13,7 @@ _PORTABILITY = "VK_KHR_portability_subset"
 _HOST_MEMORY = "VK_EXT_external_memory_host"
 _LINE_RULES = "VK_EXT_line_rasterization"
 _STENCIL_EXPORT = "VK_EXT_shader_stencil_export"
+_RAY_QUERIES = ("VK_KHR_ray_query", "VK_KHR_acceleration_structure", "VK_KHR_deferred_host_operations")
 _MAX_TEXTURE_UNITS = 64  # half of the least maxPerStageResources, which blocks and targets count against too
 _MAX_STORAGE_BUFFERS = 24  # the least maxDescriptorSetStorageBuffers
 _FEATURES_IF_PRESENT = (
@@ -69,13 +70,18 @@ class PhysicalDevice:
             uuid=uuid,
         )
 
-    def start(self) -> Functions:
+    def start(self, ray_queries: bool = False) -> Functions:
         """Create a logical device with one queue."""
+        extensions = [*self._extensions, *_RAY_QUERIES * ray_queries]
         chain = self._portability_features() if _PORTABILITY in self._extensions else NULL
         chain = struct("VkPhysicalDeviceDynamicRenderingFeatures", pNext=chain, dynamicRendering=True)
         chain = struct("VkPhysicalDeviceSynchronization2Features", pNext=chain, synchronization2=True)
         if self.bresenham_lines:
             chain = struct("VkPhysicalDeviceLineRasterizationFeaturesEXT", pNext=chain, bresenhamLines=True)
+        if ray_queries:  # a driver that offers their extensions must have these features
+            chain = struct("VkPhysicalDeviceRayQueryFeaturesKHR", pNext=chain, rayQuery=True)
+            chain = struct("VkPhysicalDeviceAccelerationStructureFeaturesKHR", pNext=chain, accelerationStructure=True)
+            chain = struct("VkPhysicalDeviceBufferDeviceAddressFeatures", pNext=chain, bufferDeviceAddress=True)
         features = {name: getattr(self.features, name) for name in _FEATURES_IF_PRESENT}
         info = struct(
             "VkDeviceCreateInfo",
@@ -87,8 +93,8 @@ class PhysicalDevice:
                 queueCount=1,
                 pQueuePriorities=array("float", [1.0]),
             ),
-            enabledExtensionCount=len(self._extensions),
-            ppEnabledExtensionNames=strings(self._extensions),
+            enabledExtensionCount=len(extensions),
+            ppEnabledExtensionNames=strings(extensions),
             pEnabledFeatures=struct("VkPhysicalDeviceFeatures", **features),
         )
         device = ffi.new("VkDevice*")
@@ -112,6 +118,7 @@ class PhysicalDevice:
     def _choose_extensions(self, presents: bool) -> list[str]:
         found = listed("VkExtensionProperties", self.instance.vkEnumerateDeviceExtensionProperties, self.handle, NULL)
         offered = {text(extension.extensionName) for extension in found}
+        self.has_ray_queries = offered.issuperset(_RAY_QUERIES)
         needed = [*_CORE_IN_1_3] if self._properties.apiVersion < VK.API_VERSION_1_3 else []
         if presents:
             needed.append("VK_KHR_swapchain")

@@ -2,10 +2,19 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...servers.rendering.device.pipeline import BindLayout
-from ...servers.rendering.device.resources import BindGroup, Buffer, Sampled, Sampler, Texture, binding_kind
+from ...servers.rendering.device.resources import (
+    AccelerationStructure,
+    BindGroup,
+    Bound,
+    Buffer,
+    Sampled,
+    Sampler,
+    Texture,
+    binding_kind,
+)
 from . import old_lavapipe
 from .adapter import PhysicalDevice
 from .api import NULL, Functions, Handle, Struct, array, check, ffi, struct
@@ -14,6 +23,10 @@ from .conversions import DESCRIPTOR_STAGES, DESCRIPTOR_TYPES
 from .queue import Queue
 from .resources import VulkanBuffer, VulkanImage, create_sampler
 
+if TYPE_CHECKING:
+    from .acceleration import VulkanStructure
+
+_Bindable = Buffer | Texture | AccelerationStructure
 _Kinds = tuple[str, ...]  # of a layout's bindings: all that tells one layout from another
 _SETS_PER_POOL = 32
 
@@ -79,10 +92,11 @@ class Bindings(dict[BindGroup, DescriptorSet]):
         queue: Queue,
         buffers: Mapping[Buffer, VulkanBuffer],
         images: Mapping[Texture, VulkanImage],
+        structures: Mapping[AccelerationStructure, "VulkanStructure"],
     ) -> None:
         self._vk, self._physical, self._queue = vk, physical, queue
-        self._buffers, self._images = buffers, images
-        self._groups_with: dict[Buffer | Texture, set[BindGroup]] = {}
+        self._buffers, self._images, self._structures = buffers, images, structures
+        self._groups_with: dict[_Bindable, set[BindGroup]] = {}
         self._samplers: dict[Sampler, Handle] = {}
         self._set_layouts: dict[_Kinds, _SetLayout] = {}
         self._pipeline_layouts: dict[tuple[_Kinds, ...], Handle] = {}
@@ -103,7 +117,7 @@ class Bindings(dict[BindGroup, DescriptorSet]):
         made = self[group] = DescriptorSet(ffi.new("VkDescriptorSet[1]", [layout.spare_sets.pop()]), buffers, layout)
         return made
 
-    def forget(self, resource: Buffer | Texture) -> None:
+    def forget(self, resource: _Bindable) -> None:
         """Drop the sets that hold a resource."""
         for group in self._groups_with.pop(resource, ()):
             for other in _resources(group) - {resource}:
@@ -133,7 +147,7 @@ class Bindings(dict[BindGroup, DescriptorSet]):
             self._set_layouts[kinds] = _SetLayout(self._vk, kinds, repeats)
         return self._set_layouts[kinds]
 
-    def _descriptor(self, member: Buffer | Sampled | Texture) -> dict[str, Any]:
+    def _descriptor(self, member: Bound) -> dict[str, Any]:
         """The fields of a VkWriteDescriptorSet that say what is bound."""
         fields = {"descriptorCount": 1, "descriptorType": DESCRIPTOR_TYPES[binding_kind(member)]}
         if isinstance(member, Buffer):
@@ -141,6 +155,8 @@ class Bindings(dict[BindGroup, DescriptorSet]):
             most = buffer.size if member.usage == "storage" else self._physical.limits.maxUniformBufferRange
             span = buffer.handle, 0, min(buffer.size, most)
             return {**fields, "pBufferInfo": ffi.new("VkDescriptorBufferInfo*", span)}
+        if isinstance(member, AccelerationStructure):
+            return {**fields, "pNext": self._structures[member].descriptor()}
         if isinstance(member, Sampled):
             if member.sampler not in self._samplers:
                 self._samplers[member.sampler] = create_sampler(self._vk, self._physical, member.sampler)
@@ -150,5 +166,5 @@ class Bindings(dict[BindGroup, DescriptorSet]):
         return {**fields, "pImageInfo": ffi.new("VkDescriptorImageInfo*", image)}
 
 
-def _resources(group: BindGroup) -> set[Buffer | Texture]:
+def _resources(group: BindGroup) -> set[_Bindable]:
     return {member.texture if isinstance(member, Sampled) else member for member in group}

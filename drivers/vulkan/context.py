@@ -45,8 +45,10 @@ class VulkanContext(RenderingContext):
             raise DeviceError("This Vulkan context is closed. Make a new one.")
         failures = []
         for physical in self._candidates(gpu_index):
+            is_gpu = physical.adapter.type is not AdapterType.CPU
+            ray_queries = is_gpu if self.ray_queries == "auto" else self.ray_queries == "on"
             try:
-                device = VulkanDevice(physical, self._window_system)
+                device = VulkanDevice(physical, self._window_system, ray_queries)
             except DeviceError as error:
                 failures.append(f"Vulkan adapter {physical.adapter.index} ({physical.adapter}) is unusable. {error}")
                 log.debug("%s", failures[-1])

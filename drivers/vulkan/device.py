@@ -3,6 +3,7 @@
 import logging
 import weakref
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ...core.errors import DeviceError
@@ -25,7 +26,9 @@ log = logging.getLogger("vitrail")
 
 
 class VulkanDevice(RenderingDevice):
-    def __init__(self, physical: PhysicalDevice, window_system: VulkanWindowSystem | None) -> None:
+    def __init__(
+        self, physical: PhysicalDevice, window_system: VulkanWindowSystem | None, ray_queries: bool = False
+    ) -> None:
         if physical.adapter.capabilities is None:
             raise DeviceError(physical.adapter.problem)
         self.adapter = physical.adapter
@@ -35,7 +38,13 @@ class VulkanDevice(RenderingDevice):
         self._closed = False
         self._window_system = window_system
         self._windows: dict[int, Window] = {}
-        self._store = Store(physical.start(), physical)
+        functions = None
+        if ray_queries and physical.has_ray_queries:
+            try:
+                functions, self.capabilities = physical.start(True), replace(self.capabilities, ray_queries=True)
+            except DeviceError as error:  # as in a container that lacks one of the driver's libraries
+                log.debug("The device does not start with ray queries. %s", error)
+        self._store = Store(functions or physical.start(), physical)
         self._recorder = Recorder(self._store, self._windows, self.profiler)
         # A driver's threads must not be at work while the exiting process takes its libraries down.
         self._settle_at_exit = weakref.finalize(self, _settle, self._store.queue)

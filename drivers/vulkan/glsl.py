@@ -17,6 +17,11 @@ _PRELUDE = """\
 #define POINT_COORD gl_PointCoord
 #define EMIT_POSITION(clip) gl_Position = (clip)
 """
+_RAY_QUERIES = """\
+#version 460
+#extension GL_EXT_ray_query : require
+#define ACCELERATION_STRUCTURE(name) layout(PLACE_OF_##name) uniform accelerationStructureEXT name
+"""
 
 
 def with_prelude(source: str, groups: tuple[BindLayout, ...]) -> str:
@@ -39,6 +44,8 @@ def stage_sources(
     if isinstance(pipeline, ComputePipeline):
         return {"compute": whole(pipeline.source)}
     fragment = whole(pipeline.fragment)
+    if any(binding.kind == "structure" for group in pipeline.groups for binding in group):
+        fragment = _RAY_QUERIES + fragment.split("\n", 1)[1]
     if tests_depth_late and late_depth.suits(pipeline):
         fragment = late_depth.BY_STENCIL_EXPORT.around(fragment)
     return {"vertex": whole(pipeline.vertex), "fragment": fragment}

@@ -25,6 +25,7 @@ class Purpose(NamedTuple):
     needed: int = 0
     wanted: int = 0
     unwanted: int = 0
+    addressed: bool = False  # its buffers have device addresses
 
     def rank(self, flags: list[int], allowed: int) -> list[int]:
         """The memory types that will do, best first, of those whose bit is set in `allowed`."""
@@ -50,6 +51,7 @@ class _Pool(NamedTuple):
     memory_type: int
     images: bool  # they never share a block with buffers, which settles bufferImageGranularity
     mapped: bool
+    addressed: bool = False
 
 
 @dataclass(slots=True, eq=False)
@@ -96,7 +98,7 @@ class Allocator:
         size, alignment = round_up(requirements.size, _GRAIN), max(requirements.alignment, _GRAIN)
         self.require_possible(size, what)
         types = purpose.rank(self._flags, requirements.memoryTypeBits)
-        pools = [_Pool(memory_type, image, bool(purpose.needed & _VISIBLE)) for memory_type in types]
+        pools = [_Pool(memory_type, image, bool(purpose.needed & _VISIBLE), purpose.addressed) for memory_type in types]
         allocation = self._place(pools, size, alignment)
         if allocation is None:
             self._reclaim()
@@ -138,7 +140,10 @@ class Allocator:
             return None
         vk = self._vk
         memory, address = ffi.new("VkDeviceMemory*"), ffi.new("void**")
-        info = struct("VkMemoryAllocateInfo", allocationSize=size, memoryTypeIndex=pool.memory_type)
+        flags = (
+            struct("VkMemoryAllocateFlagsInfo", flags=VK.MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT) if pool.addressed else NULL
+        )
+        info = struct("VkMemoryAllocateInfo", pNext=flags, allocationSize=size, memoryTypeIndex=pool.memory_type)
         try:
             check(vk.vkAllocateMemory(vk.handle, info, NULL, memory), "allocate memory")
         except OutOfMemoryError:

@@ -1,8 +1,10 @@
 """What a device holds: the Vulkan object behind each resource, and all that lives as long as the device."""
 
+from typing import TYPE_CHECKING
+
 from ...servers.rendering.device.interface import AdapterType, Resource
 from ...servers.rendering.device.pipeline import ComputePipeline, Pipeline
-from ...servers.rendering.device.resources import Buffer, Texture
+from ...servers.rendering.device.resources import AccelerationStructure, Buffer, Texture
 from .adapter import PhysicalDevice
 from .api import VK, Functions
 from .barriers import Barriers
@@ -14,6 +16,9 @@ from .queue import Queue
 from .resources import VulkanBuffer, VulkanImage
 from .staging import BufferPool
 
+if TYPE_CHECKING:
+    from .acceleration import VulkanStructure
+
 
 class Store:
     def __init__(self, vk: Functions, physical: PhysicalDevice) -> None:
@@ -21,11 +26,12 @@ class Store:
         self.physical = physical
         self.buffers: dict[Buffer, VulkanBuffer] = {}
         self.images: dict[Texture, VulkanImage] = {}
+        self.structures: dict[AccelerationStructure, VulkanStructure] = {}
         self.pipelines: dict[Pipeline | ComputePipeline, VulkanPipeline] = {}
         self.queue = Queue(vk, physical.queue_family)
         self.allocator = Allocator(vk, physical, self._reclaim)
         self.barriers = Barriers(vk, self.queue)
-        self.bindings = Bindings(vk, physical, self.queue, self.buffers, self.images)
+        self.bindings = Bindings(vk, physical, self.queue, self.buffers, self.images, self.structures)
         self.upload_pool = self._pool(VK.BUFFER_USAGE_TRANSFER_SRC_BIT, UPLOAD, "a buffer for uploads")
         self.read_pool = self._pool(VK.BUFFER_USAGE_TRANSFER_DST_BIT, READ_BACK, "a buffer for a read-back")
         # Where memory is shared, buffers are mapped, and a write to one that is idle needs no command at all.
@@ -40,6 +46,10 @@ class Store:
             )
         elif isinstance(resource, Texture):
             self.create_image(resource)
+        elif isinstance(resource, AccelerationStructure):
+            from .acceleration import create_structure
+
+            self.structures[resource] = create_structure(self, resource)
         else:
             layout = self.bindings.pipeline_layout(resource.groups)
             self.pipelines[resource] = create_pipeline(self.vk, resource, layout, self.physical)
@@ -58,6 +68,9 @@ class Store:
             self.bindings.forget(resource)
             self.barriers.remove(self.images[resource])
             self.queue.defer(self.images.pop(resource).destroy)
+        elif isinstance(resource, AccelerationStructure):
+            self.bindings.forget(resource)
+            self.queue.defer(self.structures.pop(resource).destroy)
         else:
             handle = self.pipelines.pop(resource).handle
             self.queue.defer(lambda: self.vk.destroy("Pipeline", handle))
@@ -65,7 +78,7 @@ class Store:
     def destroy(self) -> None:
         """The device is idle, or lost."""
         self.queue.destroy()
-        for resource in (*self.pipelines, *self.images, *self.buffers):
+        for resource in (*self.pipelines, *self.structures, *self.images, *self.buffers):
             self.free(resource)
         self.bindings.destroy()
         self._reclaim()

@@ -70,6 +70,7 @@ class RenderOptions:
     tracing: Tracing | None = None  # likewise
     depth_prepass: bool = False  # on methods that have one
     device_culling: Literal["auto", "on", "off"] = "auto"  # likewise
+    ray_queries: Literal["auto", "on", "off"] = "auto"  # on a device that has them; "auto": where a trial favours them
     directional_shadow_size: int = 2048  # texels along one cascade
     positional_shadow_size: int = 1024  # texels along a spot light's map, or one face of an omni light's
     directional_shadow_quality: int = 2  # from 0, hard, to 5

@@ -29,14 +29,26 @@ from .commands import (
 from .interface import Capabilities, Resource
 from .pipeline import ComputePipeline, Pipeline, TargetLayout
 from .resource_checks import ATTRIBUTE_SIZES, MAX_WORKGROUPS, UNFILTERED
-from .resources import BindGroup, Buffer, BufferUsage, Format, Rect, Sampled, Size, Texture, TextureUsage, binding_kind
+from .resources import (
+    AccelerationStructure,
+    BindGroup,
+    Buffer,
+    BufferUsage,
+    Format,
+    Rect,
+    Sampled,
+    Size,
+    Texture,
+    TextureUsage,
+    binding_kind,
+)
 
 _NOT_LIVE = "was freed, or never created. Create it first, and free it after its last use."
 _DISCARDED = "was last attached with `keep=False`, so its contents are lost. Keep it in that pass."
 
 
 def name_of(resource: Resource) -> str:
-    kind = type(resource).__name__.lower() if isinstance(resource, Buffer | Texture) else "pipeline"
+    kind = "pipeline" if isinstance(resource, Pipeline | ComputePipeline) else type(resource).__name__.lower()
     return f"{kind} {resource.label!r}"
 
 
@@ -227,10 +239,18 @@ class CommandChecker:
                     resource, problems = member, self._block(member, self._buffer_sizes[pipeline].blocks[name])
                 elif isinstance(member, Sampled):
                     resource, problems = member.texture, self._sampled(member, written)
+                elif isinstance(member, AccelerationStructure):
+                    resource, problems = member, self._structure(member)
                 else:
                     resource, problems = member, self._usable(member, TextureUsage.STORAGE)
                 for problem in problems:
                     yield f"{name_of(resource)}, bound as {name!r}, {problem}"
+
+    def _structure(self, structure: AccelerationStructure) -> Iterator[str]:
+        if not structure.instances:
+            yield "holds boxes. Bind one that holds instances."
+        elif not self.live.issuperset((structure, *structure.instances.meshes)):
+            yield f"or one that it holds, {_NOT_LIVE}"
 
     def _block(self, buffer: Buffer, size: int) -> Iterator[str]:
         yield from self._holds(buffer, "uniform", size)

@@ -3,14 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from enum import IntEnum
+from typing import Literal
 
 from ....core.dataclass import dataclass
 from ....core.profiler import Profiler
 from .commands import Command, ReadTexture
 from .pipeline import ComputePipeline, Pipeline
-from .resources import Buffer, Format, Size, Texture
+from .resources import AccelerationStructure, Buffer, Format, Size, Texture
 
-Resource = Buffer | Texture | Pipeline | ComputePipeline
+Resource = Buffer | Texture | Pipeline | ComputePipeline | AccelerationStructure
 
 
 class VSyncMode(IntEnum):
@@ -46,6 +47,7 @@ class Capabilities:
     max_storage_buffers: int = 0  # of a compute shader; with `compute`, at least 4
     max_storage_size: int = 0  # with `compute`, at least 128 MiB
     indirect_draws: bool = False  # with any first instance
+    ray_queries: bool = False  # only a device has it, and only if its context wanted it
     clip_distances: bool  # a pipeline may have up to 8
     reads_samples: bool = False  # shaders may read a multisampled colour texture, and that is quicker than resolving it
 
@@ -135,6 +137,9 @@ class RenderingDevice(ABC):
 
 class RenderingContext(ABC):
     """A loaded graphics API. A display server makes it, and closes it after the device."""
+
+    # Whether a device is to start with ray queries, which may take its driver longer. "auto": if it is a GPU.
+    ray_queries: Literal["auto", "on", "off"] = "off"
 
     @abstractmethod
     def adapters(self) -> Sequence[Adapter]:

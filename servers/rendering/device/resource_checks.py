@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from .interface import Capabilities, Resource
 from .pipeline import ComputePipeline, Pipeline, VertexFormat
-from .resources import Buffer, Format, Texture, TextureUsage
+from .resources import AccelerationStructure, Buffer, Format, Texture, TextureUsage
 
 # What both Vulkan 1.2 and OpenGL ES 3.0 promise, where no capability announces more.
 MAX_GROUPS = 4
@@ -39,6 +39,8 @@ def resource_problems(resource: Resource, capabilities: Capabilities) -> Iterato
             yield f"its size is {resource.size}, and this device binds {most}. Split it."
     elif isinstance(resource, Texture):
         yield from _texture(resource, capabilities)
+    elif isinstance(resource, AccelerationStructure):
+        yield from _structure(resource, capabilities)
     else:
         yield from _bindings(resource, capabilities)
         if isinstance(resource, Pipeline):
@@ -69,6 +71,18 @@ def _texture(texture: Texture, capabilities: Capabilities) -> Iterator[str]:
         yield "this device has no storage images. Ask `Capabilities.compute` first."
 
 
+def _structure(structure: AccelerationStructure, capabilities: Capabilities) -> Iterator[str]:
+    boxes, instances = structure.boxes, structure.instances
+    if not capabilities.ray_queries:
+        yield "this device has no ray queries. Ask `Capabilities.ray_queries` first."
+    if (boxes is None) == (instances is None):
+        yield "it has both boxes and instances, or neither. Give it one of them."
+    if boxes is not None and not (boxes[:, 0] <= boxes[:, 1]).all():
+        yield "a box is inside out, or NaN. Give the lowest corner first."
+    if instances and any(mesh.boxes is None for mesh in instances.meshes):
+        yield "it holds a top-level structure. Give it instances of boxes."
+
+
 def _drawable(format: Format, samples: int, capabilities: Capabilities) -> Iterator[str]:
     if format not in capabilities.sample_counts:
         yield f"this device cannot draw to {format.name}. Choose a format in `Capabilities.sample_counts`."
@@ -93,6 +107,8 @@ def _bindings(pipeline: Pipeline | ComputePipeline, capabilities: Capabilities) 
         yield f"each stage sees {kinds['uniforms']} uniform blocks. Merge them into {MAX_UNIFORM_BLOCKS}."
     if kinds["image"] > MAX_STORAGE_IMAGES * computes:
         yield f"it binds {kinds['image']} storage images. Bind up to {MAX_STORAGE_IMAGES}, to a compute pipeline."
+    if kinds["structure"] and (computes or not capabilities.ray_queries):
+        yield "it binds an acceleration structure. Bind one to a fragment shader, with `Capabilities.ray_queries`."
     if kinds["storage"] > (most := capabilities.max_storage_buffers) * computes:
         yield f"it binds {kinds['storage']} storage buffers. Bind up to {most}, to a compute pipeline."
 

@@ -9,12 +9,13 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from ....core.arrays import F32, Ints
 from ....core.dataclass import dataclass
 
 Size = tuple[int, int]  # width, height
 Rect = tuple[int, int, int, int]  # left, top, width, height
 Compare = Literal["never", "less", "less_equal", "equal", "not_equal", "greater_equal", "greater", "always"]
-BindingKind = Literal["uniforms", "texture", "vertex_texture", "fragment_texture", "image", "storage"]
+BindingKind = Literal["uniforms", "texture", "vertex_texture", "fragment_texture", "image", "storage", "structure"]
 BufferUsage = Literal["vertex", "index", "uniform", "storage"]
 Filter = Literal["nearest", "linear"]
 TextureKind = Literal["2d", "array", "cube", "3d"]  # the last is only written and sampled, and has one level
@@ -114,6 +115,27 @@ class Texture:
         return texels * self.layers * self.samples * self.format.texel_size
 
 
+class StructureInstances(NamedTuple):
+    """What a top-level acceleration structure holds. The arrays have a row for each instance."""
+
+    meshes: tuple["AccelerationStructure", ...]  # each once. When one is freed, the top-level one cannot be bound again
+    chosen: Ints  # a place among those
+    transforms: F32  # (N, 3, 4), invertible
+    numbers: Ints  # of 24 bits, which a shader reads as the custom index
+
+
+@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+class AccelerationStructure:
+    """A device's own hierarchy, over either boxes or instances of those. It needs `Capabilities.ray_queries`.
+
+    It is built when it is created, and never changes. One over instances can be bound for a fragment shader.
+    """
+
+    label: str
+    boxes: F32 | None = None  # (N, 2, 3) lowest and highest corners
+    instances: StructureInstances | None = None
+
+
 class Sampler(NamedTuple):
     """The filtering and wrapping with which a texture is sampled."""
 
@@ -154,14 +176,16 @@ TEXTURE_BINDINGS: dict[str, BindingKind] = {
 }
 
 
+Bound = Buffer | Sampled | Texture | AccelerationStructure
+
 # What a shader reads, in the order of a `BindLayout`; a bare texture is a storage image. A group is a value:
 # drivers cache what they build for it, until one of its members is freed.
-BindGroup = tuple[Buffer | Sampled | Texture, ...]
+BindGroup = tuple[Bound, ...]
 
 
-def binding_kind(member: Buffer | Sampled | Texture) -> BindingKind:
+def binding_kind(member: Bound) -> BindingKind:
     if isinstance(member, Sampled):
         return member.kind
     if isinstance(member, Buffer):
         return "storage" if member.usage == "storage" else "uniforms"
-    return "image"
+    return "image" if isinstance(member, Texture) else "structure"

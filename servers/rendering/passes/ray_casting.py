@@ -15,12 +15,13 @@ from ..graph.slots import Slot
 from ..shaders.bindings import Bindings
 from ..shaders.uniforms import UniformBlock
 from ..world.rays.scene import RayScene
-from .ray_scene import traversal_bindings
+from .ray_scene import traversal_bindings, walking_bindings
 
 MOST_FORKS = 15  # in `Cast.part`
 
 _WIDTH = 256  # of the targets
 _BLOCK = 4  # Neighbouring rays fill a square of texels, since those run in step and had best go the same way.
+_LEAST_QUERIED = 1 << 16  # rays; fewer would not repay a build by the device
 _CAST = UniformBlock.declared_in("rays/cast.frag", "Cast")
 _TARGETS = TargetLayout((Format.RGBA32UI,) * 2)
 
@@ -59,7 +60,12 @@ def _record(encoder: Encoder) -> None:
     height = -(-count // (_WIDTH * _BLOCK)) * _BLOCK
     queue = sum(way << 2 * nth for nth, way in enumerate((*part, 1)))
     block = _CAST.pack(count=count, layers=meets.layers, culls=not meets.back_faces, part=queue, two=2)
-    bindings = traversal_bindings(encoder, scene) | Bindings.of(
+    options, can_query = encoder.context.options, encoder.context.capabilities.ray_queries and not part
+    if can_query and (count >= _LEAST_QUERIED or options.ray_queries == "on"):
+        bindings = traversal_bindings(encoder, scene, abs(rays[:, 0, :3]).max())
+    else:
+        bindings = walking_bindings(encoder, scene)
+    bindings |= Bindings.of(
         f"WIDTH {_WIDTH}",
         *["PART rays.part"] * bool(part),
         Cast=encoder.upload("cast", block),

@@ -21,8 +21,26 @@ def table_bindings(encoder: Encoder) -> Bindings:
     return Bindings.of(ray_table=Sampled(encoder.context.rays.table.texture(), NEAREST_CLAMP, "fragment"))
 
 
-def traversal_bindings(encoder: Encoder, scene: RayScene) -> Bindings:
-    block = _BLOCK.pack(root=scene.root, first_emitter=scene.first_emitter, emitters=scene.emitters)
+def walking_bindings(encoder: Encoder, scene: RayScene) -> Bindings:
+    """What `rays/traversal.glsl` reads to walk our own trees."""
+    items = {"first_item": scene.first_item, "items": len(scene.ids)}
+    block = _BLOCK.pack(root=scene.root, **items, first_emitter=scene.first_emitter, emitters=scene.emitters)
     defines = ["SEE_THROUGH"] * bool(scene.flags & (MASKED | BLENDED | GLASS))
     defines += ["EMITTERS"] * bool(scene.emitters) + ["CATCHERS"] * bool(scene.flags & CATCHER)
     return table_bindings(encoder) | Bindings.of(*defines, RayScene=encoder.upload("ray scene", block))
+
+
+def traversal_bindings(encoder: Encoder, scene: RayScene, reach: float | None = None) -> Bindings:
+    """Likewise, or to use the device's ray queries where those are better.
+
+    Give the `reach` of the origins about the scene's anchor only for rays that carry no light.
+    """
+    walking = walking_bindings(encoder, scene)
+    # A device may offer a box twice, and light would then be tinted twice.
+    if not encoder.context.capabilities.ray_queries or (reach is None and scene.flags & (BLENDED | GLASS)):
+        return walking
+    from .ray_queries import query_bindings
+
+    if reach is None:
+        reach = float(abs(encoder.batch.cameras.positions[0] - scene.anchor).max())
+    return walking | query_bindings(encoder, scene, walking, reach)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ..device.pipeline import Binding, BindLayout
-from ..device.resources import BindGroup, Buffer, Sampled, Texture, binding_kind
+from ..device.resources import BindGroup, Bound, binding_kind
 
 
 class Bindings(NamedTuple):
@@ -14,7 +14,7 @@ class Bindings(NamedTuple):
     group: BindGroup = ()
 
     @staticmethod
-    def of(*defines: str, **resources: Buffer | Sampled | Texture) -> "Bindings":
+    def of(*defines: str, **resources: Bound) -> "Bindings":
         layout = tuple([Binding(name, binding_kind(resource)) for name, resource in resources.items()])
         return Bindings(defines, layout, tuple(resources.values()))
 

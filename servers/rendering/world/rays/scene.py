@@ -12,8 +12,8 @@ from ..items import DrawItems
 from . import bvh
 from .materials import CULLS_BACK, CULLS_FRONT, MATERIAL_TEXELS
 
-ITEM_TEXELS = 8
-NO_ROOT = 0xFFFFFFFF
+# The texels of an item, as `rays/scene.glsl` has them.
+ENTRY, HEADER, TO_WORLD, MESH, TINT, FACTORS, ITEM_TEXELS = 0, 1, 2, 5, 6, 7, 8
 
 _LAYER_BITS = 20
 _FLATTEST = 1e-6  # of a transform's scales, against its largest. One that flattens a mesh altogether has no inverse
@@ -46,9 +46,8 @@ class RayScene(NamedTuple):
 
     version: int
     anchor: tuple[float, ...]
-    start: int  # of its range in the table
+    root: int  # of its tree, with which its range of the table starts
     length: int
-    root: int
     first_item: int  # the address of the first of their records
     first_emitter: int  # each is an item's address, and the share of all emitted light up to it
     emitters: int
@@ -85,15 +84,15 @@ def build_scene(
     records = records.reshape(count, ITEM_TEXELS, 4)
     floats, ids = records.view(np.float32), items.instances.ids(items.instance[placed.item])
     seen_on, casts_on = items.seen_on[placed.item], items.casts_on[placed.item]
-    floats[:, 0, :3], records[:, 0, 3] = models[..., 3], placed.root
-    records[:, 1], floats[:, 2:5] = np.transpose((ids, flags, seen_on, casts_on)), models
+    floats[:, ENTRY, :3], records[:, ENTRY, 3] = models[..., 3], placed.root
+    records[:, HEADER], floats[:, TO_WORLD:MESH] = np.transpose((ids, flags, seen_on, casts_on)), models
     triangles = items.bins.triangles[materials.bin[placed.material]]
     places, material = materials.attribute_places[placed.material], first_material + MATERIAL_TEXELS * placed.material
-    records[:, 5] = np.transpose((placed.first_triangle, triangles, places, material))
+    records[:, MESH] = np.transpose((placed.first_triangle, triangles, places, material))
     factors = items.storage.materials.factors[rows_of(items.material[placed.item])]
-    floats[:, 6] = factors[:, :4] * (1 if items.tint is None else items.tint[placed.item])
-    floats[:, 7, :2], floats[:, 7, 2], records[:, 7, 3] = factors[:, 4:6], 0, placed.material
-    floats[emitters, 7, 2] = np.diff(shares, prepend=0)
+    floats[:, TINT] = factors[:, :4] * (1 if items.tint is None else items.tint[placed.item])
+    floats[:, FACTORS, :2], floats[:, FACTORS, 2], records[:, FACTORS, 3] = factors[:, 4:6], 0, placed.material
+    floats[emitters, FACTORS, 2] = np.diff(shares, prepend=0)
 
     if forest:
         leaves = np.empty((count, bvh.RECORD_TEXELS, 4), np.uint32)
@@ -102,9 +101,8 @@ def build_scene(
         leaves[..., 3] = np.transpose((seen_on | flags << _LAYER_BITS, addresses | bvh.LEAF, casts_on))
         forest.records[forest.leaves] = leaves
         tree[...] = forest.records.reshape(-1, 4)
-    root = start if count else NO_ROOT
     return RayScene(
-        *(version, anchor, start, length, root, first_item, first_emitter, len(emitters)),
+        *(version, anchor, start, length, first_item, first_emitter, len(emitters)),
         *(int(np.bitwise_or.reduce(flags)), materials.bin, placed.material, ids, placed.first_triangle),
     )
 

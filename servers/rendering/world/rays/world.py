@@ -9,17 +9,16 @@ import numpy as np
 
 from .....core.arrays import F32, F64, Ints
 from .....core.errors import UsageError
-from ...device.resources import Format
 from ...storage.instances import FAR
 from ...storage.meshes import Surface
 from ...storage.storage import Storage
-from ...storage.texel_table import TexelTable
 from ..indexing import groups
 from ..items import DrawItems
 from ..world import allowing_overflow
 from .materials import MATERIAL_TEXELS, RayMaterials, flags_of, is_hit_by_rays
 from .meshes import MeshTrees, bring_to_poses
 from .scene import Materials, Placed, RayScene, build_scene
+from .table import RayTable
 from .vertices import attribute_places, poses_of
 
 _MOST_SCENES = 16  # that are kept, of those most recently asked for
@@ -42,7 +41,7 @@ class RayWorld:
 
     def __init__(self, storage: Storage) -> None:
         self._storage = storage
-        self.table = TexelTable(storage.queue, "rays", Format.RGBA32UI, "The triangles that rays are traced against")
+        self.table = RayTable(storage.queue)
         self._materials = RayMaterials(self.table, storage.textures)
         self._watched: set[Surface] = set()  # that tell `_free` of their end
         self._at_rest: dict[Surface, MeshTrees] = {}
@@ -135,7 +134,7 @@ class RayWorld:
 
     def _drop_tree(self, kept: _Kept) -> None:
         if kept.scene:
-            self.table.give_back(np.array([kept.scene.start]), np.array([kept.scene.length]))
+            self.table.give_back(np.array([kept.scene.root]), np.array([kept.scene.length]))
             kept.scene = None
 
     def _forget(self, scenario: int) -> None:

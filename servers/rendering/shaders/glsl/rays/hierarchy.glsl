@@ -4,8 +4,6 @@
 // whether that is a node, an item or a triangle.
 #include "rays/triangles.glsl"
 
-const uint LEAF = 0x80000000u;
-
 // What testing boxes takes of a ray.
 struct Slabs {
     vec3 origin, per_step, margin;
@@ -53,85 +51,97 @@ uint narrowed(uint children, inout uint part) {
 }
 #endif
 
+// Where a ray has got to, apart from its stack.
+struct Walk {
+    uint address, root; // of the next record, and of its tree
+    uint item, flags;   // MISSED between meshes
+    Slabs slabs;
+    MeshRay local;
+    int depth, depth_at_item;
+    bool is_done;
+};
+
+void enter_item(inout Walk walk, Ray ray, uint item, uint flags, mat3 to_mesh) {
+    uvec4 entry = words_at(item + ENTRY);
+    walk.item = item;
+    walk.flags = flags;
+    walk.root = entry.w;
+    walk.local = into_mesh(ray, to_mesh, uintBitsToFloat(entry.xyz));
+    walk.slabs = slabs_of(walk.local.origin, walk.local.direction, walk.local.error);
+    walk.depth_at_item = walk.depth;
+}
+
+void leave_item(inout Walk walk, Slabs in_world) {
+    walk.item = MISSED;
+    walk.root = ray_scene.root;
+    walk.slabs = in_world;
+    walk.depth_at_item = 0;
+}
+
 // `ray.far` becomes the distance of the hit.
 Hit trace(inout Ray ray, const int purpose, inout vec3 passed) {
     Hit nearest = Hit(MISSED, 0u, vec2(0.0));
-    Slabs in_world = slabs_of(ray.origin, ray.direction, vec3(ROUNDING * max3(abs(ray.origin)))), slabs = in_world;
-    MeshRay local = MeshRay(vec3(0.0), vec3(0.0), vec3(0.0), mat3(1.0), 0.0);
+    Slabs in_world = slabs_of(ray.origin, ray.direction, vec3(ROUNDING * max3(abs(ray.origin))));
+    MeshRay no_mesh = MeshRay(vec3(0.0), vec3(0.0), vec3(0.0), mat3(1.0), 0.0);
+    Walk walk = Walk(ray_scene.root, ray_scene.root, MISSED, 0u, in_world, no_mesh, 0, 0, ray_scene.items == 0u || !has_length(ray));
     uint stack[80]; // a node's first child << 7 | a queue
-    uint root = ray_scene.root, address = root, item = MISSED, flags = 0u;
-    int depth = 0, depth_at_item = 0;
 #ifdef PART
     uint part = PART;
 #endif
-    bool is_done = root == MISSED || !(max3(abs(ray.direction)) > 0.0); // NaN would meet every box
+
+    // Looking at a material takes many fetches, so the walk stops for a triangle that needs it, and then goes on.
 #ifdef SEE_THROUGH
-    // Looking at a material takes many fetches, so the walk stops for that and then goes on.
-    while (!is_done) {
+    while (!walk.is_done)
+#endif
+    {
         Hit candidate = Hit(MISSED, 0u, vec2(0.0));
         vec2 distance_and_cosine = vec2(0.0);
-        while (!is_done && candidate.item == MISSED) {
-#else
-        while (!is_done) {
-#endif
-            uvec4 a = words_at(address), b = words_at(address + 1u), c = words_at(address + 2u);
-            mat3 floats = mat3(uintBitsToFloat(a.xyz), uintBitsToFloat(b.xyz), uintBitsToFloat(c.xyz));
+        while (!walk.is_done && candidate.item == MISSED) {
+            uvec4 a = words_at(walk.address), b = words_at(walk.address + 1u), c = words_at(walk.address + 2u);
             uint first = 0u, queue = NO_CHILDREN;
             if (b.w < LEAF) {
                 first = b.w >> 3;
-                queue = children_met(slabs, ray.near, ray.far, a, b, c);
+                queue = children_met(walk.slabs, ray.near, ray.far, a, b, c);
 #ifdef PART
                 queue = narrowed(queue, part);
 #endif
-            } else if (item != MISSED) {
-                vec4 found = crossing(local, floats);
-                if (found.z >= ray.near && found.z < ray.far && !is_culled(ray, flags, found.w)) {
-                    if (is_opaque(purpose, flags)) {
-                        nearest = Hit(item, b.w - LEAF, found.xy);
+            } else if (walk.item != MISSED) {
+                vec4 found = crossing(walk.local, floats_of(a, b, c));
+                Hit hit = Hit(walk.item, b.w - LEAF, found.xy);
+                if (is_nearer(ray, found.z, hit, nearest) && !is_culled(ray, walk.flags, found.w)) {
+                    if (is_opaque(purpose, walk.flags)) {
+                        nearest = hit;
                         ray.far = found.z;
-                        is_done = purpose == SHADOW;
-                    }
-#ifdef SEE_THROUGH
-                    else {
-                        candidate = Hit(item, b.w - LEAF, found.xy);
+                        walk.is_done = purpose == SHADOW;
+                    } else {
+                        candidate = hit;
                         distance_and_cosine = found.zw;
                     }
-#endif
                 }
             } else if (can_meet(ray, a.w >> 20, uvec2(a.w & 0xFFFFFu, c.w))) {
-                item = b.w - LEAF;
-                flags = a.w >> 20;
-                uvec4 entry = words_at(item + ENTRY);
-                local = into_mesh(ray, floats, uintBitsToFloat(entry.xyz));
-                slabs = slabs_of(local.origin, local.direction, local.error);
-                root = entry.w;
+                enter_item(walk, ray, b.w - LEAF, a.w >> 20, floats_of(a, b, c));
                 queue = FIRST_CHILD;
-                depth_at_item = depth;
             }
 
             if (queue == NO_CHILDREN) {
-                if (depth == depth_at_item) {
-                    item = MISSED;
-                    slabs = in_world;
-                    root = ray_scene.root;
-                    depth_at_item = 0;
-                }
-                is_done = is_done || depth == 0;
-                depth = max(depth - 1, 0);
-                first = stack[depth] >> 7;
-                queue = stack[depth] & 127u;
+                if (walk.depth == walk.depth_at_item) leave_item(walk, in_world);
+                walk.is_done = walk.is_done || walk.depth == 0;
+                walk.depth = max(walk.depth - 1, 0);
+                uint waiting = stack[walk.depth];
+                first = waiting >> 7;
+                queue = waiting & 127u;
             }
-            address = root + 3u * (first + (queue & 3u));
-            stack[depth] = first << 7 | queue >> 2;
-            if (queue >> 2 != NO_CHILDREN) depth++;
+            walk.address = walk.root + 3u * (first + (queue & 3u));
+            stack[walk.depth] = first << 7 | queue >> 2;
+            if (queue >> 2 != NO_CHILDREN) walk.depth++;
         }
 #ifdef SEE_THROUGH
-        if (candidate.item != MISSED && stops(purpose, candidate, flags, distance_and_cosine.y, passed)) {
+        if (candidate.item != MISSED && stops(purpose, candidate, walk.flags, distance_and_cosine.y, passed)) {
             nearest = candidate;
             ray.far = distance_and_cosine.x;
-            is_done = is_done || purpose == SHADOW;
+            walk.is_done = walk.is_done || purpose == SHADOW;
         }
-    }
 #endif
+    }
     return nearest;
 }

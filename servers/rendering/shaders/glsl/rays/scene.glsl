@@ -7,6 +7,8 @@ TEXTURE(usampler2D, ray_table);
 uvec4 words_at(uint address) { return texelFetch(ray_table, table_place(int(address)), 0); }
 vec4 floats_at(uint address) { return uintBitsToFloat(words_at(address)); }
 
+mat3 floats_of(uvec4 a, uvec4 b, uvec4 c) { return mat3(uintBitsToFloat(a.xyz), uintBitsToFloat(b.xyz), uintBitsToFloat(c.xyz)); }
+
 // The last two bits of `nth` choose it.
 uint word_of(uvec4 words, uint nth) {
     uvec2 two = (nth & 2u) == 0u ? words.xy : words.zw;
@@ -22,6 +24,11 @@ const uint TO_WORLD = 2u; // three rows
 const uint MESH = 5u;     // its first triangle, their count, the places of a vertex's attributes, and its material
 const uint TINT = 6u;
 const uint FACTORS = 7u; // metallic, roughness, its share of all emitted light, and the place of its bin
+const uint ITEM_TEXELS = 8u;
+
+// Marks the second texel of a leaf, whose last word is then an address. A triangle's leaf has its corners. An item's has
+// the rows that turn a direction into its mesh, beside: its flags << 20 | where it is seen; that address; where it casts.
+const uint LEAF = 0x80000000u;
 
 const uint CULLS_BACK = 1u, CULLS_FRONT = 2u, MASKED = 4u, BLENDED = 8u, GLASS = 16u, SOLID_GLASS = 32u, CATCHER = 64u;
 const uint RASTERIZED = 128u; // the path tracer cannot shade it

@@ -1,4 +1,4 @@
-// Finding what a ray hits, by walking two levels of bounding volume hierarchies.
+// Finding what a ray hits, in two levels of bounding volume hierarchies: our own, or the device's.
 #include "rays/scene.glsl"
 #ifdef SEE_THROUGH
 #include "rays/materials.glsl"
@@ -6,6 +6,8 @@
 
 UNIFORMS(RayScene) {
     uint root;
+    uint first_item;
+    uint items;
     uint first_emitter;
     uint emitters;
 } ray_scene;
@@ -24,6 +26,15 @@ struct Ray {
     uint ignores; // items with any of these flags
     bool culls;   // it passes the faces that the rasteriser would not draw
 };
+
+// One with NaN in it would meet every box.
+bool has_length(Ray ray) { return ray.near < ray.far && dot(abs(ray.direction), vec3(1.0)) > 0.0; }
+
+// Of two at one distance the first in the table wins, in whatever order they are found. MISSED is -1, and keeps a tie.
+bool is_nearer(Ray ray, float distance, Hit hit, Hit nearest) {
+    bool is_first = hit.item == nearest.item ? hit.triangle < nearest.triangle : int(hit.item) < int(nearest.item);
+    return distance >= ray.near && (distance < ray.far || distance == ray.far && is_first);
+}
 
 bool can_meet(Ray ray, uint flags, uvec2 layers) { return (flags & ray.ignores) == 0u && (layers & ray.layers) != uvec2(0u); }
 
@@ -54,7 +65,11 @@ bool stops(const int purpose, Hit hit, uint flags, float cosine, inout vec3 pass
 }
 #endif
 
+#ifdef RAY_QUERIES
+#include "rays/query.glsl"
+#else
 #include "rays/hierarchy.glsl"
+#endif
 
 Hit nearest_hit(inout Ray ray, const int purpose) {
     vec3 unused = vec3(1.0);
