@@ -21,7 +21,7 @@ class ProgressLine:
             self._began, self._due = now, now + _QUIET_SECONDS
         elif now >= self._due and sys.stderr:
             rewrites = sys.stderr.isatty() or "ipykernel" in sys.modules
-            text = f"Tracing: {share:.0%}, about {(now - self._began) * (1 - share) / share:.0f} s left"
+            text = f"Tracing: {int(100 * share)}%, about {(now - self._began) * (1 - share) / share:.0f} s left"
             print(f"\r{text:{len(self._shown)}}" if rewrites else text + "\n", end="", file=sys.stderr, flush=True)
             self._due, self._shown = now + _SECONDS_APART[rewrites], text * rewrites
 

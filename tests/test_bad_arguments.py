@@ -49,7 +49,7 @@ Scene.load Scene.from_model Scene.replace_model""".split()  # noqa: SIM905
 # Interfaces, and what is only handed to users to read or to pass on.
 NOT_CALLED += """Adapter AnimationInfo Application CanvasServer Clock Environment LayerStack Loading OpenGLWindowSystem
 Pushed RenderingContext RenderingDevice RenderOptions Sampled Setting Snapshot Texture VulkanWindowSystem
-AmbientOcclusion Capabilities Fog Glow Photos Stretch""".split()  # noqa: SIM905
+AmbientOcclusion Capabilities Fog Glow Photos Stretch Tracing""".split()  # noqa: SIM905
 CLOSED_BY_WITH = vitrail.Scene, vitrail.Worlds, vitrail.Asset, vitrail.DisplayServer
 
 

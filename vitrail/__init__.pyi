@@ -128,6 +128,7 @@ from .servers.rendering.device.window_system import VulkanWindowSystem as Vulkan
 from .servers.rendering.materials.parameters import TextureMap as TextureMap
 from .servers.rendering.options import RenderOptions as RenderOptions
 from .servers.rendering.options import Stretch as Stretch
+from .servers.rendering.options import Tracing as Tracing
 from .servers.rendering.passes.custom import PassContext as PassContext
 from .servers.rendering.passes.custom import ViewportPass as ViewportPass
 from .servers.rendering.renderer.readback import PendingFrame as PendingFrame

@@ -130,3 +130,22 @@ def test_a_projects_main_script_runs_unless_something_else_is_asked_for(command,
     command("--path", "game", "--quit", "--script", script("def setup(main): pass"))
     Path("game/play.py").write_text("import vitrail\nvitrail.Main.setup(['--path', 'game'])")
     assert "runs it again" in command("--path", "game", status=1).err
+
+
+GLOWING_ROOM = """
+    from tests.support.tracing import CUBE, CUBE_TRIANGLES
+
+    def setup(main):
+        scene = main.create_scene()
+        scene.add_mesh(CUBE, CUBE_TRIANGLES[:, ::-1], base_color=(0.5,) * 3, emissive=(0.25,) * 3, specular=0)
+        scene.set_environment(None, tonemap="linear")
+        main.show_scene(scene, vitrail.Camera.look_at((0, 0, 0), (0, 0, -1)))
+"""
+
+
+@pytest.mark.parametrize(
+    ("flags", "file"), [(("--screenshot", "a.png"), "a.png"), (("--write-movie", "a.png"), "a00000001.png")]
+)
+def test_pictures_and_movies_have_all_their_samples(command, script, flags, file):
+    command("--script", script(GLOWING_ROOM), "--samples", "4", "--quit-after", "2", *flags)
+    assert np.asarray(Image.open(file))[..., :3].mean() == pytest.approx(188, abs=2)  # 0.25 / (1 - 0.5), in sRGB

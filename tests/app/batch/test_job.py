@@ -13,7 +13,8 @@ from tests.support.batches import TETRAHEDRON, contents, write_models, write_tex
 from tests.support.car import write_car
 from tests.support.image_files import png
 from tests.support.robots import link, robot
-from vitrail import StartupError, UsageError, render_batch
+from tests.support.stage import share_differing
+from vitrail import Camera, StartupError, UsageError, render_batch
 
 SMALL = {"views": 2, "size": (32, 24), "workers": 1, "progress": False}
 
@@ -237,3 +238,16 @@ def test_the_batch_stops_if_no_worker_starts(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONHOME", str(tmp_path))
     with pytest.raises(StartupError, match=r"A worker died \(exit status 1\) as it started"):
         render_batch(models, tmp_path / "out", **SMALL | {"workers": 2})
+
+
+@pytest.mark.full
+def test_a_traced_batch_is_the_traced_render(tmp_path, one_main):
+    car = write_car(tmp_path / "car.glb")
+    render_batch(car, tmp_path, samples=2, seed=3, denoise=False, **SMALL)
+
+    layout = json.loads((tmp_path / "car_glb" / "transforms.json").read_text())
+    view, fov_y = layout["frames"][0], np.degrees(2 * np.arctan(layout["h"] / 2 / layout["fl_y"]))
+    with one_main.load_scene(car) as scene:
+        camera = Camera.perspective(view["transform_matrix"], fov_y=fov_y)
+        expected = scene.render(camera, size=SMALL["size"], samples=2, seed=3, denoise=False).color
+    assert share_differing(np.asarray(Image.open(tmp_path / "car_glb" / view["file_path"])), expected) < 0.02

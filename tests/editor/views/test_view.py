@@ -149,3 +149,18 @@ def test_misuse_is_refused(host, hands):
     host.view.scene.free()
     hands.frames()
     assert host.view.scene is None
+
+
+def test_a_traced_view_refines_and_then_rests(host, hands):
+    view = host.view
+    host.size = 48, 60
+    hands.frames()
+    rasterized, view.samples = picture(view), 2
+    hands.frames(8)
+    drawn = view.pictures_drawn
+
+    hands.frames()
+
+    assert view.pictures_drawn == drawn
+    assert (picture(view) != rasterized).any()
+    np.testing.assert_array_equal(picture(view), view.scene.server.viewport_render(view.viewport).color)

@@ -19,6 +19,7 @@ from ...graph.slots import VIEWS
 from ...options import Tracing
 from ...shaders.bindings import NO_BINDINGS, Bindings
 from ...shaders.uniforms import UniformBlock
+from ...storage.lights import LightKind
 from ...world.rays.materials import CATCHER
 from ..environment import ENVIRONMENT, brdf_table_bindings
 from ..lights import attenuation_defines, light_records
@@ -53,13 +54,17 @@ class Integrator:
         scene = ray_scene(encoder, batch.cameras.positions[0])
         self.has_catchers = bool(scene.flags & CATCHER)
         shining = np.flatnonzero(lights.color.any(axis=1))
+        is_sun = lights.are(LightKind.DIRECTIONAL)[shining]
+        shining, suns = shining[np.argsort(~is_sun, kind="stable")], int(is_sun.sum())
         self._values = {
             "eye": batch.cameras.positions[0] - scene.anchor,
             "layers": batch.culling.mask,
             "depths": np.minimum(batch.requested.opened.ranges[0], 1e30),
             "sample_bits": (tracing.samples - 1).bit_length(),
             "half_of_samples": half_of_samples(tracing),
+            "least_roughness": 0.6 * tracing.samples ** (-1 / 7),  # 0.4 at 16 samples, and 0.22 at 1,024
             "seed": tracing.seed,
+            "suns": suns,
             "lights": len(shining),
         }
         self._block = encoder.pool.stream("traced tile", _TILE.size, "uniform")
@@ -82,7 +87,13 @@ class Integrator:
         )
         if len(shining):
             table = encoder.upload_table("traced lights", light_records(lights, shining, None), Format.RGBA32F)
-            extending |= Bindings.of("LAMPS", "SPOT_LIGHTS", *attenuation_defines(lights), light_table=table)
+            extending |= Bindings.of(
+                *["SUNS"] * bool(suns),
+                *["LAMPS"] * (suns < len(shining)),
+                "SPOT_LIGHTS",
+                *attenuation_defines(lights),
+                light_table=table,
+            )
         reading_hits = table_bindings(encoder) | _sampled(hits=self._hits)
         on_surfaces = shared | reading_hits | brdf_table_bindings(encoder)
         on_escape = background_bindings(encoder) | Bindings.of(Tile=self._block) | reading_hits

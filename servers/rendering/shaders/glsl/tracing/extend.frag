@@ -31,27 +31,12 @@ void main() {
     }
 
     Point p = point_at(hit);
-    uvec4 header = words_at(hit.item + HEADER);
-    float side = dot(path.direction, p.flat_normal) > 0.0 ? -1.0 : 1.0;
-    vec2 u = random(path, FOR_LIGHT);
-    // After a reflection, the lamps behind glass have been counted by its shadow ray.
-    bool is_glass = (header.y & GLASS) != 0u && has(path, UNREFLECTED);
-    bool catches = (header.y & CATCHER) != 0u && has(path, UNREFLECTED);
-    LightSample none = LightSample(vec3(0.0), 0.0, vec3(0.0), 0.0);
-    Reservoir r = Reservoir(none, 1.0, 0.0, u.x, side * p.normal, is_glass, catches);
-    offer_lights(r, path, p.position, header.z | header.w, u.y);
-#ifdef CATCHERS
-    // Its shadow is the chance that the chosen light is blocked, so the rest of the sky must be on offer too.
-    if (catches) offer_rest_of_sky(r, path);
-#endif
-    LightSample arriving = r.kept;
-    vec3 unblocked = vec3(1.0);
-    if (arriving.distance > 0.0) unblocked = unblocked_share(p, hit, side, arriving, catches || arriving.pdf == 0.0);
-    if (catches) {
-        write_hit(Hit(MISSED, 0u, vec2(0.0)), beyond, (1.0 - luminance(unblocked)) * saturate(floats_at(hit.item + TINT).a));
+    float shadow;
+    LightSample arriving = sample_lights(path, hit, p, shadow);
+    if ((words_at(hit.item + HEADER).y & CATCHER) != 0u && has(path, UNREFLECTED)) {
+        write_hit(Hit(MISSED, 0u, vec2(0.0)), beyond, shadow * saturate(floats_at(hit.item + TINT).a));
         return;
     }
-    arriving.light *= unblocked * (r.total / r.weight);
     float emission_weight = 1.0;
 #ifdef EMITTERS
     emission_weight = mis_weight(path.pdf, emitter_pdf(hit, p, path.direction, path.travelled + ray.far));

@@ -1,12 +1,13 @@
-// Choosing one light for a point. The sky, emitters and lamps each offer candidates, of which one is kept as often as
-// it would light the point if nothing were in the way (Talbot and others, 2005). Only that one gets a shadow ray.
+// Choosing one light for a point, by resampling (Talbot and others, 2005). The sky, the suns, the lamps and the emitters
+// each keep one of their candidates, as often as it would light the point if nothing were in the way. Those get shadow
+// rays, and one of what gets through is kept in turn. So a sun that is shut out takes no samples from a lamp.
 #include "luminance.glsl"
 #include "rays/traversal.glsl"
 #include "rays/materials.glsl"
 #include "tracing/path.glsl"
 #include "tracing/sampling.glsl"
 #include "tracing/sky.glsl"
-#ifdef LAMPS
+#if defined(SUNS) || defined(LAMPS)
 #include "light_table.glsl"
 #endif
 
@@ -90,7 +91,7 @@ LightSample sample_emitter(vec3 position, float choice, vec2 u) {
 }
 #endif
 
-#ifdef LAMPS
+#if defined(SUNS) || defined(LAMPS)
 // `around` is a direction with the density cos / pi.
 LightSample sample_lamp(int lamp, vec3 position, uint layers, vec3 normal, vec3 around) {
     vec4 place = light_field(lamp, PLACE), color = light_field(lamp, COLOR);
@@ -108,34 +109,7 @@ LightSample sample_lamp(int lamp, vec3 position, uint layers, vec3 normal, vec3 
 }
 #endif
 
-void offer_lights(inout Reservoir r, Path path, vec3 position, uint layers, float lamp_choice) {
-    vec2 u = random(path, FOR_LIGHT_POINT);
-#ifdef SAMPLES_SKY
-    vec3 to_sky = sample_sky(u);
-    vec4 sky = sky_at(to_sky);
-    offer(r, LightSample(to_sky, ENDLESS, sky.a > 0.0 ? sky.rgb / sky.a : vec3(0.0), sky.a));
-#endif
-#ifdef EMITTERS
-    float choice = random(path, FOR_EMITTER).x;
-    for (int nth = 0; nth < EMITTER_CANDIDATES; nth++) {
-        float turn = float(nth) / float(EMITTER_CANDIDATES);
-        LightSample candidate = sample_emitter(position, fract(choice + turn), fract(u + turn));
-        candidate.light /= float(EMITTER_CANDIDATES);
-        offer(r, candidate);
-    }
-#endif
-#ifdef LAMPS
-    vec3 around = basis_around(r.normal) * cosine_direction(u);
-    int stride = (tile.lights + MOST_LAMP_CANDIDATES - 1) / MOST_LAMP_CANDIDATES;
-    for (int lamp = int(lamp_choice * float(stride)); lamp < tile.lights; lamp += stride) {
-        LightSample candidate = sample_lamp(lamp, position, layers, r.normal, around);
-        candidate.light *= float(stride);
-        offer(r, candidate);
-    }
-#endif
-}
-
-// What `offer_lights` leaves for paths to find by chance.
+// What is not aimed at, and is left for paths to find by chance.
 void offer_rest_of_sky(inout Reservoir r, Path path) {
     vec2 u = random(path, FOR_DIRECTION);
     for (float nth = 0.0; nth < 4.0; nth++) {
@@ -169,4 +143,75 @@ vec3 unblocked_share(Point p, Hit hit, float side, LightSample chosen, bool cast
         ray.far = 0.9999;
     }
     return transmittance(ray);
+}
+
+// Its light stands for all that was offered.
+LightSample chosen_from(Reservoir r) {
+    r.kept.light *= r.total / r.weight;
+    return r.kept;
+}
+
+#if defined(SUNS) || defined(LAMPS)
+Reservoir offer_lamps(Reservoir r, int first, int end, Point p, uint layers, vec2 u, float choice) {
+    vec3 around = basis_around(r.normal) * cosine_direction(u);
+    int stride = (end - first + MOST_LAMP_CANDIDATES - 1) / MOST_LAMP_CANDIDATES;
+    for (int lamp = first + int(choice * float(stride)); lamp < end; lamp += stride) {
+        LightSample candidate = sample_lamp(lamp, p.position, layers, r.normal, around);
+        candidate.light *= float(stride);
+        offer(r, candidate);
+    }
+    return r;
+}
+#endif
+
+// `shadow` is the share of the light that is blocked.
+LightSample sample_lights(Path path, Hit hit, Point p, out float shadow) {
+    uvec4 header = words_at(hit.item + HEADER);
+    float side = dot(path.direction, p.flat_normal) > 0.0 ? -1.0 : 1.0;
+    vec2 u = random(path, FOR_LIGHT_POINT), choices = random(path, FOR_LIGHT);
+    // After a reflection, the lamps behind glass have been counted by its shadow ray.
+    bvec2 is_seen_as = notEqual(uvec2(has(path, UNREFLECTED) ? header.y : 0u) & uvec2(GLASS, CATCHER), uvec2(0u));
+    LightSample none = LightSample(vec3(0.0), 0.0, vec3(0.0), 0.0);
+    Reservoir empty = Reservoir(none, 1.0, 0.0, choices.x, side * p.normal, is_seen_as.x, is_seen_as.y), kinds[4];
+    int count = 0;
+#if defined(SAMPLES_SKY) || defined(CATCHERS)
+    kinds[count] = empty;
+#ifdef SAMPLES_SKY
+    vec3 to_sky = sample_sky(u);
+    vec4 sky = sky_at(to_sky);
+    offer(kinds[count], LightSample(to_sky, ENDLESS, sky.a > 0.0 ? sky.rgb / sky.a : vec3(0.0), sky.a));
+#endif
+#ifdef CATCHERS
+    if (empty.catches) offer_rest_of_sky(kinds[count], path);
+#endif
+    count++;
+#endif
+#ifdef SUNS
+    kinds[count++] = offer_lamps(empty, 0, tile.suns, p, header.z | header.w, u, choices.y);
+#endif
+#ifdef LAMPS
+    kinds[count++] = offer_lamps(empty, tile.suns, tile.lights, p, header.z | header.w, u, choices.y);
+#endif
+#ifdef EMITTERS
+    kinds[count] = empty;
+    for (int nth = 0; nth < EMITTER_CANDIDATES; nth++) {
+        float turn = float(nth) / float(EMITTER_CANDIDATES);
+        LightSample candidate = sample_emitter(p.position, fract(choices.y + turn), fract(u + turn));
+        candidate.light /= float(EMITTER_CANDIDATES);
+        offer(kinds[count], candidate);
+    }
+    count++;
+#endif
+
+    Reservoir arriving = empty;
+    arriving.u = random(path, FOR_KIND).x;
+    float unblocked = 0.0;
+    for (int nth = 0; nth < count; nth++) {
+        LightSample chosen = chosen_from(kinds[nth]);
+        if (chosen.distance > 0.0) chosen.light *= unblocked_share(p, hit, side, chosen, empty.catches || chosen.pdf == 0.0);
+        offer(arriving, chosen);
+        unblocked += kinds[nth].total;
+    }
+    shadow = saturate((unblocked - arriving.total) / max(unblocked, 1e-30) - 1e-5);
+    return chosen_from(arriving);
 }

@@ -16,7 +16,7 @@ const uint UNGUIDED = 16u;   // it has yet to give the denoiser an albedo and a 
 const uint COVERS = 32u, EXACT = 64u, SHADOWED = 128u, SECOND_HALF = 256u;
 
 // What random numbers are for, at each bounce.
-const uint FOR_PIXEL = 0u, FOR_LIGHT = 1u, FOR_EMITTER = 2u, FOR_LIGHT_POINT = 3u, FOR_LOBE = 4u, FOR_DIRECTION = 5u;
+const uint FOR_PIXEL = 0u, FOR_LIGHT = 1u, FOR_KIND = 2u, FOR_LIGHT_POINT = 3u, FOR_LOBE = 4u, FOR_DIRECTION = 5u;
 const uint FOR_ALPHA = 6u;
 
 struct Path {

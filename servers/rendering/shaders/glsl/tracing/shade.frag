@@ -6,7 +6,7 @@
 #include "tracing/bsdf.glsl"
 
 const float MIRROR_ROUGHNESS = 0.08; // below it, the denoiser is guided by what a mirror or glass shows
-const float ROUGH = 0.3;             // after such a bounce, nothing is smoother, so caustics blur instead of sparkling
+const float ROUGH = 0.3;             // a bounce that is rougher ends a mirror image
 const float ROULETTE = 3.0;          // a path is sure to go on while its throughput is above one over this
 
 // A normal that the eye is in front of, as a smoothed or mapped one may not be.
@@ -73,8 +73,8 @@ void reflect_path(inout Path path, Surface s, Shading at, Lobes lobes, int lobe)
 void scatter(inout Path path, inout Gain gain, Surface s, Arrival arrival, float distance, out vec3 emission) {
     float roughness = s.roughness;
     if (!has(path, SHARP)) {
-        s.roughness = max(s.roughness, ROUGH);
-        s.clearcoat_roughness = max(s.clearcoat_roughness, ROUGH);
+        s.roughness = max(s.roughness, tile.least_roughness);
+        s.clearcoat_roughness = max(s.clearcoat_roughness, tile.least_roughness);
     }
     s.albedo = max(s.albedo, 0.0);
     s.normal = facing_eye(s.normal);

@@ -10,6 +10,8 @@ UNIFORMS(Tile) {
     uint sample_bits; // that any sample's number fits in
     uint half_of_samples;
     uint seed;
+    float least_roughness; // after a rough bounce, so that caustics blur instead of sparkling
+    int suns; // which come first in the table of lights
     int lights;
 } tile;
 
