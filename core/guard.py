@@ -68,6 +68,13 @@ def uninterrupted(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs
             handler(_SIGINT, None)
 
 
+def allow_interrupt() -> None:
+    """Act now on a Ctrl-C that is held back. A long call does this wherever it can stop with its state whole."""
+    if _deferral.held and threading.get_ident() == _deferral.thread:
+        _deferral.held = False
+        _deferral.handler(_SIGINT, None)
+
+
 def run_after_call(action: Callable[[], None]) -> None:
     """For the handlers of other signals: run `action` now, or when the `uninterrupted` call that is under way ends."""
     if _deferral.is_in_call:

@@ -12,6 +12,7 @@ import numpy as np
 
 from ....core.arrays import F32, F64, U32, Floats, Ints
 from ....core.errors import DeviceError
+from ....core.guard import allow_interrupt
 from ....core.rays import RayHits, Rays
 from ..graph.encoder import Encoder
 from ..graph.passes import record, schedule
@@ -42,6 +43,7 @@ def cast_rays(renderer: ViewportRenderer, row: int, rays: Rays, shape: tuple[int
     run = partial(_run, renderer, viewport, scenarios)
     try:
         for first in range(0, count, PORTION):
+            allow_interrupt()
             part = slice(first, first + PORTION)
             origins, directions = np.array(rays.origins[part].T, float, order="C"), _unit(rays.directions[part].T)
             origins, skipped = _moved_up(origins, directions, bounds)

@@ -70,6 +70,7 @@ class DrawItems(Columns):
         self.scenarios = ScenarioSummaries()
         self.lights: Ints = np.zeros(0, np.int64)  # rows of instances, in order
         self.size = self.sorted = self._dead = 0  # counts of rows
+        self.edits = 0  # how often a change other than a move was applied
         self.device_culling: DeviceCulling | None = None
         self._on_device: DeviceItems | None = None
         self.styling = 0  # a version that moves leave alone, unless they mirror an item or set `lights_move`

@@ -49,6 +49,7 @@ class World:
         with storage.queue.profiler.scope("draw list"):
             resources_replaced = Change.REPLACED in changes.resources
             if (replaced := self._take(Change.REPLACED)) is not None:
+                items.edits += 1
                 items.remove(replaced)
                 self._enqueue(replaced)
                 items.bins.evict_unused(all=resources_replaced)
@@ -61,6 +62,7 @@ class World:
                 (Change.REBOUND, self._rebind),
             ):
                 if (rows := self._take(change)) is not None:
+                    items.edits += change is not Change.MOVED
                     apply(rows)
             items.compact_if_due()
 

@@ -11,6 +11,7 @@ from ...storage.texel_table import TexelTable
 from ..items import DrawItems
 from . import bvh
 from .materials import CULLS_BACK, CULLS_FRONT, MATERIAL_TEXELS
+from .matrices import cofactors_and_determinants, times
 
 # The texels of an item, as `rays/scene.glsl` has them.
 ENTRY, HEADER, TO_WORLD, MESH, TINT, FACTORS, ITEM_TEXELS = 0, 1, 2, 5, 6, 7, 8
@@ -62,10 +63,11 @@ def build_scene(
     table: TexelTable, items: DrawItems, placed: Placed, materials: Materials, version: int, anchor: tuple[float, ...]
 ) -> RayScene:
     models = _models(items, placed.item, materials.origin[placed.material], anchor)
-    usable = np.flatnonzero(np.isfinite(models).all(axis=(1, 2)) & models[..., :3].any(axis=(1, 2)))
-    placed, models = Placed._make(column[usable] for column in placed), _invertible(models[usable])
+    usable = np.flatnonzero(np.isfinite(models).all(axis=(0, 1)) & models[:, :3].any(axis=(0, 1)))
+    placed, models = Placed._make(column[usable] for column in placed), _invertible(models.take(usable, axis=2))
+    cofactors, determinants = cofactors_and_determinants(models[:, :3])
     count, flags = len(usable), materials.flags[placed.material]
-    power = (materials.emission @ LUMINANCE)[placed.material] * placed.area * _area_scales(models)
+    power = (materials.emission @ LUMINANCE)[placed.material] * placed.area * _area_scales(cofactors)
     power *= np.where(flags & (CULLS_BACK | CULLS_FRONT), 1, 2)
     emitters = np.flatnonzero(power > 0)
 
@@ -84,8 +86,9 @@ def build_scene(
     records = records.reshape(count, ITEM_TEXELS, 4)
     floats, ids = records.view(np.float32), items.instances.ids(items.instance[placed.item])
     seen_on, casts_on = items.seen_on[placed.item], items.casts_on[placed.item]
-    floats[:, ENTRY, :3], records[:, ENTRY, 3] = models[..., 3], placed.root
-    records[:, HEADER], floats[:, TO_WORLD:MESH] = np.transpose((ids, flags, seen_on, casts_on)), models
+    floats[:, ENTRY, :3], records[:, ENTRY, 3] = models[:, 3].T, placed.root
+    records[:, HEADER] = np.transpose((ids, flags, seen_on, casts_on))
+    floats[:, TO_WORLD:MESH] = models.transpose(2, 0, 1)
     triangles = items.bins.triangles[materials.bin[placed.material]]
     places, material = materials.attribute_places[placed.material], first_material + MATERIAL_TEXELS * placed.material
     records[:, MESH] = np.transpose((placed.first_triangle, triangles, places, material))
@@ -96,7 +99,7 @@ def build_scene(
 
     if forest:
         leaves = np.empty((count, bvh.RECORD_TEXELS, 4), np.uint32)
-        leaves.view(np.float32)[..., :3] = np.linalg.inv(models[..., :3])
+        leaves.view(np.float32)[..., :3] = (cofactors / determinants).T
         addresses = first_item + ITEM_TEXELS * np.arange(count)
         leaves[..., 3] = np.transpose((seen_on | flags << _LAYER_BITS, addresses | bvh.LEAF, casts_on))
         forest.records[forest.leaves] = leaves
@@ -108,29 +111,29 @@ def build_scene(
 
 
 def _models(items: DrawItems, chosen: Ints, origins: F64, anchor: tuple[float, ...]) -> F64:
-    models = items.transform[chosen, :3].astype(np.float64)
-    models[..., 3] += np.einsum("nij,nj->ni", models[..., :3], origins) - anchor
+    """(3, 4, N)."""
+    models = np.array(items.transform[chosen, :3].transpose(1, 2, 0), np.float64, order="C")
+    models[:, 3] += times(models[:, :3], origins.T) - np.array(anchor)[:, None]
     if items.remainder is not None:
-        models[..., 3] += items.remainder[chosen]
+        models[:, 3] += items.remainder[chosen].T
     return models
 
 
 def _invertible(models: F64) -> F64:
-    linear = models[..., :3]
-    flat = np.flatnonzero(abs(np.linalg.det(linear)) < _FLATTEST * np.square(linear).sum(axis=(1, 2)) ** 1.5)
-    left, scales, right = np.linalg.svd(linear[flat])
-    linear[flat] = left * np.maximum(scales, _FLATTEST * scales[:, :1])[:, None] @ right
+    linear = models[:, :3]
+    volumes = abs(cofactors_and_determinants(linear)[1])
+    flat = np.flatnonzero(volumes < _FLATTEST * np.square(linear).sum(axis=(0, 1)) ** 1.5)
+    left, scales, right = np.linalg.svd(linear[..., flat].transpose(2, 0, 1))
+    linear[..., flat] = (left * np.maximum(scales, _FLATTEST * scales[:, :1])[:, None] @ right).transpose(1, 2, 0)
     return models
 
 
-def _area_scales(models: F64) -> F64:
+def _area_scales(cofactors: F64) -> F64:
     """Exact for an even scale, and near enough to choose among emitters for any other."""
-    linear = models[..., :3]
-    return np.sqrt(np.square(np.cross(linear[:, (1, 2, 0)], linear[:, (2, 0, 1)])).sum(axis=(1, 2)) / 3)
+    return np.sqrt(np.square(cofactors).sum(axis=(0, 1)) / 3)
 
 
 def _world_boxes(models: F64, bounds: F32) -> tuple[F32, F32]:
-    low, high = bounds.astype(np.float64).swapaxes(0, 1)
-    centers = np.einsum("nij,nj->in", models[..., :3], (low + high) / 2) + models[..., 3].T
-    halves = np.einsum("nij,nj->in", abs(models[..., :3]), (high - low) / 2)
+    low, high = np.array(bounds.transpose(1, 2, 0), np.float64, order="C")
+    centers, halves = times(models[:, :3], (low + high) / 2) + models[:, 3], times(abs(models[:, :3]), (high - low) / 2)
     return (centers - halves).astype(np.float32), (centers + halves).astype(np.float32)

@@ -8,6 +8,7 @@ from ...shaders.attributes import MAX_UV_SETS
 from ...storage.instances import Instances
 from ...storage.meshes import Surface
 from ...storage.storage import Storage
+from .matrices import cofactors_and_determinants, times
 
 ATTRIBUTES = ("POSITION", "NORMAL", "TANGENT", "COLOR", *(f"UV{index}" for index in range(MAX_UV_SETS)))
 
@@ -55,20 +56,20 @@ def _shape_count(surface: Surface) -> int:
 
 def _skin(surface: Surface, bones: F32, vertices: F32, names: list[str]) -> None:
     stored, columns = surface.vertex_data, surface.columns
-    skin = np.zeros((*vertices.shape[:2], 3, 4), np.float32)
+    bones, skin = np.moveaxis(bones, (2, 3), (0, 1)).copy(), np.zeros((3, 4, *vertices.shape[:2]), np.float32)
     for four in range(1 + ("JOINTS1" in columns)):
         joints = np.ascontiguousarray(stored[:, columns[f"JOINTS{four}"]]).view(np.uint16)[:, :4]
-        for joint, weight in zip(joints.T, stored[:, columns[f"WEIGHTS{four}"]].T, strict=True):
+        for joint, weight in zip(joints.T, stored[:, columns[f"WEIGHTS{four}"]].T.copy(), strict=True):
             if weight.any():
-                skin += bones.take(joint, axis=1) * weight[:, None, None]
+                skin += bones.take(joint, axis=3) * weight
 
-    linear = skin[..., :3]
-    cofactors = np.cross(linear[..., (1, 2, 0), :], linear[..., (2, 0, 1), :])
-    handedness = np.sign(np.einsum("pva,pva->pv", linear[..., 0, :], cofactors[..., 0, :]))[..., None]
-    for name, matrices in ("POSITION", linear), ("NORMAL", cofactors * handedness[..., None]), ("TANGENT", linear):
-        if name in names:
-            vectors = vertices[:, :, names.index(name), :3]
-            vectors[...] = np.einsum("pvij,pvj->pvi", matrices, vectors)
-    vertices[:, :, 0, :3] += skin[..., 3]
+    linear, by_axis = skin[:, :3], vertices.transpose(2, 3, 0, 1)
+    by_axis[0, :3] = times(linear, by_axis[0, :3].copy()) + skin[:, 3]
+    if "NORMAL" in names:
+        cofactors, determinants = cofactors_and_determinants(linear)
+        normals = by_axis[names.index("NORMAL"), :3]
+        normals[...] = times(cofactors, normals.copy()) * np.sign(determinants)
     if "TANGENT" in names:
-        vertices[:, :, names.index("TANGENT"), 3:] *= handedness
+        tangents = by_axis[names.index("TANGENT")]
+        tangents[:3] = times(linear, tangents[:3].copy())
+        tangents[3] *= np.sign(cofactors_and_determinants(linear)[1])

@@ -4,6 +4,7 @@ whose vertices or poses it has changed.
 
 from contextlib import suppress
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +13,8 @@ from .....core.errors import UsageError
 from ...storage.instances import FAR
 from ...storage.meshes import Surface
 from ...storage.storage import Storage
-from ..indexing import groups
+from ..bins import Bin
+from ..indexing import expand, groups, starts_of
 from ..items import DrawItems
 from ..world import allowing_overflow
 from .materials import MATERIAL_TEXELS, RayMaterials, flags_of, is_hit_by_rays
@@ -26,11 +28,32 @@ _ANCHOR_STEP = 32.0  # metres that a far eye can move before its scenario's tree
 _REST_POSE = np.zeros((1, 0), np.float32)
 
 
+class _BinTrees(NamedTuple):
+    """The trees of a bin's items."""
+
+    bin: Bin
+    trees: MeshTrees
+    rows: slice  # of those items, in `Placed`
+    instances: Ints | None  # that have a tree each; None if the bin is at rest
+    pose: Ints  # each item's place among the trees
+
+
+class _Contents(NamedTuple):
+    """What a scenario holds, wherever that is."""
+
+    edits: int  # of the draw items, when it was listed
+    found: Ints
+    placed: Placed
+    materials: Materials
+    unsettled: list[_BinTrees]  # whose rows of `placed` are still to be filled, or follow poses
+
+
 class _Kept:
     """A scenario's tree, with what it alone uses."""
 
     def __init__(self) -> None:
         self.scene: RayScene | None = None
+        self.contents: _Contents | None = None
         self.posed: dict[int, MeshTrees] = {}  # by bin
         self.surfaces: set[Surface] = set()  # whose trees `scene` leads to
         self.maps: set[tuple[int, int]] = set()
@@ -72,9 +95,28 @@ class RayWorld:
         return kept.scene
 
     def _gather(self, items: DrawItems, scenario: int, kept: _Kept) -> tuple[Placed, Materials]:
-        found, bins = items.members(np.array([scenario]))[0], items.bins
+        """If things have only moved, Python runs for no bin but those with poses."""
+        found = items.members(np.array([scenario]))[0]
         found = found[items.seen_on[found] | items.casts_on[found] != 0]
         found = found[items.instance[found].argsort(kind="stable")]  # so the tree has no trace of past edits
+        if not (kept.contents and kept.contents.edits == items.edits and np.array_equal(kept.contents.found, found)):
+            kept.contents = self._list(items, found, kept)
+        _, _, placed, materials, unsettled = kept.contents
+
+        wanted = {
+            each.trees: _REST_POSE if each.instances is None else self._poses(items, each.bin, each.instances)
+            for each in unsettled
+        }
+        bring_to_poses(self.table, list(wanted.items()))
+        for each in unsettled:
+            columns = placed.root, placed.first_triangle, placed.bounds, placed.area
+            for column, values in zip(columns, each.trees.in_poses(each.pose), strict=True):
+                column[each.rows] = values
+        unsettled[:] = [each for each in unsettled if each.instances is not None]
+        return placed, materials
+
+    def _list(self, items: DrawItems, found: Ints, kept: _Kept) -> _Contents:
+        bins = items.bins
         by_bin = [
             (number, found[places])
             for number, places in sorted(groups(items.bin[found]), key=lambda group: group[1][0])
@@ -82,20 +124,19 @@ class RayWorld:
         ]
         for number in kept.posed.keys() - {number for number, _ in by_bin}:
             kept.posed.pop(number).release()
-
         kept.surfaces = {bins.by_number[number].surface for number, _ in by_bin}
-        meshes = [self._trees(items, number, members, kept) for number, members in by_bin]
-        bring_to_poses(self.table, list({trees: poses for trees, poses, _ in meshes}.items()))
-        columns = [
-            (members, np.full(len(members), nth), *trees.in_poses(pose))
-            for nth, ((_, members), (trees, _, pose)) in enumerate(zip(by_bin, meshes, strict=True))
-        ]
-        none = np.zeros(0, np.int64)
-        empty = none, none, none, none, np.zeros((0, 2, 3), np.float32), np.zeros(0)
-        return Placed(*map(np.concatenate, zip(empty, *columns, strict=True))), self._describe(items, by_bin, kept)
 
-    def _trees(self, items: DrawItems, number: int, members: Ints, kept: _Kept) -> tuple[MeshTrees, F32, Ints]:
-        """The trees of a bin's items, the poses that those are to have, and each item's place among them."""
+        counts = np.array([len(members) for _, members in by_bin], np.int64)
+        chosen, total = np.concatenate([found[:0], *[members for _, members in by_bin]]), counts.sum()
+        roots, firsts = np.zeros((2, total), np.int64)
+        placed = Placed(chosen, expand(counts)[0], roots, firsts, np.zeros((total, 2, 3), np.float32), np.zeros(total))
+        unsettled = [
+            self._bin_trees(items, number, members, slice(start, start + len(members)), kept)
+            for (number, members), start in zip(by_bin, starts_of(counts).tolist(), strict=True)
+        ]
+        return _Contents(items.edits, found, placed, self._describe(items, by_bin, kept), unsettled)
+
+    def _bin_trees(self, items: DrawItems, number: int, members: Ints, rows: slice, kept: _Kept) -> _BinTrees:
         bin = items.bins.by_number[number]
         surface = bin.surface
         if surface not in self._watched:
@@ -103,10 +144,13 @@ class RayWorld:
             self._watched.add(surface)
         if not (bin.skinned or surface.shapes):
             trees = self._at_rest[surface] = self._renewed(self._at_rest.get(surface), surface, 1)
-            return trees, _REST_POSE, np.zeros(len(members), np.int64)
-        rows, pose = np.unique(items.instance[members], return_inverse=True)
-        trees = kept.posed[number] = self._renewed(kept.posed.get(number), surface, len(rows))
-        return trees, poses_of(self._storage, items.instances, rows, surface, bin.skinned), pose
+            return _BinTrees(bin, trees, rows, None, np.zeros(1, np.int64))
+        instances, pose = np.unique(items.instance[members], return_inverse=True)
+        trees = kept.posed[number] = self._renewed(kept.posed.get(number), surface, len(instances))
+        return _BinTrees(bin, trees, rows, instances, pose)
+
+    def _poses(self, items: DrawItems, bin: Bin, instances: Ints) -> F32:
+        return poses_of(self._storage, items.instances, instances, bin.surface, bin.skinned)
 
     def _renewed(self, trees: MeshTrees | None, surface: Surface, count: int) -> MeshTrees:
         if trees and trees.fits(surface, count):
@@ -152,6 +196,7 @@ class RayWorld:
             trees.release()
         for kept in [each for each in self._kept.values() if surface in each.surfaces]:
             self._drop_tree(kept)
+            kept.contents = None
             kept.surfaces.remove(surface)
             if not kept.surfaces:
                 kept.maps = set()

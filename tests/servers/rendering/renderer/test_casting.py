@@ -1,3 +1,5 @@
+import signal
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -223,6 +225,47 @@ def test_many_rays_take_bounded_submissions(null):
     assert len(render_passes(null.device.commands, "ray casting")) == 4
     assert max(each.data.nbytes for each in null.device.commands if isinstance(each, WriteTexture)) <= 2 << 20
     assert (null.info.texture_memory, null.info.buffer_memory) == (before.texture_memory, before.buffer_memory)
+
+
+@pytest.mark.posix
+def test_one_ctrl_c_stops_it_after_a_portion(null, monkeypatch):
+    null.quad()
+    monkeypatch.setattr(casting, "PORTION", 10)
+    monkeypatch.setattr(null.device, "finish_read", lambda read: (read.into.fill(0), interrupt_once()))
+    signals = [signal.SIGINT]
+
+    def interrupt_once():
+        if signals:
+            signal.raise_signal(signals.pop())
+
+    with pytest.raises(KeyboardInterrupt):
+        cast(null, np.zeros((100, 3)))
+    assert len(render_passes(null.device.commands, "ray casting")) == 1
+
+
+def test_each_cast_sees_the_changes_before_it(one_stage):
+    server, material = one_stage.server, one_stage.server.material_create(alpha_mode="mask")
+    shapes = [BlendShape(np.tile((0, 0, 1), (4, 1)))]
+    mesh = one_stage.mesh(QUAD, QUAD_TRIANGLES, material=material, blend_shapes=shapes)
+    dynamic = one_stage.mesh(QUAD, QUAD_TRIANGLES, material={}, dynamic=True)
+    front, back = one_stage.add(mesh), one_stage.add(dynamic, place((0, 0, -3)))
+
+    for change, distance in (
+        (lambda: None, 5),
+        (lambda: server.instance_set_transform(front, place((0, 0, 1))), 4),
+        (lambda: server.instance_set_blend_shape_weights(front, [0.5]), 3.5),
+        (lambda: server.material_set_param(material, "base_color", (1, 1, 1, 0.6)), 3.5),
+        (lambda: server.material_set_param(material, "alpha_cutoff", 0.7), 8),
+        (lambda: server.mesh_surface_update(dynamic, positions=np.add(QUAD, (0, 0, 1))), 7),
+        (lambda: server.instance_set_transform(back, np.eye(4)), 4),
+        (lambda: server.mesh_surface_update(dynamic, indices=QUAD_TRIANGLES[1:]), np.inf),
+        (lambda: server.instance_geometry_set_material_override(front, server.material_create()), 3.5),
+        (lambda: one_stage.add(mesh, place((0, 0, 3))), 3.5),
+        (lambda: server.instance_set_base(back, one_stage.mesh(QUAD + 0.2, QUAD_TRIANGLES, material={})), 3.5),
+        (lambda: server.free_rid(mesh), 4.8),
+    ):
+        change()
+        assert_allclose(cast(one_stage, (0.5, -0.5, 5)).distance, distance, rtol=1e-6)
 
 
 def test_a_ray_that_outlasts_llvmpipes_loops_does_not_miss(stage):

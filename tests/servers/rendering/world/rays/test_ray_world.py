@@ -6,8 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from vitrail.servers.rendering.device.commands import WriteTexture
 from vitrail.servers.rendering.storage.texel_table import TexelTable
 from vitrail.servers.rendering.world.rays import bvh, meshes
+from vitrail.servers.rendering.world.rays.world import RayWorld
 
 from tests.support.null_stage import USUAL_LIMITS, null_stage
 from tests.support.stage import QUAD, QUAD_TRIANGLES, place, sphere_arrays
@@ -52,6 +54,18 @@ def test_moving_adding_hiding_and_restyling_instances_rebuilds_no_mesh(null, bui
     ):
         change()
         assert built() == 0
+
+
+def test_a_move_runs_no_python_for_each_mesh(null, monkeypatch):
+    instances = [null.quad(place((n, 0, 0))) for n in range(3)]
+    cast(null)
+    monkeypatch.delattr(RayWorld, "_list")
+    monkeypatch.delattr(meshes.MeshTrees, "in_poses")
+
+    null.server.instance_set_transform(instances[0], place((0, 1, 0)))
+    cast(null)
+
+    assert any(each.texture.label == "rays" for each in null.device.commands[-8:] if isinstance(each, WriteTexture))
 
 
 def test_an_unchanged_scene_builds_nothing_and_uploads_only_its_rays(null, monkeypatch):
