@@ -29,7 +29,9 @@ TEXTURE(samplerCube, sky);
 vec3 incoming(Surroundings around, vec3 direction, float roughness) {
     vec3 light = vec3(0.0);
 #ifdef SKY
-    light = textureLod(sky, environment.to_sky * direction, 4.0 * roughness).rgb * environment.sky_energy;
+    // For a constant level llvmpipe compiles a second cube lookup, which takes it 0.1 s and is no quicker.
+    float level = 4.0 * roughness - 1e-30 * gl_FragCoord.x;
+    light = textureLod(sky, environment.to_sky * direction, level).rgb * environment.sky_energy;
 #endif
 #ifdef SKY_SHADOW
     // A narrow lobe sees the main light alone, or not at all. A cosine lobe has a known share of it.
