@@ -57,7 +57,10 @@ def fit_cascades(
     radius = half[:, :2].max(axis=1, keepdims=True)
 
     # One around each stretch of the view, until the square around all the casters serves as well.
-    stretches = _split(cameras, *_shadowed_depths(cameras, to_light, scenes, casters), splits, max_distance)
+    nearest, furthest = _shadowed_depths(cameras, to_light, scenes, casters)
+    sees_any = (furthest > cameras.ranges[:, 0]) & (nearest < np.minimum(cameras.ranges[:, 1], max_distance))
+    splits = np.where(sees_any, splits, 1)
+    stretches = _split(cameras, nearest, furthest, splits, max_distance)
     spheres, reaches = _spheres_around(cameras, stretches)
     middles = np.sqrt(stretches[:, :-1] * stretches[:, 1:]) if cameras.perspective else 1
     pixels = 2 * cameras.windows[:, 1, :1] / picture_width * middles
@@ -71,7 +74,7 @@ def fit_cascades(
     centers = np.where(whole[..., None], middle[:, None, :2], spheres @ axes[:, :2].swapaxes(1, 2))[used]
     radii = np.where(whole, radius, reaches)[used]
 
-    needed = (2 * radii / texels[used]).max(axis=1) + 2 * _BORDER
+    needed = np.where(sees_any, (2 * radii / texels[used]).max(axis=1) + 2 * _BORDER, 0)
     sizes = np.fmin(np.exp2(np.ceil(np.log2(np.maximum(needed, _SMALLEST)))), largest)[:, None]
     radii = _stepped_up(radii * sizes / np.maximum(sizes - 2 * _BORDER, 1))
     level, depths = _depth_range(axes, middle, half, scenes)

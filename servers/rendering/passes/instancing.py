@@ -209,10 +209,11 @@ def upload_draw_list(
         (encoder.upload("transforms", transforms, "vertex"), 0),
         (encoder.upload("instances", data, "vertex"), 0),
     )
-    if len(draws) > 1 and atlas == 1:
+    if len(draws) > 1 and not scissor:
         # What reaches furthest, as floors and walls do, is drawn last, so that the depth test spares its shading.
         # Coarse steps leave draws of equal state together.
-        depths = transforms[:opaque, :3, 3] @ cameras.axes[0, 2].astype(np.float32)
+        centers, backs = transforms[:opaque, :3, 3], cameras.axes[:, 2].astype(np.float32)
+        depths = np.einsum("na,na->n", centers, backs.take(views[:opaque], axis=0)) if atlas > 1 else centers @ backs[0]
         far = np.maximum.reduceat(items.spheres[3].take(found[:opaque]) - depths, starts)
         ties = [*ties, np.frexp(np.square(np.maximum(far, 1e-6)))[1]]
     draws = [draws[nth] for nth in np.lexsort(ties).tolist()] if len(draws) > 1 else draws

@@ -45,6 +45,15 @@ def test_a_small_view_of_a_thing_on_a_wide_ground_takes_one_small_map(null, kind
     assert size <= 256
 
 
+def test_a_view_that_looks_away_from_all_shadows_takes_the_least_map(null):
+    null.quad(place(scale=500))
+    null.sphere(place((0, -9, 1)))
+    null.look(looking((0, -2, 1)))
+    add_light(null, "directional")
+
+    assert map_sizes(null, (640, 480)) == [128]
+
+
 @pytest.mark.parametrize(("kind", "setting"), [("directional", 2048), ("omni", 1024)])
 def test_maps_grow_with_the_picture_up_to_the_setting(null, kind, setting):
     field_of_cards(null, kind)
