@@ -249,13 +249,13 @@ DIRECTIONAL_SHADOW_SIZE = _declare(
     "rendering/lights_and_shadows/directional_shadow/size",
     Integer(256, 16384),
     4096,
-    "The resolution of a directional light's shadow. Each cascade has half this many texels a side.",
+    "The resolution of a directional light's shadow. Each cascade has up to half this many texels a side.",
 )
 POSITIONAL_SHADOW_SIZE = _declare(
     "rendering/lights_and_shadows/positional_shadow/atlas_size",
     Integer(0, 16384),
     4096,
-    "The resolution of spot and omni lights' shadows. Each map or face has a quarter this many texels a side, from 64.",
+    "The resolution of spot and omni lights' shadows. A map has up to a quarter this many texels a side, from 64.",
 )
 _SHADOW_QUALITY = Numbered("hard", "very low", "low", "medium", "high", "ultra")
 DIRECTIONAL_SHADOW_QUALITY = _declare(
