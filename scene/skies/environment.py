@@ -56,6 +56,10 @@ class SceneEnvironment:
 
     @contextmanager
     def overridden(self, settings: Mapping[str, Any]) -> Iterator[None]:
+        is_as_set = self.applied is self.lasting and self._for_render["background"] is self.applied.background
+        if is_as_set and not settings and self._sent[1] is self._server.environment_get(self.rid):
+            yield
+            return
         sky = {} if self.lasting is None else {"environment": self._living(self.lasting).environment}
         self._apply({**self._for_render, **sky, **settings})
         try:
@@ -101,7 +105,7 @@ class SceneEnvironment:
         parts = [[(type(each), each) if isinstance(each, _PLAIN) else object() for each in part] for part in parts]
         server, (sent, state) = self._server, self._sent
         held = sent if state is server.environment_get(self.rid) else [None] * 3
-        if parts[0] != held[0] or (sky is not None and not server.rids_are_alive([sky])[0]):
+        if parts[0] != held[0]:
             server.environment_set_sky(self.rid, sky, energy=strength, rotation=rotation, shadows=shadows)
         if parts[1] != held[1]:
             server.environment_set_background(self.rid, cast(ArrayLike, background))  # files are read by now
