@@ -21,9 +21,9 @@ T = TypeVar("T")
 Float = TypeVar("Float", np.float32, np.float64)
 
 _LARGEST = float(np.finfo(np.float32).max)
+_MANY = 1 << 17  # numbers, which no longer fit a processor's nearer caches
 _AFFINE_ROW = np.array((0, 0, 0, 1), np.float32)
-_FEW = 1024  # numbers, which are quicker to compare as bytes
-_AFFINE_ROWS = {size: _AFFINE_ROW.astype(f"f{size}").view(np.complex128) for size in (4, 8)}
+_AFFINE_BYTES = {size: _AFFINE_ROW.astype(f"f{size}").tobytes() for size in (4, 8)}
 
 
 def as_array(value: object, name: str, kinds: str = "fiub") -> Array:
@@ -56,6 +56,9 @@ def as_floats(
         with np.errstate(over="ignore"):
             array = array.astype(scalar)
     floats = np.asarray(array, scalar)
+    is_long_run = floats.size >= _MANY and floats.flags.c_contiguous
+    if is_long_run and limits == ANY and scalar is np.float32 and math.isfinite(np.einsum("i->", floats.ravel())):
+        return floats  # after one pass over them, where their least and greatest take two
     low, high = max(limits[0], -_LARGEST), min(limits[1], _LARGEST)
     if floats.size and not (floats.min() >= low and floats.max() <= high):  # NaN fails both
         place = tuple(np.argwhere(~((floats >= low) & (floats <= high)))[0].tolist())
@@ -161,11 +164,10 @@ def as_transforms(
 
 def _affine(matrices: NDArray[Float], name: str) -> NDArray[Float]:
     last = matrices[..., 3, :]
-    if last.size <= _FEW and last.tobytes() == _AFFINE_ROWS[last.itemsize].tobytes() * (last.size // 4):
+    if _is_repeated(last, _AFFINE_BYTES[last.itemsize]):
         return matrices
-    # Compared 16 bytes at a time, which is many times quicker than broadcasting over rows of four.
-    wide = (last if last.strides[-1] == last.itemsize else last.copy()).view(np.complex128)
-    if any((wide[..., column] != value).any() for column, value in enumerate(_AFFINE_ROWS[last.itemsize])):
+    # Compared column by column, which is several times quicker than broadcasting over rows of four.
+    if any((last[..., column] != value).any() for column, value in enumerate(_AFFINE_ROW)):
         wrong = (abs(last - _AFFINE_ROW) > 1e-4).any(axis=-1)
         if wrong.any():
             place = tuple(np.argwhere(wrong)[0].tolist())
@@ -176,6 +178,11 @@ def _affine(matrices: NDArray[Float], name: str) -> NDArray[Float]:
         matrices = matrices.copy()
         matrices[..., 3, :] = _AFFINE_ROW
     return matrices
+
+
+def _is_repeated(rows: Array, row: bytes) -> bool:
+    """Bit for bit. NumPy gathers 16 bytes as quickly as 4, if they are one complex number."""
+    return rows.strides[-1] == rows.itemsize and rows.view(np.complex128).tobytes() == row * (rows.nbytes // len(row))
 
 
 def _describe(value: object) -> str:

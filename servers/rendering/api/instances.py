@@ -72,9 +72,9 @@ class InstanceCalls(Calls):
     def instances_set_transforms(self, instances: ArrayLike, transforms: ArrayLike) -> None:
         """Place N instances by (N, 4, 4) object-to-world matrices. Float64 translations keep their precision."""
         table = self._storage.instances
-        rows = table.rows(instances)
-        table.place(compact(rows), as_placements(transforms, len(rows)))
-        table.note(Change.MOVED, rows)
+        count, span, distinct = table.find(instances)
+        table.place(span, as_placements(transforms, count))
+        table.note(Change.MOVED, distinct)
 
     def instance_get_transform(self, instance: RIDLike) -> F64:
         return self.instances_get_transforms(_one(instance))[0]

@@ -1,12 +1,13 @@
 """Instances: a base, placed in a scenario."""
 
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ....core.arrays import F32, F64, Floats, Ints
-from ....core.rid import Kind, Table
-from .changes import Change, Changes
+from ....core.rid import Kind, Table, as_rids
+from .changes import Change, Changes, sorted_set
 from .deformations import Deformations
 
 ShadowCasting = Literal["off", "on", "shadows_only"]
@@ -14,6 +15,14 @@ SHADOW_CASTING: tuple[ShadowCasting, ...] = get_args(ShadowCasting)
 ALL_LAYERS = (1 << 20) - 1  # as in Godot; and a float32 holds a mask exactly
 
 FAR = 256.0  # metres from the origin, past which float32 rounds a position by more than 0.015 mm
+
+
+class Found(NamedTuple):
+    """The rows of some instances."""
+
+    length: int
+    span: Ints | slice  # in the order in which they were named
+    distinct: Ints  # sorted
 
 
 class Instances(Table):
@@ -40,8 +49,18 @@ class Instances(Table):
         self.color = self.column("color", np.float32, np.ones(4))  # multiplies the base colour
         self.copy = self.column("copy", np.int32, 0)  # its `gl_InstanceID`, unless it is a multimesh's
         self.has_remainders = self.has_colors = False
+        self._found: tuple[bytes, Found] | None = None
+
+    def find(self, rids: ArrayLike) -> Found:
+        """A program moves the same instances in frame after frame, so the last answer is kept."""
+        key = (rids := as_rids(rids, "instance RID")).tobytes()
+        if self._found is None or self._found[0] != key:
+            rows = self.rows(rids)
+            self._found = key, Found(len(rows), compact(rows), sorted_set(rows))
+        return self._found[1]
 
     def free(self, rows: Ints) -> None:
+        self._found = None
         self._deformations.give_back(self.weights_start[rows], self.weights_count[rows])
         self._deformations.give_back(starts := self.user_start[rows], 4 * (starts >= 0))
         self.release(rows)

@@ -27,7 +27,8 @@ def cull(
             planes = _cutting(planes, spheres)
         passing = layers[near] & masks[..., None] != 0
         if planes is None:
-            passing, inside = np.broadcast_to(passing, (len(scenarios), spheres.shape[1])), None
+            inside, shape = None, (len(scenarios), spheres.shape[1])
+            passing = passing if len(scenarios) == 1 else np.broadcast_to(passing, shape)
         else:
             distances = np.einsum("vpa,an->vpn", planes[..., :3], spheres[:3])
             inside = np.add(distances, planes[..., 3:], out=distances).min(axis=1)

@@ -26,7 +26,7 @@ class InstanceItems(Columns):
 
     def select(self, rows: Ints) -> "Selection":
         """Those of some sorted rows that are in the table."""
-        if self._last is None or not np.array_equal(self._last[0], rows):
+        if self._last is None or not (rows is self._last[0] or np.array_equal(rows, self._last[0])):
             self.reserve(rows.item(-1) + 1 if len(rows) else 0)
             self._last = rows, Selection(self, rows[self.count[rows] > 0])
         return self._last[1]

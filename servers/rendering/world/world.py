@@ -79,7 +79,7 @@ class World:
         found = [noted.take()] if noted else []
         if resources and len(rids := resources.take()):
             found.append(self.items.users(rids))
-        return sorted_set(*found) if found else None
+        return None if not found else found[0] if len(found) == 1 else sorted_set(*found)
 
     def _enqueue(self, rows: Ints) -> None:
         table, scenarios = self._storage.scenarios, self._storage.instances.scenario[rows]
