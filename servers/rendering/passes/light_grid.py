@@ -29,6 +29,8 @@ _SMALLEST_CELL = 16  # pixels
 _MOST_TILES = 4096  # in a target; past it, they grow
 _MOST_BITS = 1 << 24  # for all tiles and lights, likewise
 _SLICES = 8
+_SLICE_EDGES = np.linspace(0, 1, _SLICES + 1)[:, None] ** 2
+_AHEAD = -np.eye(3, 4)  # from a camera's back axis to the plane that it looks away from
 _WORKGROUP = 8  # clusters along x and along y
 _CELLS = UniformBlock.declared_in("light_grid.glsl", "Cells")
 
@@ -85,13 +87,13 @@ def _slabs_across(batch: ViewBatch, tabled: Ints, axis: int, size: int) -> U32:
 def _slabs_along(batch: ViewBatch, tabled: Ints) -> tuple[U32, float, float]:
     """The lights in each slice, and the start and length of the depths that are sliced: those that lights reach."""
     lights, cameras = batch.visibility.lights, batch.cameras
-    depths = lights.distances(np.pad(-cameras.axes[:, 2:], ((0, 0), (0, 0), (0, 1))), tabled)
+    depths = lights.distances(cameras.axes[:, 2:] @ _AHEAD, tabled)
     radii = lights.bounds[tabled, 3]
     near, far, finite = cameras.ranges[:, 0].min(), cameras.ranges[:, 1].max(), radii < ENDLESS
     nearest = max(near, (depths - radii)[..., finite].min()) if finite.any() else near
     span = min(far, (depths + radii)[..., finite].max(initial=near)) - nearest
     span = max(span, 1e-3 * abs(nearest), 1e-9)
-    edges = nearest + span * np.linspace(0, 1, _SLICES + 1)[:, None] ** 2
+    edges = nearest + span * _SLICE_EDGES
     return _as_words((depths + radii >= edges[:-1]) & (depths - radii <= edges[1:])), nearest, span
 
 
