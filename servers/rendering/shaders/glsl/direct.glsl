@@ -86,12 +86,15 @@ vec3 from_local_lights(Surface s, Shading at, float under_sheen, inout vec3 ambi
 vec3 from_local_lights(Surface s, Shading at, float under_sheen, inout vec3 ambient) {
     int start = fragment_cell(), header = int(cell_word(start));
     vec3 sum = vec3(0.0), position = about_first_camera(at.position);
-    for (int word = header & 0xFFFF; word < header >> 16; word++) {
+    // These loops test at their ends: llvmpipe would run the body of a `for` once more, with all its lanes off.
+    int word = header & 0xFFFF, end = header >> 16;
+    if (word < end) do {
         uint bits = cell_word(start + 1 + word);
-        for (; bits != 0u; bits &= bits - 1u) {
+        if (bits != 0u) do {
             sum += from_light(32 * word + lowest_bit(bits), s, at, position, under_sheen, ambient);
-        }
-    }
+            bits &= bits - 1u;
+        } while (bits != 0u);
+    } while (++word < end);
     return sum;
 }
 #endif
