@@ -25,6 +25,7 @@ _COUNTS: dict[CameraModel, tuple[int, ...]] = {"opencv": (4, 5, 8, 12, 14), "fis
 _LARGEST_COEFFICIENT = 1e9
 _NEWTON_STEPS, _TOLERANCE = 20, 1e-11
 _PROFILE_SAMPLES = 4096
+_GAP_WIDTHS = np.geomspace(1e-6, 0.08, 256)  # to each side of a pole, as shares of its squared radius
 
 
 class _HasLens(Protocol):
@@ -113,14 +114,47 @@ def _radial(lens: LensModel, angles: F64) -> F64:
     """How far from the centre the radial terms alone put rays at these angles."""
     if lens.model == "fisheye":
         return angles * _polynomial((1, *lens.coefficients), angles**2)
-    radii, (above, below) = np.tan(angles), _rational(lens)
-    return radii * _polynomial(above, radii**2) / _polynomial(below, radii**2)
+    radii = np.tan(angles)
+    return radii * _radial_factor(lens).at(radii**2)
 
 
-def _rational(lens: LensModel) -> tuple[tuple[float, ...], tuple[float, ...]]:
-    """The numerator and denominator of the radial factor, as polynomials in the squared radius."""
+class _RadialFactor(NamedTuple):
+    """A ratio of polynomials in the squared radius, but for a straight line across each of some gaps."""
+
+    above: tuple[float, ...]
+    below: tuple[float, ...]
+    gaps: tuple[tuple[F64, F64], ...] = ()  # both ends of each, and the ratio there
+
+    def at(self, r2: F64) -> F64:
+        factor = _polynomial(self.above, r2) / _polynomial(self.below, r2)
+        for ends, values in self.gaps:
+            factor = np.where((r2 > ends[0]) & (r2 < ends[1]), np.interp(r2, ends, values), factor)
+        return factor
+
+    def slope(self, r2: F64, factor: F64) -> F64:
+        slope = (_slope(self.above, r2) - factor * _slope(self.below, r2)) / _polynomial(self.below, r2)
+        for ends, values in self.gaps:
+            slope = np.where((r2 > ends[0]) & (r2 < ends[1]), np.diff(values) / np.diff(ends), slope)
+        return slope
+
+
+@lru_cache(maxsize=64)
+def _radial_factor(lens: LensModel) -> _RadialFactor:
+    """Calibrating the rational model often leaves a pole that a zero all but cancels. On either side of that ring the
+    lens is sound, so it gets the narrowest gap across which the radius goes on rising at much the same rate.
+    """
     k1, k2, _, _, k3, k4, k5, k6 = lens.coefficients[:8]
-    return (1, k1, k2, k3), (1, k4, k5, k6) if k4 or k5 or k6 else (1,)
+    exact, gaps = _RadialFactor((1, k1, k2, k3), (1, k4, k5, k6) if k4 or k5 or k6 else (1,)), []
+    with np.errstate(all="ignore"):
+        inverses = np.roots(exact.below)  # of the poles, since the constant comes first
+        for pole in 1 / inverses.real[(inverses.imag == 0) & (inverses.real > 0)]:
+            ends = pole * (1 + np.outer((-1, 1), _GAP_WIDTHS))
+            values, radii = exact.at(ends), np.sqrt(ends)
+            across = np.diff(radii * values, axis=0) / np.diff(radii, axis=0)
+            rates = np.vstack((values + 2 * ends * exact.slope(ends, values), across))
+            for narrowest in np.flatnonzero(rates.min(axis=0) > rates.max(axis=0) / 3)[:1]:
+                gaps.append((ends[:, narrowest], values[:, narrowest]))
+    return exact._replace(gaps=tuple(gaps))
 
 
 def _polynomial(coefficients: Sequence[float], x: F64) -> F64:
@@ -152,19 +186,16 @@ def _fisheye_angles(lens: LensModel, radii: F64) -> F64:
 
 def _distorted(lens: LensModel, x: F64, y: F64) -> tuple[F64, F64]:
     """The radial, tangential and thin prism terms."""
-    (p1, p2), (s1, s2, s3, s4), (above, below) = lens.coefficients[2:4], lens.coefficients[8:12], _rational(lens)
-    r2 = x * x + y * y
-    factor = _polynomial(above, r2) / _polynomial(below, r2) + 2 * p1 * y + 2 * p2 * x
+    (p1, p2), (s1, s2, s3, s4), r2 = lens.coefficients[2:4], lens.coefficients[8:12], x * x + y * y
+    factor = _radial_factor(lens).at(r2) + 2 * p1 * y + 2 * p2 * x
     return x * factor + r2 * (p2 + s1 + s2 * r2), y * factor + r2 * (p1 + s3 + s4 * r2)
 
 
 def _jacobian(lens: LensModel, x: F64, y: F64) -> tuple[F64, F64, F64, F64]:
     """Of `_distorted`, by rows."""
-    (p1, p2), (s1, s2, s3, s4), (above, below) = lens.coefficients[2:4], lens.coefficients[8:12], _rational(lens)
-    r2 = x * x + y * y
-    divisor = _polynomial(below, r2)
-    radial = _polynomial(above, r2) / divisor
-    slope = (_slope(above, r2) - radial * _slope(below, r2)) / divisor
+    (p1, p2), (s1, s2, s3, s4), r2 = lens.coefficients[2:4], lens.coefficients[8:12], x * x + y * y
+    radial = _radial_factor(lens).at(r2)
+    slope = _radial_factor(lens).slope(r2, radial)
     factor = radial + 2 * p1 * y + 2 * p2 * x
     across, down = 2 * (x * slope + p2 + s1 + 2 * s2 * r2), 2 * (y * slope + p1 + s3 + 2 * s4 * r2)
     return (

@@ -60,6 +60,22 @@ def test_a_point_past_the_fold_of_the_polynomial_does_not_come_back_into_the_pic
     assert np.isfinite(points[0]).all() and np.isnan(points[1]).all()
 
 
+@pytest.mark.parametrize("apart", [-1e-4, -1e-6, 1e-6, 1e-4])
+def test_a_lens_goes_on_past_a_pole_that_a_zero_all_but_cancels(apart):
+    above, below = np.convolve((1, -0.1), (1, -1 / (0.36 + apart))), (1, -1 / 0.36)  # the ring is at r = 0.6
+    camera = Camera.from_intrinsics(K, np.eye(4), SIZE, distortion=(*above[1:], 0.004, 0, 0, below[1], 0, 0))
+    x = np.array((0.1, 0.55, 0.65, 1.2))
+
+    pixels, _ = camera.project(np.column_stack((x, 0 * x, 1 + 0 * x)))
+
+    expected = x * np.polyval(above[::-1], x * x) / np.polyval(below[::-1], x * x)
+    np.testing.assert_allclose(pixels[:, 0], 47.5 + 50 * expected)
+    points = camera.unproject(pixel_grid(), np.ones(SIZE[::-1]))
+    np.testing.assert_allclose(camera.project(points)[0], pixel_grid(), atol=1e-6)
+    sound = Camera.from_intrinsics(K, np.eye(4), SIZE, distortion=(-0.1, 0, 0.004, 0))
+    np.testing.assert_allclose(sound.project(points)[0], pixel_grid(), atol=0.4)
+
+
 @pytest.mark.parametrize("name", ALL)
 def test_a_lens_survives_pickling_and_other_poses(name):
     camera = camera_with(name)
