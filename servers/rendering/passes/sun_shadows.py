@@ -113,7 +113,7 @@ def _plan(batch: ViewBatch, context: RenderContext) -> _Plan:
     size = int(fitted.sizes.max())
     maps, numbers = _maps(batch, suns, fitted, size)
     entries = np.zeros((views, int(casting.max()) + _sky_casts(batch), _STRUCT.size), np.uint8)  # all is beside these
-    entries[suns.view, suns.nth] = _entries(batch, suns, fitted, numbers)
+    entries[suns.view, suns.nth] = _entries(batch, suns, fitted, numbers, size)
     return _Plan(maps, size, entries[:1] if (entries == entries[0]).all() else entries, fitted.radii.shape[1])
 
 
@@ -155,7 +155,7 @@ def _maps(batch: ViewBatch, suns: _Suns, fitted: Cascades, size: int) -> tuple[S
     return ShadowMaps(np.arange(len(kept)), cameras, needed.planes, scenarios[kept], layers[kept]), numbers
 
 
-def _entries(batch: ViewBatch, suns: _Suns, fitted: Cascades, numbers: Ints) -> U8:
+def _entries(batch: ViewBatch, suns: _Suns, fitted: Cascades, numbers: Ints, size: int) -> U8:
     flip = np.array((1, -1, 1))  # a map's rows run downwards
     centers, span = (fitted.centers - (fitted.axes @ batch.cameras.positions[0])[:, None]) * flip, 2 * fitted.depths
     depths = np.array((1 / span, 0.5 - centers[:, 0, 2] / span, suns.bias, 1 / suns.max_distance)).T
@@ -163,7 +163,7 @@ def _entries(batch: ViewBatch, suns: _Suns, fitted: Cascades, numbers: Ints) -> 
     cascades = np.dstack((centers[:, nth, :2], reach[:, None] / fitted.radii[:, nth], numbers))
     right, up, back = fitted.axes.swapaxes(0, 1)
     return _STRUCT.pack_array(
-        len(span), right=right, reach=reach, down=-up, to_light=back, depths=depths, cascades=cascades
+        len(span), right=right, reach=reach, down=-up, texel=1 / size, to_light=back, depths=depths, cascades=cascades
     )
 
 

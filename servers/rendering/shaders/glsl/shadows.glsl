@@ -7,15 +7,19 @@ float filter_reach(int taps) { return 0.5 * float(taps + 1); }
 bool is_within(vec2 place, float reach) { return max(abs(place.x), abs(place.y)) < reach; }
 
 // Bilinear comparisons, a texel apart; two a side make a tent filter. `place` is in texels from the map's middle.
-float filtered_shadow(sampler2DArrayShadow maps, const bool stacked, const int taps, vec2 place, float number, float depth) {
-    vec2 size = vec2(textureSize(maps, 0).xy), texel = 1.0 / size;
-    float layer = number, lit = 0.0, middle = 0.5 * size.x;
+// `width` is a texel's in the texture, which a software rasteriser reads sooner than it works it out.
+float filtered_shadow(
+    sampler2DArrayShadow maps, const bool stacked, const int taps, float width, vec2 place, float number, float depth
+) {
+    vec2 texel = vec2(width), uv = place * width + 0.5;
+    float layer = number, lit = 0.0;
     if (stacked) {
+        vec2 size = vec2(textureSize(maps, 0).xy);
+        texel.y = 1.0 / size.y;
         layer = floor((number + 0.5) * size.x * texel.y);
-        float inside = middle - filter_reach(taps);
-        place.y = clamp(place.y, -inside, inside) + (number * size.x - layer * size.y);
+        float middle = 0.5 * size.x, inside = middle - filter_reach(taps);
+        uv.y = (clamp(place.y, -inside, inside) + (number * size.x - layer * size.y) + middle) * texel.y;
     }
-    vec2 uv = (place + middle) * texel;
     if (taps == 0) return texture(maps, vec4((floor(uv / texel) + 0.5) * texel, layer, depth)); // one texel, unfiltered
     for (int tap = 0; tap < taps * taps; tap++) {
         vec2 offset = vec2(tap / taps, tap % taps) - 0.5 * float(taps - 1);
@@ -44,6 +48,7 @@ struct SunShadow {
     vec3 right;
     float reach; // of each map from its middle, in texels
     vec3 down;
+    float texel; // its width in the texture
     vec3 to_light;
     vec4 depths;      // scale, offset, bias, and one over the distance where shadows end
     vec4 cascades[4]; // centre, texels in a unit of length, and the map's number; the finest first
@@ -71,7 +76,7 @@ float sun_shadow(int sun, Shading at) {
     position += clearance(lit_side(at, axes[2]) * axes, vec3(0.0, 0.0, 1.0), SUN_TAPS) * (depths.z / max(cascade.z, 1e-30));
     vec2 place = (position.xy - cascade.xy) * cascade.z;
     float depth = max(position.z * depths.x + depths.y, 0.0);
-    float lit = filtered_shadow(sun_maps, SUN_MAPS_ARE_STACKED, SUN_TAPS, place, cascade.w, depth);
+    float lit = filtered_shadow(sun_maps, SUN_MAPS_ARE_STACKED, SUN_TAPS, SUN_SHADOW(sun).texel, place, cascade.w, depth);
     if (!is_within(place, reach - filter_reach(SUN_TAPS))) return 1.0;
     return mix(lit, 1.0, saturate(10.0 * view_depth() * depths.w - 9.0));
 }
@@ -100,7 +105,7 @@ float local_shadow(vec4 lens, mat3 axes, vec3 to_light, Shading at) {
     p += clearance(n, -unit(p), LAMP_TAPS) * lens.z * abs(p.z) / focal;
     float depth = max(abs(p.z), lens.w);
     vec2 place = vec2(p.x, -p.y) * focal / depth;
-    float lit = filtered_shadow(lamp_maps, LAMP_MAPS_ARE_STACKED, LAMP_TAPS, place, number, lens.w / depth);
+    float lit = filtered_shadow(lamp_maps, LAMP_MAPS_ARE_STACKED, LAMP_TAPS, 0.5 / reach, place, number, lens.w / depth);
     return lens.y < 0.0 || is_within(place, reach - filter_reach(LAMP_TAPS)) ? lit : 1.0;
 }
 #endif
