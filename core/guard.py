@@ -91,6 +91,7 @@ class Guard:
         self.only_thread: int | None = None  # for a device that cannot serve others
         self.owner: object = None  # what closes the server when it is dropped; whoever can still call keeps it alive
         self._lock = threading.RLock()
+        self._refusal = ""
 
     def call(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Call a function while no other thread is inside a call."""
@@ -101,11 +102,21 @@ class Guard:
                 "Call from that thread, or start with --render-thread separate."
             )
         with self._lock:
+            if self._refusal:
+                raise UsageError(self._refusal)
             outer, self.holder = self.holder, thread
             try:
                 return function(*args, **kwargs)
             finally:
                 self.holder = outer
+
+    def call_back(self, refusal: str, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """Run a user's function in the middle of a call. Any call that it makes is refused with this message."""
+        outer, self.holder, self._refusal = self.holder, None, refusal
+        try:
+            return function(*args, **kwargs)
+        finally:
+            self.holder, self._refusal = outer, ""
 
 
 def guarded(method: Callable[Concatenate[Self, P], T]) -> Callable[Concatenate[Self, P], T]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from ....core.checks import as_bool, as_integer, as_number
 from ....core.errors import UsageError
@@ -10,6 +11,7 @@ from ..options import MAX_SAMPLES, Tracing, cascade_size, lamp_map_size
 from .base import Calls
 
 _LARGEST_ATLAS = 16384
+_IN_PROGRESS = "Cannot use a scene or the server from `progress`, in mid-render. To end the render, raise an exception."
 
 
 class QualityCalls(Calls):
@@ -34,7 +36,8 @@ class QualityCalls(Calls):
         at_once = not as_bool(progressive, "progressive")
         if progress is not None and not callable(progress):
             raise UsageError(f"progress is {progress!r}. Pass a function that takes a share from 0 to 1, or None.")
-        stored.tracing, stored.on_progress = Tracing(count, *choices, at_once) if count else None, progress
+        stored.tracing = Tracing(count, *choices, at_once) if count else None
+        stored.on_progress = None if progress is None else partial(self._guard.call_back, _IN_PROGRESS, progress)
 
     def viewport_is_refining(self, viewport: RIDLike) -> bool:
         """Whether its last picture lacked samples, which another frame would add."""

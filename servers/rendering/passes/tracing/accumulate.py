@@ -1,8 +1,9 @@
 """The pass that traces a view: to the end for an array, and for a window a little further in each still frame."""
 
+import itertools
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -52,7 +53,7 @@ def trace_pass(tracing: Tracing, advance: Callable[[float], None], unfinished: C
     """`advance` is told of samples as they are taken, and `unfinished` that a later frame will refine the picture."""
     return Pass(
         name="path tracing",
-        record=partial(_record, tracing, advance, unfinished),
+        record=partial(_record, tracing, advance, unfinished, itertools.count()),
         reads=(VIEWS, ENVIRONMENT, BACKDROP, *(DEPTH,) * tracing.denoise),
         writes=(TRACED,),
         max_views=one_view,
@@ -61,7 +62,11 @@ def trace_pass(tracing: Tracing, advance: Callable[[float], None], unfinished: C
 
 
 def _record(
-    tracing: Tracing, advance: Callable[[float], None], unfinished: Callable[[], None], encoder: Encoder
+    tracing: Tracing,
+    advance: Callable[[float], None],
+    unfinished: Callable[[], None],
+    batches: Iterator[int],
+    encoder: Encoder,
 ) -> None:
     batch, asked = encoder.batch, tracing.samples
     # The texels of a lens's face share the samples of the pixel that they are resampled to.
@@ -72,10 +77,10 @@ def _record(
         (batch.environment_values.tobytes(), batch.background, encoder.read(BACKDROP)),
         tracing,
     )
-    topic = None if tracing.at_once else (batch.requested.axes.tobytes(), batch.tile)  # the faces of a lens differ
+    nth = 0 if tracing.at_once else next(batches)  # in a window, each face of a lens keeps its sums
     with (
-        encoder.updating("sums", topic, TextureSpec(batch.size, Format.RGBA32F, layers=SUM_LAYERS), key) as sums,
-        encoder.updating("traced", topic, TextureSpec(batch.size, Format.RGBA32F), key) as light,
+        encoder.updating(f"sums {nth}", None, TextureSpec(batch.size, Format.RGBA32F, layers=SUM_LAYERS), key) as sums,
+        encoder.updating(f"traced {nth}", None, TextureSpec(batch.size, Format.RGBA32F), key) as light,
     ):
         state, traced = sums.contents, Traced(light.texture, sums.texture)
         if tracing.at_once:

@@ -10,6 +10,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from .....core.guard import allow_interrupt
 from ...device.commands import Attachment, Command, Draw, ReadTexture, RenderPass, WriteBuffer
 from ...device.pipeline import TargetLayout
 from ...device.resources import NEAREST_CLAMP, Format, Rect, Sampled, Size, Texture, TextureUsage
@@ -149,6 +150,7 @@ class Integrator:
             queue.device.finish_read(read)
             affordable = count * _SUBMISSION_SECONDS / max(time.perf_counter() - began, 1e-6)
             self._steps_at_once = 2 * max(int(min(affordable, 2 * count, _MOST_STEPS)) // 2, 1)
+            allow_interrupt()
             advance(before - int(left.sum()))
         queue.add(RenderPass("keep sums", _layers(sums, None), None, [self._moving(self._sums[0], -1, tile)]))
 

@@ -1,14 +1,17 @@
 """Seeds, tiles, windows, progress, and what is rasterised beside the traced picture."""
 
+import signal
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from vitrail.core.color import srgb_to_linear
+from vitrail.servers.rendering.graph import resources
 from vitrail.servers.rendering.passes.tracing import accumulate
 
 from tests.support.stage import MATTE, place
 from tests.support.tracing import even_sky, pixel_places
-from vitrail import Camera
+from vitrail import Camera, UsageError
 
 RED_GLOW = """#type surface
 void surface(inout Surface s) { s.albedo = vec3(0.0); s.emission.r = 1.0; }
@@ -97,14 +100,54 @@ def test_progress_rises_to_one_over_all_views(corner):
 
 
 def test_an_interrupted_render_leaves_the_next_one_whole(corner):
-    def interrupt(_):
-        raise KeyboardInterrupt
+    def press_ctrl_c(share):
+        shares.append(share)
+        if share == 0:
+            signal.raise_signal(signal.SIGINT)
 
-    expected = corner.light_of()
+    expected, shares = corner.light_of(), []
     with pytest.raises(KeyboardInterrupt):
-        corner.light_of(progress=interrupt)
+        corner.light_of(progress=press_ctrl_c)
+
+    assert max(shares) < 0.5
+    assert_array_equal(corner.light_of(), expected)
+
+
+def test_progress_may_not_change_what_is_being_traced(corner):
+    expected = corner.light_of()
+    with pytest.raises(UsageError, match="from `progress`"):
+        corner.light_of(progress=lambda _: corner.server.free_rid(corner.ball))
 
     assert_array_equal(corner.light_of(), expected)
+
+
+def test_a_turning_camera_makes_no_textures(corner, monkeypatch):
+    corner.server.viewport_set_size(corner.viewport, 16, 16)
+    corner.server.viewport_set_active(corner.viewport, True)
+    corner.server.viewport_set_samples(corner.viewport, 8)
+    corner.server.force_draw()
+    monkeypatch.delattr(resources.TextureSpec, "create")
+
+    corner.look(Camera.orthographic(place((0, 0, 5), facing=(0.1, 0, -1)), height=4))
+    corner.server.force_draw()
+
+    assert corner.server.viewport_is_refining(corner.viewport)
+
+
+@pytest.mark.full
+def test_the_faces_of_a_lens_refine_however_large_they_are(corner, monkeypatch):
+    monkeypatch.setattr(resources, "_PERSISTENT_BYTES", 0)
+    server, viewport = corner.server, corner.viewport
+    corner.look(Camera.equirectangular(place((0, 0, 2))))
+    server.viewport_set_size(viewport, 16, 8)
+    server.viewport_set_active(viewport, True)
+    server.viewport_set_samples(viewport, 2)
+
+    for _ in range(4):
+        server.force_draw()
+
+    assert not server.viewport_is_refining(viewport)
+    assert_array_equal(server.viewport_get_frame(viewport).color, server.viewport_render(viewport).color)
 
 
 def test_what_cannot_be_traced_is_rasterised_at_its_depth(corner):
