@@ -16,10 +16,29 @@ struct Lobes {
 
 float coat_alpha(Surface s) { return square(max(s.clearcoat_roughness, MIN_ROUGHNESS)); }
 
+// What the glossy lobe reflects, for each unit of `f0` and of `f90`.
+vec2 glossy_albedos(Surface s, Shading at) {
+#ifdef ANISOTROPY
+    // The table knows no grain, so this sums over a lattice of the visible facets.
+    const float FACETS = 34.0;
+    vec3 v = at.to_eye * grain_frame(s), stretch = vec3(grain_alpha(s, at), 1.0);
+    vec2 sum = vec2(0.0);
+    for (float nth = 0.5; nth < FACETS; nth++) {
+        vec3 h = visible_facet(stretch.xy, v, vec2(21.0, 1.0) * nth / FACETS), l = reflect(-v, h);
+        float above = max(l.z, 0.0), grazing = pow5(1.0 - saturate(dot(v, h)));
+        float unmasked = above * (length(v * stretch) + at.n_v) / (above * length(v * stretch) + at.n_v * length(l * stretch));
+        sum += unmasked * vec2(1.0 - grazing, grazing);
+    }
+    return sum / FACETS;
+#else
+    return lobe_albedos(at.n_v, s.roughness).xy;
+#endif
+}
+
 // Also makes `at` keep energy, as the rasteriser's light from the sky does. A metal gets back what its facets would
 // reflect again (Turquin, 2019), and a dielectric's body gets exactly what its surface does not reflect.
 Lobes weigh_lobes(Surface s, inout Shading at, bool is_seen) {
-    vec2 single = lobe_albedos(at.n_v, s.roughness).xy;
+    vec2 single = glossy_albedos(s, at);
     vec3 again = min(s.albedo, 1.0) * s.metallic * (1.0 - s.iridescence) * (1.0 / (single.x + single.y) - 1.0);
     at.f0 += again * s.albedo;
     at.f90 += again;

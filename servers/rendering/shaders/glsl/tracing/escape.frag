@@ -10,7 +10,7 @@ void main() {
     if (has(path, UNSCATTERED)) {
         gain.flags = random(path, FOR_ALPHA).x < arrival.weight ? SHADOWED : 0u;
     } else {
-        vec3 light = mix(arrival.light, environment.fog_color, environment.fog_sky_affect * fog_along(path, 1e6));
+        vec3 light = mix(arrival.light, environment.fog_color, environment.fog_sky_affect * fog_along(path, 0.0, 1e6));
 #ifndef SHOWS_SKY
         vec4 background = background_at(ivec2(gl_FragCoord.xy) + tile.corner);
         if (has(path, UNREFLECTED)) {

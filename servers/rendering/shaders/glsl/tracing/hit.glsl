@@ -27,10 +27,11 @@ Arrival read_arrival() {
 // The colour that mirrors and glass have given a path, without the noise of its choices between them.
 vec3 tint_of(Path path) { return path.throughput / max(max3(path.throughput), 1e-30); }
 
-// The share of fog on the way. It is not lit, so as in the rasteriser it only veils what the eye sees.
-float fog_along(Path path, float distance) {
+// The share of fog between two distances. It is not lit, so as in the rasteriser it only veils what the eye sees.
+float fog_along(Path path, float start, float end) {
 #ifdef FOG
-    if (has(path, SHARP)) return fog_cover(CAMERA(0).height, path.origin - tile.eye, path.direction * distance);
+    vec3 origin = path.origin - tile.eye + start * path.direction;
+    if (has(path, SHARP)) return fog_cover(CAMERA(0).height, origin, (end - start) * path.direction);
 #endif
     return 0.0;
 }

@@ -169,10 +169,11 @@ LightSample sample_lights(Path path, Hit hit, Point p, out float shadow) {
     uvec4 header = words_at(hit.item + HEADER);
     float side = dot(path.direction, p.flat_normal) > 0.0 ? -1.0 : 1.0;
     vec2 u = random(path, FOR_LIGHT_POINT), choices = random(path, FOR_LIGHT);
-    // After a reflection, the lamps behind glass have been counted by its shadow ray.
-    bvec2 is_seen_as = notEqual(uvec2(has(path, UNREFLECTED) ? header.y : 0u) & uvec2(GLASS, CATCHER), uvec2(0u));
+    // After a reflection or frosted glass, the lamps behind more glass have been counted by that surface's shadow ray.
+    uint seen_as = has(path, UNREFLECTED) ? header.y : 0u;
+    bool is_glass = (seen_as & GLASS) != 0u && has(path, SHARP), catches = (seen_as & CATCHER) != 0u;
     LightSample none = LightSample(vec3(0.0), 0.0, vec3(0.0), 0.0);
-    Reservoir empty = Reservoir(none, 1.0, 0.0, choices.x, side * p.normal, is_seen_as.x, is_seen_as.y), kinds[4];
+    Reservoir empty = Reservoir(none, 1.0, 0.0, choices.x, side * p.normal, is_glass, catches), kinds[4];
     int count = 0;
 #if defined(SAMPLES_SKY) || defined(CATCHERS)
     kinds[count] = empty;

@@ -62,7 +62,8 @@ void reflect_path(inout Path path, Surface s, Shading at, Lobes lobes, int lobe)
 #endif
     vec3 l = lobe == DIFFUSE ? lobes.frame * cosine_direction(u) : reflect(-at.to_eye, facet);
     path.pdf = reflection_pdf(s, at, lobes, l);
-    path.throughput *= dot(l, normal) > 0.0 ? reflect_light(s, at, l, lobes.under_sheen) / path.pdf : vec3(0.0);
+    bool goes_on = dot(l, normal) > 0.0 && path.pdf > 0.0;
+    path.throughput *= goes_on ? reflect_light(s, at, l, lobes.under_sheen) / path.pdf : vec3(0.0);
     // No lobe is narrower than MIN_ROUGHNESS, but a mirror's rays can be.
     if (roughness < MIN_ROUGHNESS) l = reflect(-at.to_eye, unit(mix(normal, facet, square(roughness / MIN_ROUGHNESS))));
     path.flags &= ~(UNBENT | UNREFLECTED | (roughness > ROUGH ? SHARP : 0u));
@@ -79,6 +80,8 @@ void scatter(inout Path path, inout Gain gain, Surface s, Arrival arrival, float
     s.albedo = max(s.albedo, 0.0);
     s.normal = facing_eye(s.normal);
     s.clearcoat_normal = facing_eye(s.clearcoat_normal);
+    // A triangle that has no area in the UVs has no tangent, and any grain will do.
+    if (dot(s.anisotropy_direction, s.anisotropy_direction) < 1e-6) s.anisotropy_direction = basis_around(s.normal)[0];
     Shading at = begin_shading(s, s.normal, hit_side * point.flat_normal);
     Lobes lobes = weigh_lobes(s, at, has(path, UNGUIDED));
     emission = s.emission * (1.0 - at.coat);
@@ -123,16 +126,18 @@ void main() {
     uint flags = words_at(arrival.hit.item + HEADER).y;
     float distance = length(point.position - path.origin);
     Gain gain = NO_GAIN;
-    if ((flags & BLENDED) != 0u && random(path, FOR_ALPHA).x >= s.alpha) {
+    bool is_first = has(path, UNSCATTERED), passes = (flags & BLENDED) != 0u && random(path, FOR_ALPHA).x >= s.alpha;
+    // The camera's ray may yet leave its pixel uncovered, so it takes all its fog where it stops.
+    float fog = is_first && passes ? 0.0 : fog_along(path, is_first ? -path.travelled : 0.0, distance);
+    vec3 veil = path.throughput * fog * environment.fog_color, emission;
+    path.throughput *= 1.0 - fog;
+    if (passes) {
+        gain.light = veil;
         go_on(path, path.direction, distance);
         write_path(path, gain);
         return;
     }
 
-    bool is_first = has(path, UNSCATTERED);
-    float fog = fog_along(path, distance + (is_first ? path.travelled : 0.0));
-    vec3 veil = path.throughput * fog * environment.fog_color, emission;
-    path.throughput *= 1.0 - fog;
     vec3 reaching = path.throughput;
 #ifdef UNLIT
     emission = s.albedo;

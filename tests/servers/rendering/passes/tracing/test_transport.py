@@ -33,6 +33,7 @@ def test_white_matt_things_cannot_be_told_from_an_even_sky(main):
         {"metallic": 1.0},
         {"metallic": 1.0, "roughness": 0.0},
         {"metallic": 0.5, "roughness": 0.6},
+        pytest.param({"metallic": 1.0, "roughness": 0.2, "anisotropy": 0.9}, marks=pytest.mark.full),
         pytest.param({"clearcoat": 1.0}, marks=pytest.mark.full),
         pytest.param({"sheen_color": (1, 1, 1), "sheen_roughness": 0.5}, marks=pytest.mark.full),
         pytest.param({"transmission": 1.0, "roughness": 0.3}, marks=pytest.mark.full),
@@ -141,6 +142,31 @@ def test_masks_blending_and_glass_let_their_share_of_light_by(stage):
     assert_allclose(light[:8, :8, 0], np.tile((0, 0, 1, 1), (8, 2)), atol=0.02)
     assert_allclose(light[:8, 8:], 0.75, atol=0.02)
     assert_allclose(light[8:, :8], np.broadcast_to((0, 0.5, 0), (8, 8, 3)), atol=0.02)
+
+
+@pytest.mark.full
+def test_a_lamp_behind_two_frosted_panes_counts_once(stage):
+    frosted = {"transmission": 1.0, "roughness": 1.0, **MATTE}
+    stage.light("directional", place(facing=(0, 0, 1)), intensity=1)
+    stage.wall(**frosted), stage.wall(-1, **frosted)
+
+    # At full roughness GGX is 1 / pi, and head-on nothing masks it.
+    assert stage.light_of(4).mean() == pytest.approx(1 / (4 * np.pi), rel=0.05)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("in_mirror", [False, True])
+def test_a_clear_blended_surface_takes_no_fog_away(stage, in_mirror):
+    stage.server.environment_set_fog(stage.environment, True, color=(1, 1, 1), density=0.1, height_falloff=0.3)
+    stage.look(Camera.look_at((0, 15, 5), (0, 10, 0), fov_y=1))
+    black = {"unlit": True, "double_sided": True}
+    stage.wall(**{"metallic": 1.0, "roughness": 0.0} if in_mirror else black | {"base_color": (0, 0, 0)})
+    stage.wall(8, base_color=(0, 0, 0), **black)
+    stage.wall(4, base_color=(0, 0, 0, 1e-4), **black)
+
+    lowest = 2 if in_mirror else 10
+    depth = np.sqrt(2) * 0.1 / 0.3 * (np.exp(-0.3 * lowest) - np.exp(-0.3 * 15))
+    assert stage.light_of(2).mean() == pytest.approx(1 - np.exp(-depth), rel=0.02)
 
 
 def test_a_blended_surface_covers_by_its_alpha(stage):
