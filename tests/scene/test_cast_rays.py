@@ -14,7 +14,16 @@ def test_hits_name_their_nodes(one_main):
         assert hits.id.tolist() == [near.id, far.id, 0]
 
 
-@pytest.mark.parametrize("name", ["Fox", "AnimatedMorphCube", "AlphaBlendModeTest", "NegativeScaleTest"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "Fox",
+        *[
+            pytest.param(each, marks=pytest.mark.full)
+            for each in ("AnimatedMorphCube", "AlphaBlendModeTest", "NegativeScaleTest")
+        ],
+    ],
+)
 def test_rays_through_pixels_find_what_those_show(one_main, shared, name):
     with one_main.load_scene(next((shared / "corpus" / "models" / name).rglob("*.gl[bt]*"))) as scene:
         if scene.animations:

@@ -70,6 +70,34 @@ def test_a_trial_runs_on_the_driver(stage, monkeypatch):
     assert len(context.rays.table.structures.are_quicker) == 1
 
 
+@pytest.mark.parametrize("nth", range(3))
+@pytest.mark.parametrize("name", ["vkCreateAccelerationStructureKHR", "vkCreateBuffer", "vkQueueSubmit"])
+def test_a_driver_that_fails_in_a_build_still_casts(stage, monkeypatch, name, nth):
+    from vitrail.drivers.vulkan import acceleration
+
+    calls, create, failed = iter(range(1000)), acceleration.create_structure, []
+
+    def create_with_a_fault(store, structure):
+        real = getattr(store.vk, name)
+
+        def faulty(*arguments):
+            if next(calls) != nth:
+                return real(*arguments)
+            failed.append(name)
+            return -2  # VK_ERROR_OUT_OF_DEVICE_MEMORY
+
+        with monkeypatch.context() as patch:
+            patch.setattr(store.vk, name, faulty)
+            return create(store, structure)
+
+    monkeypatch.setattr(acceleration, "create_structure", create_with_a_fault)
+    monkeypatch.setattr(stage.server._renderer.context.rays.table.structures, "have_failed", False)
+    stage.quad(), stage.sphere(place((3, 0, 0)))
+
+    assert_allclose(cast(stage, [(0, 0, 5), (3, 0, 5)]).distance, (5, 4), rtol=1e-6)
+    assert failed or (name, nth) == ("vkQueueSubmit", 2)
+
+
 def test_a_device_that_does_not_start_with_them_starts_without(querying_main, monkeypatch):
     def refusing(self, ray_queries=False, start=PhysicalDevice.start):
         if ray_queries:

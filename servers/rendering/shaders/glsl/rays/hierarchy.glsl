@@ -132,7 +132,7 @@ Hit trace(inout Ray ray, const int purpose, inout vec3 passed) {
                 queue = waiting & 127u;
             }
             walk.address = walk.root + 3u * (first + (queue & 3u));
-            stack[walk.depth] = first << 7 | queue >> 2;
+            stack[walk.depth] = first << 7 | queue >> 2; // on llvmpipe, storing it always is quicker than a branch
             if (queue >> 2 != NO_CHILDREN) walk.depth++;
         }
 #ifdef SEE_THROUGH

@@ -28,7 +28,9 @@ struct Ray {
 };
 
 // One with NaN in it would meet every box.
-bool has_length(Ray ray) { return ray.near < ray.far && dot(abs(ray.direction), vec3(1.0)) > 0.0; }
+bool has_length(Ray ray) {
+    return ray.near < ray.far && dot(abs(ray.direction), vec3(1.0)) > 0.0 && dot(abs(ray.origin), vec3(1.0)) < ENDLESS;
+}
 
 // Of two at one distance the first in the table wins, in whatever order they are found. MISSED is -1, and keeps a tie.
 bool is_nearer(Ray ray, float distance, Hit hit, Hit nearest) {
