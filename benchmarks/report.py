@@ -1,4 +1,4 @@
-"""Turn a run's results.json into the table of docs/performance.md, and draw its chart on Vitrail's canvas.
+"""Turn a run's results.json into the tables of docs/performance.md, and draw its chart on Vitrail's canvas.
 
 python benchmarks/report.py results/results.json docs/images/performance.png
 """
@@ -25,12 +25,12 @@ WIDTH, ROW, LEFT, TOP, DECADE = 900, 32, 150, 70, 190
 Times = dict[str, dict[str, float]]  # milliseconds, by workload and renderer
 
 
-def read(path: Path) -> Times:
+def read(path: Path, measure: str = "median_ms") -> Times:
     """Runs that failed, or that drew another picture, do not count."""
     times: Times = {}
     for result in json.loads(path.read_text()):
-        if result["status"] == "ok":
-            times.setdefault(result["workload"], {})[result["peer"]] = result["median_ms"]
+        if result["status"] == "ok" and measure in result:
+            times.setdefault(result["workload"], {})[result["peer"]] = result[measure]
     return times
 
 
@@ -44,6 +44,15 @@ def print_table(times: Times) -> None:
             "-" if ratio is None else f"{ratio:,.{2 if ratio < 3 else 1 if ratio < 30 else 0}f}" for ratio in ratios
         ]
         print(f"| {workload} | {row['floor']:.3g} |", " | ".join(cells), "|")
+
+
+def print_caller_table(times: Times) -> None:
+    """OpenGL's software driver shades vertices on the calling thread, so only the Vulkan methods tell Python's cost."""
+    columns = [name for name in ("vitrail", "vitrail_mobile") if any(name in row for row in times.values())]
+    print("\n| Calling thread, CPU ms |", " | ".join(OURS[name] for name in columns), "|")
+    print("|---" + "|--:" * len(columns) + "|")
+    for workload, row in times.items():
+        print(f"| {workload} |", " | ".join(f"{row[name]:.2f}" if name in row else "-" for name in columns), "|")
 
 
 def draw_chart(p: vitrail.Painter, times: Times) -> None:
@@ -71,6 +80,7 @@ def draw_chart(p: vitrail.Painter, times: Times) -> None:
 def main() -> None:
     times = read(Path(sys.argv[1]))
     print_table(times)
+    print_caller_table(read(Path(sys.argv[1]), "caller_ms"))
     with vitrail.Main.setup(["--headless", "--resolution", f"{WIDTH}x{TOP + ROW * len(times) + 32}"]) as app:
         with vitrail.Painter(app.rendering_server).begin(clear=(1, 1, 1)) as painter:
             draw_chart(painter, times)

@@ -14,14 +14,16 @@ from .api import NULL, VK, Functions, Handle, Struct, array, check, ffi, struct
 
 MAX_IN_FLIGHT = 8
 WAIT_LIMIT = 120.0  # seconds; a software driver may honestly take long over one picture
+_ALLOCATED_TOGETHER = 16
 _WAIT_SLICE = 100_000_000  # nanoseconds; between slices, Python can raise KeyboardInterrupt
 
 
-def allocate_command_buffer(vk: Functions, pool: Handle) -> Handle:
-    allocated = ffi.new("VkCommandBuffer*")
-    info = struct("VkCommandBufferAllocateInfo", commandPool=pool, commandBufferCount=1)
+def allocate_command_buffers(vk: Functions, pool: Handle) -> list[Handle]:
+    """With some to spare, since the number that a frame takes depends on which of its passes are replayed."""
+    allocated = ffi.new("VkCommandBuffer[]", _ALLOCATED_TOGETHER)
+    info = struct("VkCommandBufferAllocateInfo", commandPool=pool, commandBufferCount=_ALLOCATED_TOGETHER)
     check(vk.vkAllocateCommandBuffers(vk.handle, info, allocated), "create a command buffer")
-    return allocated[0]
+    return list(allocated)
 
 
 @lru_cache(maxsize=64)  # the same few recur
@@ -77,7 +79,7 @@ class Queue:
         if self._open is None:
             slot = self._recording or self._start_submission()
             if slot.used == len(slot.transient):
-                slot.transient.append(allocate_command_buffer(self._vk, slot.pool))
+                slot.transient += allocate_command_buffers(self._vk, slot.pool)
             slot.used += 1
             self.begin(slot.transient[slot.used - 1], self._begin_info)
         return self._open

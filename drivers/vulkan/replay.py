@@ -6,7 +6,7 @@ from ..replay import PassRun
 from .api import VK, Handle, check, struct
 from .barriers import ImageStates
 from .passes import Passes
-from .queue import allocate_command_buffer
+from .queue import allocate_command_buffers
 from .resources import VulkanBuffer
 from .store import Store
 
@@ -85,4 +85,6 @@ class Replayer:
                 queueFamilyIndex=store.physical.queue_family,
             )
             self._pool = store.vk.create("CommandPool", info, "a command pool")
-        return allocate_command_buffer(store.vk, self._pool)
+        taken, *others = allocate_command_buffers(store.vk, self._pool)
+        self._spares += [(commands, 0) for commands in others]
+        return taken
