@@ -8,11 +8,13 @@ from ..graph.view_batch import MAX_VIEWS
 from ..shaders.bindings import Bindings
 from ..world.cameras import WHOLE, CameraArray, Tile
 
-_BLOCK_BYTES = 16 * (2 + 9 * MAX_VIEWS)
+_BLOCK_BYTES = 16 * (2 + 10 * MAX_VIEWS)
 
 
 def upload_views(encoder: Encoder, cameras: CameraArray, size: Size, atlas: int, tile: Tile = WHOLE) -> Bindings:
     defines = [] if cameras.perspective else ["ORTHOGRAPHIC"]
+    if cameras.lens_ranges is not None:
+        defines.append("LENS_RANGE")
     if atlas > 1:
         defines += [f"MANY_VIEWS {MAX_VIEWS}"] + ["CLIP_TO_VIEW"] * encoder.context.capabilities.clip_distances
     block = cameras.uniforms(size, atlas, tile, encoder.batch.environment.up, encoder.batch.settings.widening)

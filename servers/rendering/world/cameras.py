@@ -40,6 +40,7 @@ class CameraArray:
     unset: Bools | None = None  # which of `ranges` may move to take in the scene; None if none
     lenses: tuple[LensModel, ...] = ()  # one that serves several windows is here once for each
     ups: F64 | None = None  # of the cameras that these are cube faces of, if they are
+    lens_ranges: F64 | None = None  # (N, 5), of the lenses that these are faces of: the `lens_` fields of `views.glsl`
 
     @staticmethod
     def of(cameras: Sequence[Camera], size: Size) -> "CameraArray":
@@ -50,14 +51,16 @@ class CameraArray:
 
     def __getitem__(self, rows: slice | Ints) -> "CameraArray":
         unset = None if self.unset is None else self.unset[rows]
+        ups = None if self.ups is None else self.ups[rows]
+        lens_ranges = None if self.lens_ranges is None else self.lens_ranges[rows]
         columns = self.positions[rows], self.axes[rows], self.windows[rows], self.ranges[rows], self.projections[rows]
-        return CameraArray(*columns, unset, self.lenses, None if self.ups is None else self.ups[rows])
+        return CameraArray(*columns, unset, self.lenses, ups, lens_ranges)
 
     @cached_property
     def key(self) -> bytes:
         """Equal for equal cameras."""
         columns = self.positions, self.axes, self.windows, self.ranges, self.projections, self.unset, self.ups
-        return b"".join([column.tobytes() for column in columns if column is not None])
+        return b"".join([column.tobytes() for column in (*columns, self.lens_ranges) if column is not None])
 
     @cached_property
     def perspective(self) -> bool:
@@ -155,6 +158,9 @@ class CameraArray:
         records[:, 6, :3] = (self.windows[:, :1] @ across)[:, 0] - back * self.perspective
         records[:, 7, :3], records[:, 7, 3] = back, self.positions[:, 1]
         records[:, 8, :3] = self.positions - self.positions[0]
+        if self.lens_ranges is not None:
+            records[:, 8, 3] = self.lens_ranges[:, 0]
+            records = np.concatenate((records, self.lens_ranges[:, None, 1:]), axis=1, dtype=np.float32)
         return records
 
 

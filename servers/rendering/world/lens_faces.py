@@ -32,6 +32,7 @@ _TO_OPENCV = np.array((1.0, -1.0, -1.0))[:, None]  # and back
 _MARGIN = 8  # texels around a face, for the filters
 _GRAIN = 8  # sides are multiples of it, so that faces that mirror each other share their targets
 _LARGEST = 4096
+_ENDLESS = 1e30  # float32 holds it, also over a small cosine
 _SAMPLES = 48  # along each side of the picture, at which its density is measured
 _CHUNK = 1 << 14  # rays that are worked out at once, so that they stay in the processor's cache
 _CUBE_OVERHEAD = 1.5  # a lone face may have so many times the cube's texels, as it has no seams and fewer draws
@@ -80,7 +81,7 @@ class Face(NamedTuple):
     def cameras(self, through: CameraArray) -> CameraArray:
         """This face of each of some cameras."""
         window = np.array((self.bounds.mean(axis=0) * (1, -1), self.size / self.texels / 2))
-        return replace(
+        faces = replace(
             through,
             axes=_TO_OPENCV * self.axes * _TO_OPENCV.T @ through.axes,
             windows=np.tile(window, (len(through), 1, 1)),
@@ -88,6 +89,15 @@ class Face(NamedTuple):
             lenses=(),
             ups=through.axes[:, 1] if self.of_cube else None,
         )
+        are_set = np.ones_like(through.ranges, np.bool_) if through.unset is None else ~through.unset
+        if not (self.of_cube and are_set.any()):
+            return faces
+        # The face's own planes stand clear of the lens's near and far, and shaders clip to those.
+        near, far = np.where(are_set, np.minimum(through.ranges, _ENDLESS), (0, _ENDLESS)).T
+        is_planar = through.lens is not None and through.lens.model == "opencv"
+        clear = through.ranges * (1 / math.hypot(*abs(window).sum(axis=0), 1), math.inf if is_planar else 1)
+        lens_ranges = np.column_stack((near, -through.axes[:, 2] * is_planar, far))
+        return replace(faces, ranges=np.where(are_set, clear, through.ranges), lens_ranges=lens_ranges)
 
     @property
     def to_texels(self) -> F64:

@@ -3,6 +3,9 @@
 #include "varyings.glsl"
 #include "outputs.glsl"
 #include "peeling.glsl"
+#ifdef LENS_RANGE
+#include "lens_range.glsl"
+#endif
 #ifdef READS_GEOMETRY
 #include "fragment.glsl"
 #endif
@@ -74,5 +77,8 @@ void main() {
 #endif
 #ifdef SURFACE_OUTPUTS
     WRITE_SURFACE_OUTPUTS
+#endif
+#ifdef LENS_RANGE
+    CLIP_TO_LENS_RANGE;
 #endif
 }

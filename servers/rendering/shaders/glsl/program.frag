@@ -3,6 +3,9 @@
 #include "vitrail.glsl"
 #include "outputs.glsl"
 #include "peeling.glsl"
+#ifdef LENS_RANGE
+#include "lens_range.glsl"
+#endif
 #include "custom"
 
 #if defined(READS_GEOMETRY) && defined(NORMAL_AT)
@@ -65,5 +68,8 @@ void main() {
     write_color(custom_color.rgb, alpha, 0.0);
 #else
     write_color(decode_srgb(clamp(custom_color.rgb, 0.0, 1.0)), alpha, 0.0);
+#endif
+#ifdef LENS_RANGE
+    CLIP_TO_LENS_RANGE;
 #endif
 }

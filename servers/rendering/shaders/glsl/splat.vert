@@ -4,6 +4,9 @@
 #include "table.glsl"
 #include "views.glsl"
 #include "splat_varyings.glsl"
+#ifdef LENS_RANGE
+#include "lens_range.glsl"
+#endif
 
 TEXTURE(usampler2D, order);
 TEXTURE(sampler2D, instances);
@@ -73,6 +76,9 @@ void main() {
     float opacity = center.w * tint.a;
 #ifdef ANTIALIASED
     opacity *= sqrt(sharp_area / area);
+#endif
+#ifdef LENS_RANGE
+    if (!is_in_lens_range(0, position)) opacity = 0.0;
 #endif
     // The triangle touches the circle on which it fades to 1/255. Cholesky's factor takes that circle to the ellipse.
     float radius = sqrt(2.0 * log(max(255.0 * opacity, 1.0)));

@@ -7,6 +7,11 @@ struct Camera {
     vec3 back;
     float height; // above the world's origin, along the environment's up
     vec3 offset;  // from the first camera, about which lights are placed
+#ifdef LENS_RANGE // see `lens_range.glsl`
+    float lens_near;
+    vec3 lens_axis; // zero if depth is the distance from the eye
+    float lens_far;
+#endif
 };
 
 UNIFORMS(Views) {

@@ -60,6 +60,23 @@ def test_each_pixel_shows_what_its_own_ray_hits(stage, name):
     assert not frame.depth[~hit].any() and not frame.normal[~hit].any()
 
 
+@pytest.mark.parametrize("name", ["equirectangular", "wide rational"])
+def test_near_and_far_limit_the_lenses_own_depth(stage, name):
+    wide = replace(camera_with("barrel"), fov_y=125, distortion=(0.01, 0, 0, 0, 0, 0.03, 0, 0))  # it takes a cube
+    lens = wide if name == "wide rational" else camera_with(name)
+    quads = _add_room(stage)
+    depths = _cast(quads, lens, pixel_grid())[0]
+    walls = np.where(depths[..., :6] > 0, depths[..., :6], np.inf).min(axis=-1)
+    stage.draw(SIZE, ("depth",), cameras=[lens] * 2)
+
+    cameras = [replace(lens, near=2.0, far=3.0), replace(lens, far=2.5)]
+    frames = stage.draw(SIZE, ("depth",), cameras=cameras)
+
+    for depth, (near, far) in zip(frames.depth, [(2, 3), (0, 2.5)], strict=True):
+        assert 0.95 * near <= depth[depth > 0].min() and depth.max() < 1.05 * far
+        assert depth[(walls > 1.05 * near) & (walls < 0.95 * far)].all()
+
+
 def _spots(stage, camera):
     """Small white squares that face the eye, all over the picture. Returns their middles."""
     pixels = pixel_grid()[9:-5:17, 9:-5:19].reshape(-1, 2) + np.random.default_rng(1).random((20, 2))

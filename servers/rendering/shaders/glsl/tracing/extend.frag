@@ -1,5 +1,8 @@
 // The first half of a step: follows each path to its next surface, and finds the light that arrives there.
 #include "tracing/lights.glsl"
+#ifdef LENS_RANGE
+#include "lens_range.glsl"
+#endif
 
 layout(location = 0) out uvec4 out_hit[3]; // see `tracing/hit.glsl`
 
@@ -14,7 +17,11 @@ void main() {
     uvec2 layers = uvec2(tile.layers, has(path, SHARP) ? 0u : tile.layers);
     Ray ray = Ray(path.origin, path.direction, 0.0, ENDLESS, layers, RASTERIZED, has(path, UNBENT));
     if (has(path, UNSCATTERED)) {
+#ifdef LENS_RANGE
+        vec2 depths = lens_range(0, path.direction) - distance(path.origin, tile.eye);
+#else
         vec2 depths = (tile.depths + dot(path.origin - tile.eye, CAMERA(0).back)) / -dot(path.direction, CAMERA(0).back);
+#endif
         ray.near = path.bounce == 0u ? depths.x : 0.0;
         ray.far = min(depths.y, ENDLESS);
     }
