@@ -9,8 +9,10 @@ from PIL import Image
 
 import vitrail
 
-root, random = Path(sys.argv[1] if sys.argv[1:] else "bop"), np.random.default_rng(0)
-K, size, out = np.array([[600, 0, 319.5], [0, 600, 239.5], [0, 0, 1]]), (640, 480), root / "train" / "000000"
+root = Path(sys.argv[1] if sys.argv[1:] else "bop")
+K, size = np.array([[600, 0, 319.5], [0, 600, 239.5], [0, 0, 1]]), (640, 480)
+number = max((int(path.name) + 1 for path in root.glob("train/" + 6 * "[0-9]")), default=0)  # after those there are
+out, random = root / f"train/{number:06}", np.random.default_rng(number)
 for folder in ("rgb", "depth", "mask", "mask_visib"):
     (out / folder).mkdir(parents=True, exist_ok=True)
 cameras, poses, infos, images, notes = {}, {}, {}, [], []

@@ -34,6 +34,15 @@ def test_it_is_short():
     assert len(EXAMPLE.read_text(encoding="utf-8").splitlines()) < 50
 
 
+@pytest.mark.full
+def test_it_leaves_a_datasets_own_scenes_alone(tmp_path):
+    (theirs := tmp_path / "train" / "000000").mkdir(parents=True)
+
+    run(sys.executable, EXAMPLE, tmp_path)
+
+    assert not any(theirs.iterdir()) and (tmp_path / "train/000001/scene_gt.json").exists()
+
+
 def test_pycocotools_reads_the_masks_and_scores_them_as_perfect(folder):
     coco = COCO(folder / "scene_gt_coco.json")
     assert len(coco.anns) > 9
