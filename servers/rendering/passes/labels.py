@@ -21,10 +21,8 @@ from .mesh_pipelines import OUTLINES, MeshPass
 FACE = SurfaceOutput("face", format=Format.R32UI, glsl="v_label")  # plus one
 OBJECT_POSITION = SurfaceOutput("object_position", format=Format.RGBA32F, glsl="vec4(v_label, 0.0)")
 FLOW = SurfaceOutput("flow", format=Format.RG32F, glsl="flow(position, v_label)")
-# In world axes about the snapshot's camera. Its w is 1, or -1 for what the snapshot lacks.
-EARLIER_POSITION = SurfaceOutput(
-    "earlier position", format=Format.RGBA32F, glsl="vec4(position + v_label.xyz, v_label.w > 0.5 ? 1.0 : -1.0)"
-)
+# From a point about its camera to the same about the snapshot's. Its w is 1, or -1 for what the snapshot lacks.
+MOTION = SurfaceOutput("motion", format=Format.RGBA32F, glsl="vec4(v_label.xyz, v_label.w > 0.5 ? 1.0 : -1.0)")
 NUMBERED_LIST = Slot[DrawList]("numbered draw list")  # whose items know their places among the visible ones
 
 _NUMBERING_FACES = MeshPass(numbers_faces=True)
@@ -76,5 +74,5 @@ LABEL_PASSES = (
     Pass(name="face", record=_draw_faces, reads=(VIEWS, DRAW_LIST, OTHER_SURFACES), writes=(FACE,)),
     Pass(name="numbering", record=_number_items, writes=(NUMBERED_LIST,), max_views=INSTANCING.max_views),
     Pass(name="object position", record=_draw_object_positions, reads=_READS, writes=(OBJECT_POSITION,)),
-    Pass(name="motion", record=_draw_motion, reads=_READS, writes=(FLOW, EARLIER_POSITION)),
+    Pass(name="motion", record=_draw_motion, reads=_READS, writes=(FLOW, MOTION)),
 )

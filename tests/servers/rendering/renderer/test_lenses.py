@@ -289,3 +289,13 @@ def test_labels_are_in_the_lenses_pixels(one_main, now, then):
         frames = scene.render([camera] * 2, outputs=LABELS, flow_to=snapshot)
 
     assert_labels(frames[1], earlier, (corners, corners + np.array((0.2, 0.1, 0)), corners))
+
+
+def test_what_has_not_moved_has_no_flow_through_a_lens_even_at_its_edges(one_main):
+    with one_main.create_scene() as scene:
+        scene.add_box((3, 0.1, 0.1))
+        scene.add_sphere(0.8, segments=12)
+
+        frame = scene.render(camera_with("wide fisheye"), outputs=("flow", "depth"), flow_to=scene.snapshot())
+
+    assert np.count_nonzero(frame.depth) > 100 and abs(frame.flow).max() < 1e-4
