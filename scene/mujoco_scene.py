@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.arrays import F64
 from ..core.camera import Camera
-from ..core.camera_poses import CameraPoses, as_cameras
+from ..core.camera_poses import CameraPoses
 from ..core.checks import as_integer, require_keywords
 from ..core.errors import UsageError
 from ..core.frame import Frame
@@ -20,7 +20,7 @@ from .formats.mjcf.compiled import GeomType, TextureType, library, texture_pixel
 from .formats.mjcf.materials import colors_of
 from .formats.mjcf.nodes import DEFAULT_GROUPS, MAX_SEGMENTS, FlatModel, world_poses
 from .model.tangents import add_tangents
-from .nodes.cameras import camera_of
+from .nodes.cameras import CameraLike, cameras_of
 from .nodes.node import Node
 from .nodes.node_array import NodeArray
 from .scene import Scene
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger("vitrail")
 
+MujocoCameras = CameraLike | int | Sequence[CameraLike | int] | NodeArray
 _RENDER_KEYWORDS = [name for name in inspect.signature(Scene.render).parameters if name != "up"][2:]
 
 
@@ -125,7 +126,7 @@ class MujocoScene:
     @guarded
     def render(
         self,
-        camera: Camera | Node | str | int | Sequence[Camera] | None = None,
+        camera: MujocoCameras | None = None,
         *,
         size: tuple[int, int] | None = None,
         outputs: Sequence[str] = ("color",),
@@ -135,10 +136,10 @@ class MujocoScene:
         require_keywords(options, _RENDER_KEYWORDS, "render")
         chosen, worlds = self._camera(camera), self.worlds
         if worlds is None:
-            lens = camera_of(self.scene._sync, chosen) if isinstance(chosen, Node) else chosen
-            if not isinstance(lens, Camera):
-                raise UsageError("The headlight follows one camera at a time. Call render for each.")
-            self.headlight.transform = lens.transform
+            if isinstance(lens := cameras_of(self.scene._sync, chosen), Camera):
+                self.headlight.transform = lens.transform
+            elif isinstance(lens, Sequence) and self.headlight.visible:
+                raise UsageError("The headlight follows one camera at a time. Call render for each, or hide it.")
             return self.scene.render(lens, size=size, outputs=outputs, **options)
         if self._replicated_at != (version := self.scene._sync.nodes.version):
             logger.warning("The worlds lack nodes that were added or freed since their first use. Do that before.")
@@ -150,7 +151,7 @@ class MujocoScene:
         return worlds.render(cameras, size=size, outputs=outputs, **options)
 
     @guarded
-    def snapshot(self, camera: Camera | Node | str | int | Sequence[Camera] | None = None) -> "Snapshot":
+    def snapshot(self, camera: MujocoCameras | None = None) -> "Snapshot":
         """As `Scene.snapshot`, for `render(flow_to=...)`. The camera is given as to `render`."""
         return (self.worlds or self.scene).snapshot(None if camera is None else self._camera(camera))
 
@@ -163,7 +164,7 @@ class MujocoScene:
         self.geoms, self.bodies, self.cameras, self.lights = (nodes[kind] for kind in ("geom", "body", "cam", "light"))
         self.headlight, self._posed = nodes["headlight"][0], scene.nodes[: flat.ranges["headlight"].start]
         self._switch_shadows_off(self.geoms)
-        self._named, self._free_camera = dict(zip(self.cameras.names, self.cameras, strict=True)), free_camera(model)
+        self._free_camera = free_camera(model)
         self._appearance, self._colors = None, colors_of(model, model.geom_rgba, model.geom_matid)
         self._follow_model()
 
@@ -216,16 +217,16 @@ class MujocoScene:
             raise UsageError("This MjData has no poses yet. Call mujoco.mj_forward or mj_step on it first.")
         return poses
 
-    def _camera(self, camera: object) -> Node | Camera | Sequence[Camera]:
-        """A geom or a body often has a camera's name, so the cameras are searched first."""
+    def _camera(self, camera: Any) -> Any:
+        """With nodes in place of numbers."""
+        if isinstance(camera, list | tuple):
+            return list(map(self._camera, camera))
         if camera is None:
             camera = getattr(self._model.vis.global_, "cameraid", -1)
         if isinstance(camera, int | np.integer):
             number = as_integer(camera, "The camera's number", -1, len(self.cameras) - 1)
             return self._free_camera if number < 0 else self.cameras[number]
-        if isinstance(camera, str):
-            return self._named.get(camera) or self.scene.camera_nodes[camera]
-        return camera if isinstance(camera, Node | Camera) else as_cameras(camera, None)
+        return camera
 
 
 def _as_groups(value: object, name: str) -> list[int]:

@@ -36,7 +36,7 @@ from .files import PathLike
 from .keyframes import Keyframes, add_player
 from .model import NONE, Model
 from .model.animation import AnimationInfo
-from .nodes.cameras import CameraLike, camera_of, cameras_of
+from .nodes.cameras import CameraLike, camera_node, camera_of, cameras_of
 from .nodes.instancing import copy_scene, copy_subtree
 from .nodes.model_instance import ModelInstance
 from .nodes.node import Node, row_of
@@ -591,7 +591,7 @@ class Scene(FilePlacing):
 
     def _camera_node(self, camera: Node | str) -> Node:
         camera_of(self._sync, camera)
-        return self[camera] if isinstance(camera, str) else camera
+        return camera_node(self._sync, camera)
 
 
 class _Loading(Protocol):

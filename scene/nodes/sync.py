@@ -54,6 +54,8 @@ def _despite_frees(method: Callable[Concatenate["NodeSync", P], T]) -> Callable[
 class NodeSync:
     """A scene's nodes, and the scenario of instances that follows them. Nodes are named by their rows."""
 
+    freed_message = "This scene has been freed, and its nodes with it. Load or create it again."
+
     def __init__(self, server: RenderingServer, up: Up = "y") -> None:
         self.server, self._guard = server, guard_of(server)
         self.up: Up = up
@@ -79,7 +81,7 @@ class NodeSync:
 
     def alive(self) -> Self:
         if self.freed:
-            raise UsageError("This scene has been freed, and its nodes with it. Load or create it again.")
+            raise UsageError(self.freed_message)
         return self
 
     def geometry(self, row: int) -> Geometry | None:

@@ -17,7 +17,7 @@ from ...core.rid import RIDArray
 from ...servers.rendering.server import companion
 from ...servers.rendering.storage.particles import MAX_SECONDS
 from ..model import NONE
-from ..nodes.cameras import camera_of
+from ..nodes.cameras import CameraLike, camera_node, camera_of
 from ..nodes.capture import capture
 from ..nodes.node import Node, row_of
 from ..nodes.node_array import NodeArray
@@ -51,6 +51,12 @@ class Worlds:
     They have the scene's nodes as those were then, and its environment as it is now. They are freed with it.
     """
 
+    # A slip such as `worlds.background = ...` must not pass in silence.
+    __slots__ = (
+        *("_environment", "_environments", "_frame_camera", "_guard", "_lights", "_looks", "_rows", "_scenarios"),
+        *("_serials", "_server", "_source", "_sync", "__weakref__"),
+    )
+
     def __init__(
         self, source: NodeSync, environment: SceneEnvironment, frame_camera: Callable[[float], Camera], count: int
     ) -> None:
@@ -61,6 +67,7 @@ class Worlds:
         self._serials = source.nodes.serials[rows]  # which rise
         self._looks: dict[str, F64] = {}
         self._sync = NodeSync(self._server, source.up)
+        self._sync.freed_message = "These worlds have been freed, or their scene has. Replicate it again."
         self._scenarios = self._environments = np.zeros(0, np.int64)
         try:
             self._populate(rows, count)
@@ -101,7 +108,7 @@ class Worlds:
     @property
     def scenarios(self) -> RIDArray:
         """One for each world, for the server's calls. Their environments are brought up to date by each `render`."""
-        self._require_alive()
+        self._sync.alive()
         return read_only(self._scenarios.view())
 
     # What differs by world. Each is None until it is set, and the scene's own value holds.
@@ -152,7 +159,7 @@ class Worlds:
     @guarded
     def advance(self, seconds: float) -> None:
         """Move the players and particles of all worlds on."""
-        self._require_alive()
+        self._sync.alive()
         seconds = as_number(seconds, "seconds", POSITIVE)
         for table in self._sync.players.tables.values():
             table.advance(seconds)
@@ -161,7 +168,7 @@ class Worlds:
     @guarded
     def render(
         self,
-        camera: Camera | Node | str | Sequence[Camera] | None = None,
+        camera: CameraLike | Sequence[CameraLike] | NodeArray | None = None,
         *,
         size: tuple[int, int] | None = None,
         outputs: Sequence[str] = ("color",),
@@ -176,10 +183,10 @@ class Worlds:
     ) -> Frame:
         """A picture of each world, as `Scene.render` draws it. The arrays lead with their number.
 
-        A node with a camera, or its name, stands for its copy in each world. A `Camera` serves all, and a list or
-        `CameraPoses` has one for each. `look` is the keywords of `Scene.set_environment`, for all of these pictures.
+        A node with a camera, or its name, stands for its copy in each world. A `Camera` serves all. A list of
+        those, or `CameraPoses`, has one for each. `look` is the keywords of `Scene.set_environment`, for this call.
         """
-        self._require_alive()
+        self._sync.alive()
         require_keywords(look, EnvironmentSettings._fields, "render")
         if camera is None:
             size = picture_size(size, None)
@@ -194,9 +201,9 @@ class Worlds:
             return viewport.draw(self._scenarios, cameras, size, msaa, outputs, out, flow_to, sampling)
 
     @guarded
-    def snapshot(self, camera: Camera | Node | str | Sequence[Camera] | None = None) -> "Snapshot":
+    def snapshot(self, camera: CameraLike | Sequence[CameraLike] | NodeArray | None = None) -> "Snapshot":
         """As `Scene.snapshot`, of all worlds. The camera is given as to `render`."""
-        self._require_alive()
+        self._sync.alive()
         return self._server.scenario_get_snapshot(self._scenarios, None if camera is None else self._cameras(camera))
 
     def _populate(self, originals: Ints, count: int) -> None:
@@ -215,13 +222,9 @@ class Worlds:
             server.scenario_set_environment(scenario, environment)
             server.instances_set_scenario(own[own != 0], scenario)
 
-    def _require_alive(self) -> None:
-        if self.freed:
-            raise UsageError("These worlds have been freed, or their scene has. Replicate it again.")
-
     def _places(self, nodes: object) -> Ints:
         """Where the scene's nodes are in each line of `_rows`. One node gives an array of no dimensions."""
-        self._require_alive()
+        self._sync.alive()
         source = self._source
         if isinstance(nodes, NodeArray) and nodes._sync is source:
             rows = nodes._rows
@@ -237,13 +240,24 @@ class Worlds:
 
     def _cameras(self, camera: object) -> Sequence[Camera]:
         if isinstance(camera, Node | str):
-            rows = self._rows[:, self._places(camera)]
+            rows = self._rows[:, self._camera_place(camera)]
             return CameraPoses(camera_of(self._sync, Node(self._sync, rows.item(0))), self._sync.world(rows))
         if isinstance(camera, Camera):
             return CameraPoses(camera, np.broadcast_to(camera.transform, (len(self), 4, 4)))
-        if len(cameras := as_cameras(camera, None)) != len(self):
-            raise UsageError(f"There are {len(cameras):,} cameras for {len(self):,} worlds. Pass one, or one for each.")
-        return cameras
+        given = camera if isinstance(camera, NodeArray | list | tuple) else as_cameras(camera, None)
+        if len(given) != len(self):
+            raise UsageError(f"There are {len(given):,} cameras for {len(self):,} worlds. Pass one, or one for each.")
+        if isinstance(given, CameraPoses):
+            return given
+        return as_cameras(list(map(self._camera_in_world, self._rows, given)), None)
+
+    def _camera_in_world(self, rows: Ints, camera: object) -> object:
+        if not isinstance(camera, Node | str):
+            return camera
+        return camera_of(self._sync, Node(self._sync, rows[self._camera_place(camera)].item()))
+
+    def _camera_place(self, camera: Node | str) -> Ints:
+        return self._places(camera_node(self._source, camera))
 
     def _look(self, name: str) -> F64 | None:
         return of_property(self, name, self._looks[name].copy()) if name in self._looks else None
@@ -251,7 +265,7 @@ class Worlds:
     @guarded
     def _set_look(self, name: str, value: ArrayLike | None, dimensions: int) -> None:
         """One world's value has so many dimensions."""
-        self._require_alive()
+        self._sync.alive()
         looks = {key: values for key, values in self._looks.items() if key != name}
         given = {} if value is None else {name: as_array(value, name)}
         self._send_looks({**looks, **given})  # which checks it

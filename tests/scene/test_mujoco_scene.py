@@ -222,3 +222,14 @@ def test_mistakes(one_main):
                 sim.update(data)
         with pytest.raises(UsageError, match="Try 'calibrated'"):
             sim.render("calibrate")
+
+
+@pytest.mark.parametrize("worlds", [None, 2])
+def test_a_list_of_cameras_by_name_and_number(one_main, worlds):
+    cameras = '<camera name="low" pos="0 0 2"/> <camera pos="0 0 3"/>'
+    with MujocoScene(one_main, compiled(f'<geom name="low" type="box" size="9 9 1"/> {cameras}'), worlds=worlds) as sim:
+        if worlds is None:
+            with pytest.raises(UsageError, match="headlight"):
+                sim.render(["low", 1])
+            sim.headlight.visible = False
+        assert_allclose(sim.render([1, "low"], size=(2, 2), outputs=("depth",)).depth[:, 0, 0], (2, 1), rtol=1e-5)

@@ -150,7 +150,22 @@ def test_mistakes_change_nothing(one_main):
             worlds[scene.add_node()]
         with pytest.raises(UsageError, match="number of worlds"):
             scene.replicate(10**9)
+        with pytest.raises(AttributeError):
+            worlds.background = (0, 0, 0)
         boxes = worlds["box"]
     for use in (worlds.render, lambda: boxes.positions, lambda: worlds["box"]):
-        with pytest.raises(UsageError, match="freed"):
+        with pytest.raises(UsageError, match="worlds have been freed"):
             use()
+
+
+def test_a_camera_is_found_by_a_name_that_its_link_has_too(one_main):
+    options = {"size": SIZE, "outputs": ("depth",)}
+    with yard(one_main) as scene:
+        camera = scene.add_camera(ABOVE, name="box", parent="box")
+        assert_allclose(scene.render("box", **options).depth[5, 2], 6, rtol=1e-5)
+        worlds = scene.replicate(2)
+        worlds[camera].positions[:, 2] = 6, 7
+        assert_allclose(worlds.render("box", **options).depth[:, 5, 2], (7, 8), rtol=1e-5)
+        assert_allclose(worlds.render(["eye", "box"], **options).depth[:, 5, 2], (5, 8), rtol=1e-5)
+        with pytest.raises(UsageError, match="'floor' has no camera. Choose from 'eye', 'box'"):
+            worlds.render("floor")
