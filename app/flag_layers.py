@@ -9,7 +9,7 @@ def editor_for(flags: Flags) -> Layer | None:
         return None
     from ..editor.editor import Editor
 
-    return Editor()
+    return Editor(up=flags.up)
 
 
 def overlays_for(flags: Flags) -> list[Layer]:

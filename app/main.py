@@ -119,7 +119,7 @@ class Main:
                 else:
                     first = main.load_scene(scene, up=flags.up)
                 main.show_scene(first, play=editor is None)
-            elif flags.up != "y":
+            elif flags.up != "y" and editor is None:
                 raise FlagError("--up tells what is up in a model. Name one, or pass up= to create_scene.")
             if script_setup is not None:
                 script_setup(main)

@@ -11,6 +11,7 @@ from ..core.clocks import Timestep
 from ..core.errors import UsageError
 from ..core.input_events import Event, FilesDropped, WindowEvent, WindowNotification
 from ..core.rid import RID
+from ..core.up import Up, as_up
 from ..scene.application.layers import Application, Layer
 from ..scene.files import as_path
 from ..scene.nodes.node import Node
@@ -47,6 +48,10 @@ class Editor(Layer):
     game_view: GameView
     asset_view: AssetView
     panels: list[Panel]  # append your own, to have them drawn, listed in the Window menu and freed
+
+    def __init__(self, *, up: Up = "y") -> None:
+        """`up` is that of the empty scene that it has until it is given one. An opened model takes the last one's."""
+        self._up: Up = as_up(up)
 
     @staticmethod
     def of(main: Application) -> "Editor":
@@ -93,8 +98,8 @@ class Editor(Layer):
         log.addHandler(self._messages)
         prompts = self._prompts = Prompts()
         files = self._files = FileCommands(main, prompts, self._follow_scene, lambda: self._timeline.in_stored_pose())
-        self._opener = Opener(main, prompts, self._show, files.keeping_edits)
-        self._empty = main.create_scene()
+        self._opener = Opener(main, prompts, lambda: self.scene, self._show, files.keeping_edits)
+        self._empty = main.create_scene(up=self._up)
         self._empty.set_environment(None, background="clear_color")
         self._document = document = Document(self._empty)
         self._previewed: Node | None = None

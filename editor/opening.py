@@ -46,10 +46,12 @@ class Opener:
         self,
         main: Application,
         prompts: Prompts,
+        scene: Callable[[], Scene],
         show: Callable[[Scene | RID | Path, Path], None],
         keeping_edits: Callable[[Action, Action], None],
     ) -> None:
         self._main, self._prompts, self._show, self._keeping_edits = main, prompts, show, keeping_edits
+        self._scene = scene
         self.loading: list[Asset] = []
         self._shown: dict[type, Asset] = {}  # a model and an image
 
@@ -58,7 +60,10 @@ class Opener:
             file = as_path(path, "path")
             limit = self._main.rendering_server.capabilities.max_texture_size
             format = _PanoramaFormat(limit) if file.suffix.lower() in PANORAMAS else None
-            self.loading.append(self._main.assets._load_anew(file, format).on_failed(partial(log.error, "%s")))
+            up = self._scene().up  # passed only where it matters: a program's own format need not take it
+            options = {"up": up} if up != "y" and file.suffix.lower() in SceneFormat.extensions else {}
+            asset = self._main.assets._load_anew(file, format, **options)
+            self.loading.append(asset.on_failed(partial(log.error, "%s")))
         except VitrailError as error:
             self._prompts.fail(error)
 

@@ -185,8 +185,8 @@ class FormatRegistry:
             (os.path.realpath(path), format, frozenset(options.items())), path, format, options, holder
         )
 
-    def load_unshared(self, path: Path, format: AssetFormat | None) -> Asset:
-        return self._acquire(object(), path, format or self._format_for(path, {}), {}, None)
+    def load_unshared(self, path: Path, format: AssetFormat | None, options: Mapping[str, object]) -> Asset:
+        return self._acquire(object(), path, format or self._format_for(path, options), options, None)
 
     def _acquire(
         self, key: object, path: Path, format: AssetFormat, options: Mapping[str, object], holder: ReadJob | None

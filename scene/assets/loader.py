@@ -65,6 +65,6 @@ class AssetLoader:
         self.hot_reload = False
         self._scheduler.close()
 
-    def _load_anew(self, path: Path, format: AssetFormat | None = None) -> Asset:
+    def _load_anew(self, path: Path, format: AssetFormat | None = None, **options: object) -> Asset:
         """For the editor: the file as it is now, in a value that nobody else has, or has edited."""
-        return self._formats.load_unshared(path.absolute(), format)
+        return self._formats.load_unshared(path.absolute(), format, options)

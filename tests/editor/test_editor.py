@@ -243,6 +243,16 @@ def test_a_bad_file_shows_its_error_and_keeps_the_scene_and_a_good_one_replaces_
     assert len(editor.scene.nodes) == 0
 
 
+def test_an_opened_model_has_the_up_of_the_one_before_or_of_the_flag(editor, hands, car):
+    with editor.main.create_scene(up="-y") as before:
+        editor.main.show_scene(before)
+        editor.open(car)
+        hands.until(lambda: editor.scene is not before)
+    assert editor.scene.up == "-y"
+    with vitrail.Main.setup(["--headless", "--editor", "--up", "z"]) as main:
+        assert vitrail.Editor.of(main).scene.up == "z"
+
+
 def test_opening_a_file_again_reads_it_anew(editor, hands, car):
     for animated in (True, False):
         write_car(car, animated=animated)
