@@ -6,10 +6,11 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Generic, NoReturn, Self, TypeVar
 
 from ...core.checks import POSITIVE, UNIT, as_number
 from ...core.errors import AssetError, LoadCancelled, LoadTimeout, UsageError, VitrailError
+from ...core.guard import refuse_pickling
 from ..files import as_path
 from .scheduler import Scheduler
 from .state import Entry, LoadState, ReadJob, Reference
@@ -28,6 +29,9 @@ class Asset:
 
     def __repr__(self) -> str:
         return f"Asset({str(self.path)!r}, {self._state})"
+
+    def __reduce__(self) -> NoReturn:
+        refuse_pickling()
 
     def __enter__(self) -> Self:
         return self

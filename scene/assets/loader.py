@@ -4,10 +4,11 @@ import os
 import threading
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NoReturn
 
 from ...core.checks import as_bool
 from ...core.errors import UsageError
-from ...core.guard import uninterrupted
+from ...core.guard import refuse_pickling, uninterrupted
 from ..references import DEFAULT_ROOTS, Roots
 from .handles import Asset, AssetFormat, FormatRegistry
 from .scheduler import Scheduler
@@ -26,6 +27,9 @@ class AssetLoader:
         self._watcher: Watcher | None = None
         for each in formats:
             self.add_format(each)
+
+    def __reduce__(self) -> NoReturn:
+        refuse_pickling()
 
     def load(self, path: str | os.PathLike[str], **options: object) -> Asset:
         """Start loading a file, by its extension, and return at once. A model's `options` are `load_scene`'s.
