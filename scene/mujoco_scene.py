@@ -24,7 +24,6 @@ from .nodes.cameras import CameraLike, cameras_of
 from .nodes.node import Node
 from .nodes.node_array import NodeArray
 from .scene import Scene
-from .worlds.world_nodes import WorldNodes
 from .worlds.worlds import MAX_WORLDS, Worlds
 
 if TYPE_CHECKING:
@@ -107,7 +106,6 @@ class MujocoScene:
             self._worlds = worlds = self.scene.replicate(self._count)
             self._replicated_at = self.scene._sync.nodes.version
             self._posed_in_worlds, self._headlights = worlds[self._posed], worlds[self.headlight]
-            self._switch_shadows_off(worlds[self.geoms])
         return self._worlds
 
     @guarded
@@ -163,7 +161,7 @@ class MujocoScene:
         nodes = {kind: scene.nodes[places.start : places.stop] for kind, places in flat.ranges.items()}
         self.geoms, self.bodies, self.cameras, self.lights = (nodes[kind] for kind in ("geom", "body", "cam", "light"))
         self.headlight, self._posed = nodes["headlight"][0], scene.nodes[: flat.ranges["headlight"].start]
-        self._switch_shadows_off(self.geoms)
+        self._switch_shadows_off()
         self._free_camera = free_camera(model)
         self._appearance, self._colors = None, colors_of(model, model.geom_rgba, model.geom_matid)
         self._follow_model()
@@ -175,11 +173,11 @@ class MujocoScene:
         scene.set_environment(sky, background="environment" if sky else (0, 0, 0), tonemap="linear", shadows=True)
         server.environment_set_ambient_light(scene.environment, flat.lighting.ambient)
 
-    def _switch_shadows_off(self, geoms: NodeArray | WorldNodes) -> None:
+    def _switch_shadows_off(self) -> None:
         """For those that say so, and for endless planes, which would spread the shadow maps thin."""
         model = self._model
         is_endless = (model.geom_type == GeomType.PLANE.value) & ~model.geom_size[:, :2].all(axis=1)
-        instances = geoms.instances[..., is_endless | ~np.asarray(getattr(model, "geom_castshadow", True), np.bool_)]
+        instances = self.geoms.instances[is_endless | ~np.asarray(getattr(model, "geom_castshadow", True), np.bool_)]
         self.scene.server.instances_set_cast_shadows_setting(instances[instances != 0], "off")
 
     def _follow_model(self) -> None:

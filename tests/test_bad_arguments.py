@@ -219,6 +219,7 @@ class Subjects:
         self.good = GOOD | made | {f"{kind}s": [made[kind]] for kind in ("instance", "item", "light", "skeleton")}
         self.good |= {"base": made["mesh"], "bases": made["mesh"], "materials": made["material"], "rid": made["mesh"]}
         self.good |= {"environments": [made["environment"]], "environments_copy.source": scene.environment}
+        self.good |= {"scenarios": [server.scenario_create()], "sources": made["instance"]}
         self.good |= {"parent": made["canvas"], "rids": [], "RenderingServer.camera": main.camera, "scene": scene}
         self.good |= {"main": main, "server": server, "input": main.input, "layer": vitrail.Layer()}
         self.good["window_id"] = main.display_server.create_sub_window(size=(4, 4))

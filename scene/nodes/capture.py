@@ -28,6 +28,7 @@ def capture(sync: NodeSync, rows: Ints, bare: int = 0) -> Prefab:
 
     sync.bring_up_to_date(rows)
     prefab = Prefab(index(nodes.parents[rows]), {name: getattr(nodes, name)[rows] for name in COPIED})
+    prefab.originals = nodes.instance[rows]
     for name, value in (("geometry", 0), ("original", 0), ("visible", True), ("active", True)):
         prefab.columns[name][len(whole) :] = value
     lights = sync.lights.snapshot(whole)
@@ -81,6 +82,7 @@ def _rigs_of(sync: NodeSync, rows: Ints) -> list[Rig]:
 def _hang_from_root(prefab: Prefab, transform: F64) -> None:
     """Put the other roots under a new child of the first, since an animation may overwrite their own transforms."""
     prefab.parents = np.append(np.where(prefab.parents == NONE, len(prefab), prefab.parents), 0)
+    prefab.originals = None if prefab.originals is None else np.append(prefab.originals, 0)
     columns = prefab.columns = {name: np.concatenate([column, column[-1:]]) for name, column in prefab.columns.items()}
     transform[3] = 0, 0, 0, 1
     columns["names"][-1:], columns["local"][-1], columns["model_root"][-1] = as_names(["Armature"]), transform, False

@@ -1,12 +1,13 @@
 """The lights on a scene's nodes."""
 
 from collections.abc import Iterable, Iterator
-from itertools import compress
+from itertools import compress, repeat
+from operator import itemgetter
 
 import numpy as np
 
 from ...core.arrays import F64, Ints
-from ...core.rid import RID
+from ...core.rid import RID, RIDArray
 from ...servers.rendering.server import RenderingServer
 from ...servers.rendering.storage.lights import PARAMETERS, LightKind
 from ..model import Light
@@ -24,14 +25,23 @@ class Lights:
     def __iter__(self) -> Iterator[int]:
         return iter(self._by_row)
 
+    def by_row(self, count: int) -> RIDArray:
+        """For the first so many rows, with 0 for none."""
+        rids = np.zeros(count, np.int64)
+        rids[list(self._by_row)] = list(map(itemgetter(1), self._by_row.values()))
+        return rids
+
     def rid(self, row: int) -> RID | None:
         return self._by_row[row][1] if row in self._by_row else None
 
-    def add(self, row: int, light: Light) -> RID:
+    def add(self, rows: Ints, light: Light) -> RIDArray:
+        """A light like this for each row."""
         shadow = {"shadow": True} if self._shadows and _is_undecided(light) else {}
-        rid = getattr(self._server, f"{light.kind}_light_create")(**light.parameters, **shadow)
-        self._by_row[row] = light, rid
-        return rid
+        rids = np.full(len(rows), getattr(self._server, f"{light.kind}_light_create")(**light.parameters, **shadow))
+        if len(rows) > 1:
+            rids[1:] = self._server.lights_duplicate(rids[1:])
+        self._by_row.update(zip(rows.tolist(), zip(repeat(light), map(RID, rids.tolist())), strict=True))
+        return rids
 
     def remove(self, rows: Ints) -> None:
         if gone := self._among(rows):

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...core.arrays import F32, Array, Bools, Ints
 from ...core.dataclass import dataclass
+from ...core.rid import RIDArray
 from ..model import NONE, Lens, Light, Subscene
 from .emitters import Emitter
 from .playback import PlayerTemplate
@@ -27,6 +28,7 @@ class Prefab:
     default_subscene: int = 0
     emitters: dict[int, Emitter] = field(default_factory=dict)
     is_upright: bool = False  # as its model
+    originals: RIDArray | None = None  # the instances of the live nodes that it was taken from
 
     def __len__(self) -> int:
         return len(self.parents)

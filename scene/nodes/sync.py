@@ -152,12 +152,12 @@ class NodeSync:
         for node, lens in prefab.lenses.items():
             self.lenses |= dict.fromkeys(rows[:, node].tolist(), lens)
         if prefab.lights:
-            rids = [
-                self.lights.add(row, light) for node, light in prefab.lights.items() for row in rows[:, node].tolist()
-            ]
-            nodes.light_instance[rows[:, list(prefab.lights)].T.ravel()] = self._create_instances(np.array(rids))
+            rids = np.concatenate([self.lights.add(rows[:, node], light) for node, light in prefab.lights.items()])
+            nodes.light_instance[rows[:, list(prefab.lights)].T.ravel()] = self._create_instances(rids)
         for node, emitter in prefab.emitters.items():
             self._show(rows[:, node], np.array([self.emitters.add(row, emitter) for row in rows[:, node].tolist()]))
+        if prefab.originals is not None:
+            self._copy_settings(nodes.instance[rows], prefab.originals)
         for node, weights in prefab.weights.items():
             self.morphs.add(rows[:, node], weights)
         self.skins.add(prefab.rigs, rows)
@@ -351,6 +351,11 @@ class NodeSync:
             self._send_materials(some, nodes.material[some])
         if len(some := rows[(nodes.tint[rows] != 1).any(axis=1)]):
             self._send_tints(some, nodes.tint[some])
+
+    def _copy_settings(self, instances: RIDArray, originals: RIDArray) -> None:
+        """Layers and shadow casting, which only the server holds. `instances` has a line for each copy."""
+        wanted = (instances != 0) & self.server.rids_are_alive(originals)
+        self.server.instances_copy_settings(instances[wanted], np.broadcast_to(originals, wanted.shape)[wanted])
 
     def _create_instances(self, bases: RIDArray) -> RIDArray:
         return self.server.instances_create(bases, self.scenario, np.broadcast_to(np.eye(4), (len(bases), 4, 4)))

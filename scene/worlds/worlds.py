@@ -208,19 +208,17 @@ class Worlds:
 
     def _populate(self, originals: Ints, count: int) -> None:
         server, sync = self._server, self._sync
-        self._scenarios = np.array([server.scenario_create(first_id=FIRST_SERVER_ID) for _ in range(count)])
-        self._environments = np.array([server.environment_create() for _ in range(count)])
+        self._scenarios = server.scenarios_create(count, first_id=FIRST_SERVER_ID)
+        self._environments = server.environments_create(count)
+        server.scenarios_set_environments(self._scenarios, self._environments)
         self._send_looks({})
         prefab = capture(self._source, originals)
         prefab.columns["ids"] = self._source.nodes.ids[originals]
         with sync.adding():
             self._rows = sync.spawn(prefab, np.full(count, NONE))
-        self._lights = np.zeros(sync.nodes.end, np.int64)  # by row
-        self._lights[list(sync.lights)] = [sync.lights.rid(row) or 0 for row in sync.lights]
+        self._lights = sync.lights.by_row(sync.nodes.end)
         instances = np.hstack([sync.nodes.instance[self._rows], sync.nodes.light_instance[self._rows]])
-        for scenario, environment, own in zip(self._scenarios, self._environments, instances, strict=True):
-            server.scenario_set_environment(scenario, environment)
-            server.instances_set_scenario(own[own != 0], scenario)
+        server.instances_set_scenario(instances[instances != 0], self._scenarios[instances.nonzero()[0]])
 
     def _places(self, nodes: object) -> Ints:
         """Where the scene's nodes are in each line of `_rows`. One node gives an array of no dimensions."""

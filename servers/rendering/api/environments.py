@@ -15,10 +15,11 @@ from ....core.checks import (
     as_choice,
     as_colors,
     as_floats,
+    as_integer,
     as_number,
     one_or_each,
 )
-from ....core.rid import RID, RIDLike
+from ....core.rid import MAX_ROWS, RID, RIDArray, RIDLike
 from ....core.up import Up, as_up
 from ..storage.environments import (
     RGB,
@@ -48,7 +49,10 @@ class EnvironmentCalls(Calls):
 
     def environment_create(self) -> RID:
         """Make an environment: at first the clear colour, linear tone mapping and no light."""
-        return self._storage.environments.create()
+        return RID(self.environments_create(1)[0])
+
+    def environments_create(self, count: int) -> RIDArray:
+        return self._storage.environments.create(as_integer(count, "count", 0, MAX_ROWS))
 
     def environment_set_sky(
         self,

@@ -25,14 +25,23 @@ from .base import Calls, as_placements, reference
 class InstanceCalls(Calls):
     def scenario_create(self, *, first_id: int = 1) -> RID:
         """Make a world, which holds instances and which viewports show. Their default ids are `first_id` or more."""
+        return RID(self.scenarios_create(1, first_id=first_id)[0])
+
+    def scenarios_create(self, count: int, *, first_id: int = 1) -> RIDArray:
         table, first_id = self._storage.scenarios, as_integer(first_id, "first_id", 1, 2**32 - MAX_ROWS)
-        rid = RID(table.allocate(1)[0])
-        table.first_id[rid.row] = first_id
-        return rid
+        rids = table.allocate(as_integer(count, "count", 0, MAX_ROWS))
+        table.first_id[rows_of(rids)] = first_id
+        return rids
 
     def scenario_set_environment(self, scenario: RIDLike, environment: RIDLike | None) -> None:
         table, environments = self._storage.scenarios, self._storage.environments
         table.environment[table.row(scenario)] = 0 if environment is None else environments.row(environment)
+
+    def scenarios_set_environments(self, scenarios: ArrayLike, environments: ArrayLike | None) -> None:
+        """One for each, one for all, or None."""
+        rows = self._storage.scenarios.rows(scenarios)
+        chosen = _references(environments, len(rows), "environments", self._storage.environments)
+        self._storage.scenarios.environment[rows] = rows_of(chosen)
 
     def instance_create(
         self, base: RIDLike | None = None, scenario: RIDLike | None = None, transform: ArrayLike | None = None
@@ -61,10 +70,12 @@ class InstanceCalls(Calls):
         table.note(Change.REPLACED, rows)
 
     def instance_set_scenario(self, instance: RIDLike, scenario: RIDLike | None) -> None:
-        self.instances_set_scenario(_one(instance), scenario)
+        self.instances_set_scenario(_one(instance), None if scenario is None else as_rid(scenario, "scenario RID"))
 
-    def instances_set_scenario(self, instances: ArrayLike, scenario: RIDLike | None) -> None:
-        self._enter(self._storage.instances.rows(instances), reference(scenario, self._storage.scenarios))
+    def instances_set_scenario(self, instances: ArrayLike, scenario: ArrayLike | None) -> None:
+        """Move instances to one scenario, to one each, or with None to none."""
+        rows = self._storage.instances.rows(instances)
+        self._enter(rows, _references(scenario, len(rows), "scenario", self._storage.scenarios))
 
     def instance_set_transform(self, instance: RIDLike, transform: ArrayLike) -> None:
         self.instances_set_transforms(_one(instance), as_transform(transform, scalar=np.float64)[None])
@@ -122,6 +133,14 @@ class InstanceCalls(Calls):
         self._storage.instances.casting[rows] = SHADOW_CASTING.index(as_choice(setting, SHADOW_CASTING, "setting"))
         self._storage.instances.note(Change.SWITCHED, rows)
 
+    def instances_copy_settings(self, instances: ArrayLike, sources: ArrayLike) -> None:
+        """Give instances the layers and the shadow casting of others: one for each, or one for all."""
+        table = self._storage.instances
+        rows = table.rows(instances)
+        originals = table.rows(one_or_each(sources, rows.shape, "sources"))
+        table.layers[rows], table.casting[rows] = table.layers[originals], table.casting[originals]
+        table.note(Change.SWITCHED, rows)
+
     def instance_geometry_set_material_override(self, instance: RIDLike, material: RIDLike | None) -> None:
         self.instances_set_material_overrides(_one(instance), None if material is None else as_rid(material))
 
@@ -162,9 +181,12 @@ class InstanceCalls(Calls):
         rows = self._storage.instances.rows(instances)
         self._storage.instances.set_weights(rows, as_floats(weights, (len(rows), None), "weights"))
 
-    def _enter(self, rows: Ints, scenario: int) -> None:
+    def _enter(self, rows: Ints, scenario: int | RIDArray) -> None:
         table = self._storage.instances
-        table.scenario[rows], table.first_id[rows] = scenario, self._storage.scenarios.first_id[RID(scenario).row]
+        table.scenario[rows], table.first_id[rows] = (
+            scenario,
+            self._storage.scenarios.first_id[scenario & (MAX_ROWS - 1)],
+        )
         table.note(Change.REPLACED, rows)
 
     def _bases(self, bases: ArrayLike | None, count: int) -> RIDArray:

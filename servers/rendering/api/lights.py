@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ....core.arrays import Array
-from ....core.rid import RID, RIDLike, as_rid
+from ....core.rid import RID, RIDArray, RIDLike, as_rid
 from ..storage.lights import LightKind
 from .base import Calls
 
@@ -29,6 +29,11 @@ class LightCalls(Calls):
     def ambient_box_light_create(self, **parameters: object) -> RID:
         """Make light that comes from all sides, within a box of `size` centred on its instance and nowhere else."""
         return self._light_create(LightKind.AMBIENT_BOX, parameters)
+
+    def lights_duplicate(self, lights: ArrayLike) -> RIDArray:
+        """Make a light like each of these. One may be named many times."""
+        table = self._storage.lights
+        return table.duplicate(table.rows(lights))
 
     def light_set_param(self, light: RIDLike, parameter: str, value: object) -> None:
         self.lights_set_param([as_rid(light, "light RID")], parameter, value)

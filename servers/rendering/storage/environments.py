@@ -11,7 +11,7 @@ from ....core.arrays import F32, U8, Array, Ints
 from ....core.checks import as_array
 from ....core.dataclass import dataclass
 from ....core.errors import UsageError
-from ....core.rid import RID, Kind, Owner
+from ....core.rid import Kind, Owner, RIDArray, rows_of
 from ....core.up import Up
 from ..device.commands import WriteTexture
 from ..device.queue import CommandQueue
@@ -184,8 +184,10 @@ class Environments(Owner[Environment]):
     def __len__(self) -> int:
         return super().__len__() - 1
 
-    def create(self) -> RID:
-        return self.add(Environment())
+    def create(self, count: int) -> RIDArray:
+        rids = self.allocate(count)
+        self.by_row.update(dict.fromkeys(rows_of(rids).tolist(), Environment()))
+        return rids
 
     def __getitem__(self, rid: object) -> Environment:
         self._settle(row := self.row(rid))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ....core.arrays import F32, Bools, Ints
 from ....core.checks import POSITIVE, Limits, as_array, as_bools, as_choice, as_floats, as_integers, one_or_each
 from ....core.errors import UsageError
-from ....core.rid import Kind, Table
+from ....core.rid import Kind, RIDArray, Table, rows_of
 from .changes import Change, Changes
 from .instances import ALL_LAYERS
 
@@ -78,6 +78,12 @@ class Lights(Table):
     def set(self, rows: Ints, name: str, values: object) -> None:
         getattr(self, name)[rows] = self.checked(name, values, self.type[rows])
         self._changes.note_resources(Change.RESTYLED, self.rids[rows])
+
+    def duplicate(self, rows: Ints) -> RIDArray:
+        copies = rows_of(rids := self.allocate(len(rows)))
+        for name in ("type", *PARAMETERS):
+            getattr(self, name)[copies] = getattr(self, name)[rows]
+        return rids
 
     def free(self, rows: Ints) -> None:
         self._changes.note_resources(Change.REPLACED, self.rids[rows])

@@ -167,5 +167,28 @@ def test_a_camera_is_found_by_a_name_that_its_link_has_too(one_main):
         worlds[camera].positions[:, 2] = 6, 7
         assert_allclose(worlds.render("box", **options).depth[:, 5, 2], (7, 8), rtol=1e-5)
         assert_allclose(worlds.render(["eye", "box"], **options).depth[:, 5, 2], (5, 8), rtol=1e-5)
-        with pytest.raises(UsageError, match="'floor' has no camera. Choose from 'eye', 'box'"):
+        with pytest.raises(UsageError, match=r"'floor' has no camera\. Choose from 'eye', 'box'"):
             worlds.render("floor")
+
+
+def test_making_worlds_costs_no_python_for_each(one_main):
+    with yard(one_main) as scene:
+        one_main.rendering_server.light_set_param(scene["sun"].light, "intensity", 3)
+        scene.replicate(200).free()  # so that no table grows meanwhile
+        few, many = (python_lines(lambda count=count: scene.replicate(count)) for count in (4, 100))
+        assert many - few < (100 - 4) / 2
+        suns = scene.replicate(3)["sun"]
+        suns.light_intensities[1] = 5
+        assert suns.light_intensities.tolist() == [3, 5, 3]
+
+
+def test_worlds_and_copies_keep_layers_and_shadow_casting(one_main):
+    server, options = one_main.rendering_server, {"size": SIZE, "outputs": ("hdr",)}
+    with yard(one_main) as scene, one_main.create_scene(up="z") as other:
+        server.instance_geometry_set_cast_shadows_setting(scene["box"].instance, "shadows_only")
+        server.instance_set_layer_mask(scene["floor"].instance, 2)
+        server.light_set_cull_mask(scene["sun"].light, 2)
+        other.instantiate(scene)
+        copy = other.render(ABOVE, environment=None, **options)
+        for frame in (copy, *scene.replicate(2).render(ABOVE, **options)):  # the lit floor, where the box would be
+            assert_allclose(frame.hdr[3, 4, :3], 1 / np.pi, atol=0.02)
