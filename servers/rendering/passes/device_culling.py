@@ -19,8 +19,9 @@ from ..storage.instances import FAR
 from ..world.cameras import CameraArray
 from ..world.device_items import DeviceShare
 from ..world.items import DrawItems
+from .arrangement import Indirect, InstancedDraw
 from .device_tables import WORKGROUP, compute_pipeline, scatter_pipeline, update_tables
-from .instancing import DeviceCull, Indirect, InstancedDraw
+from .instancing import DeviceCull
 
 _VIEW = UniformBlock.of_struct("cull.glsl", "CullView")
 _HEADER_SIZE, _BLOCK_SIZE, _DRAW_SIZE = 32, 48, 48  # bytes, in `cull.glsl` and `cull_scan.comp`

@@ -16,7 +16,8 @@ from ..storage.changes import Log
 from ..world.device_items import DETAILS_SIZE, PLACEMENT_SIZE, DeviceItems, DeviceShare
 from ..world.indexing import Span, as_indices
 from ..world.items import DrawItems
-from .instancing import fill_numbers, instance_data
+from .arrangement import instance_data
+from .instancing import fill_numbers
 
 WORKGROUP = 128
 

@@ -1,12 +1,12 @@
 """From visible items to instanced draws.
 
-The items' transforms and colours are streamed in drawing order. Neighbours in that stream with one bin and one
-winding take one draw. Python runs here for each draw, never for each item.
+The items' transforms and colours are streamed in the order that `arrangement.py` gives them. Python runs here for each
+draw, never for each item.
 """
 
 from collections.abc import Iterable
 from functools import partial
-from itertools import pairwise, repeat
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from ....core.dataclass import dataclass
 from ....core.rid import rows_of
 from ..device.commands import Draw, Indices
 from ..device.pipeline import Pipeline, TargetLayout
-from ..device.resources import NEAREST_CLAMP, BindGroup, Buffer, Rect, Sampled, Size
+from ..device.resources import NEAREST_CLAMP, BindGroup, Sampled, Size
 from ..graph.encoder import Encoder
 from ..graph.passes import Pass
 from ..graph.pipelines import PassKey
@@ -31,13 +31,13 @@ from ..world.billboards import face_cameras, facing_axes
 from ..world.bins import Bin, Bins
 from ..world.cameras import CameraArray
 from ..world.items import DrawItems
+from .arrangement import InstancedDraw, VertexBuffer, arrange
 from .mesh_pipelines import MeshKey, MeshPass, mesh_pipeline
 
 if TYPE_CHECKING:
     from ..world.device_items import DeviceShare
 
-_VIEW_SHIFT = 20  # past the layers
-_VertexBuffer = tuple[Buffer, int]
+_draw = partial(tuple.__new__, Draw)  # from all its fields, in half the time of its constructor
 
 
 class DeviceCull(NamedTuple):
@@ -49,34 +49,12 @@ class DeviceCull(NamedTuple):
     casts: bool = False  # the masks are for `casts_on`
 
 
-class Indirect(NamedTuple):
-    """Where the device has put a draw's instances, and their range."""
-
-    streams: tuple[_VertexBuffer, _VertexBuffer]
-    indexed: tuple[Buffer, int]  # the arguments
-    unindexed: tuple[Buffer, int]
-
-
-class InstancedDraw(NamedTuple):
-    """A range of the streams."""
-
-    key: int  # twice the bin, plus one if mirrored
-    first: int
-    instances: int
-    scissor: Rect | None
-    indirect: Indirect | None = None  # `instances` is then an upper bound
-
-
-# From all their fields, in half the time of their constructors.
-_draw, _instanced_draw = partial(tuple.__new__, Draw), partial(tuple.__new__, InstancedDraw)
-
-
 @dataclass(frozen=True, slots=True, eq=False)
 class DrawList:
     """Items on the device, ready for any pass to draw."""
 
     bins: Bins
-    streams: tuple[_VertexBuffer, _VertexBuffer]
+    streams: tuple[VertexBuffer, VertexBuffer]
     bindings: Bindings  # what their vertex shaders read
     opaque: list[InstancedDraw]
     blended: list[InstancedDraw]  # back to front
@@ -140,7 +118,7 @@ class _Template(NamedTuple):
     material: BindGroup
     shapes: BindGroup
     corners: int
-    vertices: _VertexBuffer
+    vertices: VertexBuffer
     indices: Indices | None
 
 
@@ -155,21 +133,6 @@ def _template(encoder: Encoder, bin: Bin, mirrored: bool, purpose: MeshPass, pas
         vertices, numbers, _ = encoder.context.storage.meshes.unindexed(surface)
         shapes, indices = (*shapes, Sampled(numbers, NEAREST_CLAMP, "vertex")), None
     return _Template(pipeline, group, shapes, bin.corners, (vertices.buffer, vertices.offset), indices)
-
-
-class _Arrangement(NamedTuple):
-    """Items in the order of the streams. Unless some are blended, it holds wherever they and the cameras move."""
-
-    found: Ints
-    views: Ints
-    places: Ints | None  # that they had before; None if the same
-    instance_data: F32
-    opaque: int  # how many items are; they come first
-    opaque_draws: list[InstancedDraw]
-    starts: Ints  # of those
-    ties: list[Ints]  # keys that put those into an order
-    blended_draws: list[InstancedDraw]
-    triangles: int
 
 
 def upload_draw_list(
@@ -196,9 +159,9 @@ def upload_draw_list(
     arranged = encoder.memo(
         "arrangement",
         object() if needs & sorting else key,
-        lambda: _arrange(items, found, views, cameras, needs, needs & sorting, atlas > 1, scissor),
+        lambda: arrange(items, found, views, cameras, needs, needs & sorting, atlas > 1, scissor),
     )
-    found, views, places, data, opaque, draws, starts, ties, blended, triangles = arranged
+    found, views, places, opaque = arranged.found, arranged.views, arranged.places, arranged.opaque
     transforms = _transforms(items, found, cameras.positions[views] if atlas > 1 else cameras.positions[0], needs, ids)
     if numbered:
         transforms.view(np.int32)[:, 3, 3] = np.arange(len(found)) if places is None else places
@@ -207,90 +170,22 @@ def upload_draw_list(
         face_cameras(transforms, items.bins.needs.take(items.bin.take(found)), items.mirrored.take(found), axes)
     streams = (
         (encoder.upload("transforms", transforms, "vertex"), 0),
-        (encoder.upload("instances", data, "vertex"), 0),
+        (encoder.upload("instances", arranged.instance_data, "vertex"), 0),
     )
-    if len(draws) > 1 and not scissor:
-        # What reaches furthest, as floors and walls do, is drawn last, so that the depth test spares its shading.
-        # Coarse steps leave draws of equal state together.
-        centers, backs = transforms[:opaque, :3, 3], cameras.axes[:, 2].astype(np.float32)
-        depths = np.einsum("na,na->n", centers, backs.take(views[:opaque], axis=0)) if atlas > 1 else centers @ backs[0]
-        far = np.maximum.reduceat(items.spheres[3].take(found[:opaque]) - depths, starts)
-        ties = [*ties, np.frexp(np.square(np.maximum(far, 1e-6)))[1]]
-    draws = [draws[nth] for nth in np.lexsort(ties).tolist()] if len(draws) > 1 else draws
+    draws, blended = arranged.opaque_in_order(items, transforms, cameras), arranged.blended_draws
     if on_device:
         from .device_culling import cull_on_device
 
         draws = cull_on_device(encoder, on_device, cameras) + draws
     offsets_faces = bool(needs & Needs.FACE_OFFSET) or encoder.batch.offsets_faces
     bindings, blended_items = _vertex_bindings(encoder, cameras, needs), (found[opaque:], views[opaque:])
+    triangles = arranged.triangles
     # An equal list is the same object, so that the passes that draw it are replayed.
     return encoder.memo(
         "draw list",
         object() if blended else (items.styling, streams, bindings, draws, offsets_faces),
         lambda: DrawList(items.bins, streams, bindings, draws, blended, blended_items, offsets_faces, triangles),
     )
-
-
-def _arrange(
-    items: DrawItems,
-    found: Ints,
-    views: Ints,
-    cameras: CameraArray,
-    needs: int,
-    sorting: int,
-    in_atlas: bool,
-    scissor: Size | None,
-) -> _Arrangement:
-    """With a `scissor`, each view of that size has draws of its own."""
-    places = None
-    if needs & Needs.SPLATS:
-        places = np.flatnonzero(items.bins.needs.take(items.bin.take(found)) & Needs.SPLATS == 0)
-        found, views = found.take(places), views.take(places)
-    bins, mirrored = items.bin.take(found), items.mirrored.take(found)
-    if cameras.flip_y:
-        mirrored ^= items.bins.needs.take(bins) & Needs.CLIP_SPACE == 0  # which the camera does not reach
-    keys = bins + bins + mirrored
-    order, opaque = _drawing_order(items, found, views, cameras, keys, sorting)
-    if order is not None:
-        found, keys, views = found.take(order), keys.take(order), views.take(order) if in_atlas else views
-        places = order if places is None else places.take(order)
-    data = instance_data(items, found, views if in_atlas else None, needs)
-
-    is_edge = np.ones(len(found) + 1, np.bool_)
-    is_edge[1:-1] = (keys[1:] != keys[:-1]) | (views[1:] != views[:-1]) if scissor else keys[1:] != keys[:-1]
-    edges = is_edge.nonzero()[0]
-    starts, counts = edges[:-1], edges[1:] - edges[:-1]
-    scissors = [(0, view * scissor[1], *scissor) for view in views[starts].tolist()] if scissor else repeat(None)
-    keys, solid = keys.take(starts), int(starts.searchsorted(opaque))
-    draws = list(map(_instanced_draw, zip(keys.tolist(), starts.tolist(), counts.tolist(), scissors, repeat(None))))
-    # Bin numbers depend on what was drawn before, so the order comes from what does not.
-    firsts, bins = found.take(starts[:solid]), keys >> 1
-    materials, variants = rows_of(items.material.take(firsts)), items.bins.variant.take(bins[:solid])
-    ties = [firsts, items.instance.take(firsts), materials, variants]
-    triangles = int(items.bins.triangles.take(bins) @ counts)
-    return _Arrangement(
-        found, views, places, data, opaque, draws[:solid], starts[:solid], ties, draws[solid:], triangles
-    )
-
-
-def _drawing_order(
-    items: DrawItems, found: Ints, views: Ints, cameras: CameraArray, keys: Ints, sorting: int
-) -> tuple[Ints | None, int]:
-    """Opaque items by bin, then each view's others from back to front; and how many are opaque. None: as they are."""
-    narrow = np.uint16 if len(items.bins.needs) <= 1 << 15 else np.int32  # NumPy sorts those by radix
-    if not (sorting and (sorts := items.bins.needs.take(keys >> 1) & sorting != 0).any()):
-        return keys.astype(narrow).argsort(kind="stable") if (keys[1:] < keys[:-1]).any() else None, len(found)
-    opaque, blended = np.flatnonzero(~sorts), np.flatnonzero(sorts)
-    commuting = items.bins.commuting.take(keys.take(blended) >> 1)
-    if not commuting[0] or (commuting != commuting[0]).any():
-        view, centers = views.take(blended), items.precise_centers(found.take(blended))
-        centers -= cameras.positions.take(view, axis=0)
-        towards_camera = np.einsum("na,na->n", centers, cameras.axes[:, 2].take(view, axis=0))
-        blended = blended.take(np.lexsort((towards_camera, view)))
-    elif len(cameras) == 1:  # any order gives one picture, so take that of the fewest draws
-        blended = blended.take(keys.take(blended).astype(narrow).argsort(kind="stable"))
-    by_bin = keys[opaque].astype(narrow).argsort(kind="stable")
-    return np.concatenate((opaque[by_bin], blended)), len(opaque)
 
 
 def _transforms(items: DrawItems, found: Ints, origins: F64, needs: int, ids: bool) -> F32:
@@ -315,18 +210,6 @@ def fill_numbers(numbers: Ints, items: DrawItems, found: Ints, needs: int, *, id
         numbers[:, 1], numbers[:, 2] = instances.weights_start.take(rows), instances.user_start.take(rows)
     if ids:
         numbers[:, 3] = instances.ids(rows)
-
-
-def instance_data(items: DrawItems, found: Ints, views: Ints | None, needs: int) -> F32:
-    """Base colour, metallic and roughness; then as integers the layers with the view, and the copy's number."""
-    data = items.storage.materials.factors.take(rows_of(items.material.take(found)), axis=0)
-    if items.tint is not None:
-        data[:, :4] *= items.tint.take(found, axis=0)
-    numbers, layers = data.view(np.int32), items.seen_on.take(found)
-    numbers[:, 6] = layers if views is None else layers | views << _VIEW_SHIFT
-    if needs & Needs.COPY_NUMBER:
-        numbers[:, 7] = items.copy.take(found) + items.instances.copy.take(items.instance.take(found))
-    return data
 
 
 def _vertex_bindings(encoder: Encoder, cameras: CameraArray, needs: int) -> Bindings:

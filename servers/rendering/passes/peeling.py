@@ -17,8 +17,9 @@ from ..graph.encoder import Encoder
 from ..graph.slots import VIEWS
 from ..graph.view_batch import ViewBatch
 from ..shaders.bindings import Bindings
+from .arrangement import InstancedDraw
 from .geometry import depth_buffer
-from .instancing import DrawList, InstancedDraw
+from .instancing import DrawList
 from .mesh_pipelines import MeshPass
 
 MAX_LAYERS = 8

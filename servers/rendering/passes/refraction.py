@@ -21,9 +21,10 @@ from ..materials.traits import Needs
 from ..shaders.bindings import Bindings
 from ..shaders.uniforms import UniformBlock
 from ..world.overlap import Footprints
+from .arrangement import InstancedDraw
 from .environment import ENVIRONMENT, linear_backgrounds
 from .geometry import depth_buffer
-from .instancing import DRAW_LIST, DrawList, InstancedDraw, upload_draw_list
+from .instancing import DRAW_LIST, DrawList, upload_draw_list
 from .mesh_pipelines import OUTLINES, SHADING
 from .peeling import peel
 from .scene_targets import BACKDROP, LABEL, SCENE, SceneTargets, background_bindings, tone_mapping

@@ -8,7 +8,8 @@ from ..graph.view_batch import ViewBatch
 from ..materials.traits import Needs
 from ..shaders.bindings import NO_BINDINGS, Bindings
 from ..world.overlap import Footprints
-from .instancing import DRAW_LIST, InstancedDraw
+from .arrangement import InstancedDraw
+from .instancing import DRAW_LIST
 from .mesh_pipelines import SHADING
 from .peeling import peel
 from .refraction import REFRACTION
