@@ -2,7 +2,7 @@
 
 import inspect
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -14,12 +14,12 @@ from ..core.checks import as_integer, require_keywords
 from ..core.errors import UsageError
 from ..core.frame import Frame
 from ..core.guard import guard_of, guarded
-from .formats.mjcf import cube_maps, shapes
+from .formats.mjcf import cube_maps
 from .formats.mjcf.cameras import free_camera
 from .formats.mjcf.compiled import GeomType, TextureType, library, texture_pixels
-from .formats.mjcf.materials import colors_of
 from .formats.mjcf.nodes import DEFAULT_GROUPS, MAX_SEGMENTS, FlatModel, world_poses
 from .model.tangents import add_tangents
+from .mujoco_changes import ModelChanges
 from .nodes.cameras import CameraLike, cameras_of
 from .nodes.node import Node
 from .nodes.node_array import NodeArray
@@ -74,13 +74,14 @@ class MujocoScene:
         self._kinds = ("geom", *["site"] * bool(site_groups), "body", "cam", "light")
         flat = FlatModel(self._model, self._kinds, groups, site_groups, segments)
         add_tangents(flat.model)
-        self._in_groups = np.isin(self._model.geom_group.clip(0, 5), groups)
         if self._model.nflex:
             logger.warning("The flexes of the model '%s' are not drawn.", flat.model.name)
         self._worlds: Worlds | None = None
         self._guard, self.scene = guard_of(main.rendering_server), main.create_scene(up="z")
         try:
             self._build(flat)
+            shown = {"geom": groups, **({"site": site_groups} if site_groups else {})}
+            self._changes = ModelChanges(self._model, flat, self.scene, shown)
         except BaseException:
             self.free()
             raise
@@ -112,11 +113,11 @@ class MujocoScene:
     def update(self, data: object) -> None:
         """Take the poses of an `MjData` after `mj_step` or `mj_forward`. With `worlds`, pass one for each, or for all.
 
-        It also follows changes to the model's `geom_size`, and to the colours of its geoms and their materials.
+        It also follows changes to the model: to sizes, colours, lights and lenses.
         """
         poses, worlds = self._poses_of(data), self.worlds
-        self._follow_model()
-        poses[:, : len(self._scales), :3, :3] *= self._scales[:, None]
+        self._changes.follow(worlds)
+        poses[:, : len(self._changes.scales), :3, :3] *= self._changes.scales[:, None]
         if worlds is not None:
             self._posed_in_worlds.transforms = poses
         self._posed.transforms = poses[0]
@@ -163,8 +164,6 @@ class MujocoScene:
         self.headlight, self._posed = nodes["headlight"][0], scene.nodes[: flat.ranges["headlight"].start]
         self._switch_shadows_off()
         self._free_camera = free_camera(model)
-        self._appearance, self._colors = None, colors_of(model, model.geom_rgba, model.geom_matid)
-        self._follow_model()
 
         sky = None
         if len(skyboxes := np.flatnonzero(model.tex_type == TextureType.SKYBOX.value)):
@@ -180,27 +179,8 @@ class MujocoScene:
         instances = self.geoms.instances[is_endless | ~np.asarray(getattr(model, "geom_castshadow", True), np.bool_)]
         self.scene.server.instances_set_cast_shadows_setting(instances[instances != 0], "off")
 
-    def _follow_model(self) -> None:
-        """Only a geom whose colour has changed there loses the tints that a program gave it."""
-        model = self._model
-        watched = model.geom_size, model.site_size, model.geom_rgba, model.mat_rgba
-        if (appearance := b"".join(map(np.ndarray.tobytes, watched))) == self._appearance:
-            return
-        colors = colors_of(model, model.geom_rgba, model.geom_matid)
-        changed = (colors[:, :3] != self._colors[:, :3]).any(axis=1)
-        switched = (colors[:, 3] > 0) != (self._colors[:, 3] > 0)
-        for copies in (lambda nodes: nodes, *([self._worlds.__getitem__] if self._worlds else [])):
-            copies(self.geoms[changed]).tints = colors[changed, :3]
-            copies(self.geoms[switched]).visible = (colors[switched, 3] > 0) & self._in_groups[switched]
-        kinds = [kind for kind in self._kinds if kind in ("geom", "site")]
-        types, sizes = (
-            np.concatenate([getattr(model, f"{kind}_{name}") for kind in kinds]) for name in ("type", "size")
-        )
-        self._scales = shapes.node_scales(types, shapes.half_sizes(types, sizes))
-        self._appearance, self._colors = appearance, colors
-
     def _poses_of(self, data: object) -> F64:
-        datas = list(data) if isinstance(data, list | tuple) else [data]
+        datas = list(data) if isinstance(data, Iterable) else [data]
         if len(datas) not in (1, count := self._count or 1):
             raise UsageError(f"There are {len(datas):,} MjData for {count:,} worlds. Pass one, or one for each.")
         try:
@@ -213,6 +193,9 @@ class MujocoScene:
             raise UsageError("This MjData is of another model. Pass one that was made from the scene's.")
         if not poses[:, :, 2, :3].any(axis=2).all():
             raise UsageError("This MjData has no poses yet. Call mujoco.mj_forward or mj_step on it first.")
+        if not (is_finite := np.isfinite(poses).all(axis=(1, 2, 3))).all():
+            which = f"number {is_finite.argmin()}" if len(datas) > 1 else "here"
+            raise UsageError(f"The MjData {which} has poses that are not finite: its simulation diverged. Reset it.")
         return poses
 
     def _camera(self, camera: Any) -> Any:

@@ -196,6 +196,44 @@ def test_update_follows_the_models_sizes_and_colours_and_keeps_the_programs_tint
 
 
 @pytest.mark.parametrize("worlds", [None, 2])
+def test_a_randomised_model_looks_as_in_a_new_scene(one_main, worlds):
+    model = compiled("""<light pos="0 0 4"/> <light pos="1 0 2"/> <geom type="plane" size="3 3 1"/>
+    <site size=".5"/> <camera name="top" pos="0 0 3"/>""")
+    options = {"size": (16, 16), "msaa": 1, "shadows": False}
+    with MujocoScene(one_main, model, worlds=worlds, site_groups=[0]) as sim:
+        sim.update(data := stepped(model))
+        model.light_diffuse[0], model.light_cutoff[0], model.light_active[1] = (0.9, 0.5, 0.1), 20, False
+        model.vis.headlight.ambient, model.site_rgba[0], model.cam_fovy[0] = (0.1, 0.2, 0.4), (0, 1, 0, 1), 90
+        sim.update(data)
+        frame = sim.render("top", **options)
+    with MujocoScene(one_main, model, site_groups=[0]) as new:
+        assert abs(frame.color.astype(int) - new.render("top", **options).color).max() <= 2
+    assert frame.cameras[-1].fov_y == 90
+
+
+def test_a_change_that_is_not_followed_is_told_once(one_main, caplog):
+    with MujocoScene(one_main, model := compiled('<geom name="ghost" size="1"/>')) as sim:
+        for alpha in (0, 1, 0.4, 0.3):
+            model.geom_rgba[0, 3] = alpha
+            sim.update(stepped(model))
+            assert caplog.text.count("'ghost' has a new material or opacity") == (0 < alpha < 1)
+
+
+def test_an_sdf_has_its_surface(one_main):
+    plugin = """<extension> <plugin plugin="mujoco.sdf.torus"> <instance name="ring">
+    <config key="radius1" value=".35"/> <config key="radius2" value=".15"/> </instance> </plugin> </extension>"""
+    geom = '<geom type="sdf" mesh="ring" pos="1 2 3" euler="90 0 0"> <plugin instance="ring"/> </geom>'
+    data = stepped(model := compiled(geom, '<mesh name="ring"> <plugin instance="ring"/> </mesh>', plugin))
+    with MujocoScene(one_main, model) as sim:
+        frame = sim.render(Camera.look_at((1.5, 0.5, 3.5), (1, 2, 3), "z"), size=(40, 30), outputs=("depth", "id"))
+    x, y, z = (
+        frame.camera.unproject(np.argwhere(frame.id)[:, ::-1], frame.depth[frame.id > 0], (40, 30)) - (1, 2, 3)
+    ).T
+    assert len(x) > 200 and np.mean(frame.id != cast(model, data, frame.camera, (40, 30))[0]) < 0.01
+    assert_allclose(np.hypot(np.hypot(x, z) - 0.35, y), 0.15, atol=1e-3)
+
+
+@pytest.mark.parametrize("worlds", [None, 2])
 def test_flow_between_two_updates(one_main, worlds):
     world = '<body mocap="true"> <geom type="box" size="1 1 1"/> </body> <camera name="top" pos="0 0 3" fovy="90"/>'
     data = stepped(model := compiled(world))
@@ -210,8 +248,10 @@ def test_flow_between_two_updates(one_main, worlds):
 
 def test_mistakes(one_main):
     model = mujoco.MjModel.from_xml_string(ZOO)
+    (diverged := stepped(model)).geom_xpos[-1] = np.nan
     with MujocoScene(one_main, model, worlds=2) as sim:
         for data, message in (
+            (np.array([stepped(model), diverged]), "number 1 has poses that are not finite"),
             (mujoco.MjData(model), "mj_forward"),
             (stepped(compiled("")), "another model"),
             ([stepped(model), stepped(compiled(""))], "another model"),

@@ -40,6 +40,11 @@ def colors_of(model: MjModel, own: Floats, materials: Ints) -> F32:
     return colors
 
 
+def opacities_of(colors: Floats) -> Floats:
+    """What has none at all is hidden instead, and what has nearly all is opaque."""
+    return np.where((colors[..., 3] > 0) & (colors[..., 3] < _OPAQUE), colors[..., 3], 1)
+
+
 class Materials:
     """They are white, and a geom's colour is its node's tint. So geoms of any colours share their draws."""
 
@@ -56,8 +61,7 @@ class Materials:
     def get(self, index: int, color: Floats) -> Material:
         """`index` may be NONE."""
         glows = index != NONE and self._model.mat_emission[index] > 0
-        alpha = float(color[3]) if 0 < color[3] < _OPAQUE else 1.0  # what has none at all is hidden
-        return self._made(index, alpha, tuple(color[:3].tolist()) if glows else None)
+        return self._made(index, float(opacities_of(color)), tuple(color[:3].tolist()) if glows else None)
 
     def texture(self, index: int) -> int:
         """The texture that decides how a material's images are laid out, or NONE."""
