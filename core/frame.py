@@ -96,7 +96,10 @@ class Frame:
 
     @property
     def depth(self) -> F32:
-        """(H, W) metres along the view axis, through each pixel's centre; 0 where nothing is hit."""
+        """(H, W) metres along the view axis, through each pixel's centre; 0 where nothing is hit.
+
+        For a fisheye or a panorama, it is the distance from the eye.
+        """
         return self._output("depth", np.float32)
 
     @property

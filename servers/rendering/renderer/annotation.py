@@ -33,7 +33,7 @@ class Groups(NamedTuple):
 
     instance: Ints
     group: Ints
-    count: int  # pyright: ignore[reportIncompatibleMethodOverride]
+    total: int  # of groups, some of which may be empty
 
 
 @allowing_overflow
@@ -48,7 +48,7 @@ def annotate(
     shown = sorted_set(items.instance[found].astype(np.int64))
     pairs = sorted_set(groups.instance.astype(np.int64) << 32 | groups.group)
     pairs = pairs[np.isin(pairs >> 32, shown)]
-    groups = Groups(pairs >> 32, pairs & 0xFFFFFFFF, groups.count)
+    groups = Groups(pairs >> 32, pairs & 0xFFFFFFFF, groups.total)
 
     def draw(batch: ViewBatch, instances: Ints, numbers: Ints, layers: Ints) -> Iterator[Runs]:
         """The device draws a layer while the one before it is encoded."""
@@ -63,7 +63,7 @@ def annotate(
                 yield Runs.of(pending.result().id)
 
     def draw_apart(batch: ViewBatch, rects: F64, wanted: Ints) -> list[Runs]:
-        layers = np.full(groups.count, -1)
+        layers = np.full(groups.total, -1)
         layers[wanted] = pack_layers(rects[wanted])
         drawn = layers[groups.group] >= 0
         return list(draw(batch, groups.instance[drawn], groups.group[drawn], layers[groups.group[drawn]]))
@@ -80,7 +80,7 @@ def annotate(
         is_cut = in_view if has_lens else _meets_picture(rects / scale) & (abs(rects) > 1).any(axis=(1, 2))
         for runs in draw_apart(wider, rects / scale, np.flatnonzero(is_cut)):
             amodal += _outside(Runs(runs.mask, runs.row - down, runs.left - across, runs.right - across), size)
-    return Labels(size, groups.count, Runs.join(visible), Runs.join(amodal))
+    return Labels(size, groups.total, Runs.join(visible), Runs.join(amodal))
 
 
 def _of_groups(runs: Runs, groups: Groups) -> Runs:
@@ -92,7 +92,7 @@ def _of_groups(runs: Runs, groups: Groups) -> Runs:
 def _group_rects(batch: ViewBatch, found: Ints, groups: Groups, sees_behind: bool) -> F64:
     rects = screen_rects(batch.items, found, batch.requested, batch.size, sees_behind)
     by_instance = _united(rects, batch.items.instance[found], len(batch.items.instances.rids))
-    return _united(by_instance[groups.instance], groups.group, groups.count)
+    return _united(by_instance[groups.instance], groups.group, groups.total)
 
 
 def _united(rects: F64, owners: Ints, count: int) -> F64:
