@@ -15,6 +15,7 @@ SCRIPTS = [example for example in EXAMPLES if "\ndef setup(" in example.read_tex
 TERMINAL = ROOT / "examples" / "terminal_display.py"
 BOP = ROOT / "examples" / "bop_dataset.py"  # which has tests of its own
 LIDAR = ROOT / "examples" / "lidar.py"
+STRIP = ROOT / "examples" / "sensor_strip.py"
 PROGRAMS = [example for example in EXAMPLES if example not in (*SCRIPTS, TERMINAL, LIDAR)]
 
 
@@ -43,7 +44,7 @@ def test_a_script_draws_on_opengl_es(script):
 
 @pytest.mark.parametrize(
     "program",
-    [pytest.param(each, marks=[pytest.mark.full] * (each == BOP)) for each in PROGRAMS],
+    [pytest.param(each, marks=[pytest.mark.full] * (each in (BOP, STRIP))) for each in PROGRAMS],
     ids=lambda path: path.name,
 )
 def test_a_program_runs(program, xvfb):  # noqa: F811
