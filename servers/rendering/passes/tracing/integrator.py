@@ -21,7 +21,7 @@ from ...options import Tracing
 from ...shaders.bindings import NO_BINDINGS, Bindings
 from ...shaders.uniforms import UniformBlock
 from ...storage.lights import LightKind
-from ...world.rays.materials import CATCHER
+from ...world.rays.materials import CATCHER, GLASS
 from ..environment import ENVIRONMENT, brdf_table_bindings
 from ..lights import attenuation_defines, light_records
 from ..ray_scene import ray_scene, table_bindings, traversal_bindings
@@ -85,6 +85,8 @@ class Integrator:
         extending |= Bindings.of(
             *["EMISSIVE_MAPS"] * ("EMISSIVE_MAP" in shadings.features),
             *["NORMAL_MAPS"] * ("NORMAL_MAP" in shadings.features),
+            *["TINTS_SHADOWS"] * bool(scene.flags & GLASS),
+            *["GLASS_MAPS"] * bool({"TRANSMISSION_MAP", "METALLIC_ROUGHNESS_MAP"} & shadings.glass_features),
         )
         if len(shining):
             table = encoder.upload_table("traced lights", light_records(lights, shining, None), Format.RGBA32F)

@@ -43,6 +43,9 @@ class Shadings:
                 f"tracer takes {_MOST_SHADINGS:,}. Share materials among meshes."
             )
         self.features = {feature for key, _ in self._numbers for feature in key.features}
+        self.glass_features = {
+            each for key, _ in self._numbers if "TRANSMISSION" in key.features for each in key.features
+        }
 
     def draws(self, on_surfaces: Bindings, on_escape: Bindings) -> list[Draw]:
         draws = [Draw(self._pipeline("tracing/escape.frag", on_escape, "", ()), (on_escape.group, ()), 3)]

@@ -1,7 +1,7 @@
 """What a ray must know of a material before it is shaded: whether it lets the ray by, and what it emits.
 
 One shader walks the hierarchy for all materials, so it cannot bind their textures. The maps that it needs are copied
-into the table, as sRGB bytes.
+into the table, as bytes.
 """
 
 import math
@@ -19,7 +19,7 @@ from ...storage.textures import Textures
 from ..bins import Bin
 from .vertices import ATTRIBUTES
 
-MATERIAL_TEXELS = 8
+MATERIAL_TEXELS = 15
 
 # An item's flags, as `rays/scene.glsl` has them.
 CULLS_BACK, CULLS_FRONT, MASKED, BLENDED, GLASS, SOLID_GLASS, CATCHER, RASTERIZED, UNLABELED = (
@@ -29,6 +29,8 @@ CULLS_BACK, CULLS_FRONT, MASKED, BLENDED, GLASS, SOLID_GLASS, CATCHER, RASTERIZE
 _NO_GEOMETRY = Needs.BILLBOARD | Needs.CLIP_SPACE | Needs.NO_CULLING | Needs.SPLATS
 _ALPHA_SIDE, _COLOR_SIDE = 2048, 256  # the most texels across a map that cuts outlines, or only colours light
 _WRAPS = ("repeat", "mirror", "clamp")
+
+MapKey = tuple[int, int, bool]  # the identity of the pixels, the limit on a side, and whether they are sRGB
 
 
 def is_hit_by_rays(bin: Bin, needs: int) -> bool:
@@ -67,19 +69,26 @@ class RayMaterials:
 
     def __init__(self, table: TexelTable, textures: Textures) -> None:
         self._table, self._textures = table, textures
-        self._maps: dict[tuple[int, int], StoredMap] = {}  # by the identity of the pixels, and the limit on a side
-        self.used: set[tuple[int, int]] = set()  # of those, since its user last cleared this
+        self._maps: dict[MapKey, StoredMap] = {}
+        self.used: set[MapKey] = set()  # of those, since its user last cleared this
 
     def record(self, bin: Bin, flags: int, values: Values) -> tuple[U32, F64]:
         """Its texels, and its mean emission."""
         texels, mean = np.zeros((MATERIAL_TEXELS, 4), np.uint32), np.zeros(3)
         floats = texels.view(np.float32)
         if flags & (MASKED | BLENDED | GLASS):
-            cutoff = numbers(values, "alpha_cutoff") if flags & MASKED else (0.5,)
-            floats[0, :3] = *cutoff, *numbers(values, "transmission"), numbers(values, "ior")[0] or 1e4
+            floats[0, 0] = numbers(values, "alpha_cutoff")[0] if flags & MASKED else 0.5
             self._add_map(
                 values["base_color_map"], _ALPHA_SIDE if flags & (MASKED | BLENDED) else _COLOR_SIDE, texels[2:5]
             )
+        if flags & GLASS:
+            (ior,), (specular,) = numbers(values, "ior"), numbers(values, "specular")
+            reflectance = min(((ior - 1) / (ior + 1)) ** 2 * max(numbers(values, "specular_color")), 1)
+            floats[0, 1:] = *numbers(values, "transmission"), reflectance * specular, specular
+            self._add_map(values["transmission_map"], _ALPHA_SIDE, texels[9:12], srgb=False)
+            self._add_map(values["metallic_roughness_map"], _ALPHA_SIDE, texels[12:15], srgb=False)
+        if flags & SOLID_GLASS and (distance := numbers(values, "attenuation_distance")[0]):
+            floats[8, :3] = -np.log(np.maximum(numbers(values, "attenuation_color"), 1e-20)) / max(distance, 1e-20)
         if "EMISSION" in bin.shading.key.features and not flags & RASTERIZED:
             mean = np.multiply(numbers(values, "emissive"), numbers(values, "emissive_strength"))
             stored = self._add_map(values["emissive_map"], _COLOR_SIDE, texels[5:8])
@@ -88,16 +97,16 @@ class RayMaterials:
             mean = mean * (stored.mean if stored else values["emissive_map"] is None)
         return texels, mean
 
-    def keep_only(self, keys: set[tuple[int, int]]) -> None:
+    def keep_only(self, keys: set[MapKey]) -> None:
         for key in self._maps.keys() - keys:
             stored = self._maps.pop(key)
             self._table.give_back(np.array([stored.start]), np.array([stored.length]))
 
-    def _add_map(self, source: object, limit: int, texels: U32) -> StoredMap | None:
+    def _add_map(self, source: object, limit: int, texels: U32, *, srgb: bool = True) -> StoredMap | None:
         if not isinstance(source, TextureMap) or not (image := self._textures.get(source.texture)) or image.viewport:
             return None
-        self.used.add(key := (id(image.pixels), limit))
-        stored = self._maps[key] = self._maps.get(key) or self._store(image.pixels, limit)
+        self.used.add(key := (id(image.pixels), limit, srgb))
+        stored = self._maps[key] = self._maps.get(key) or self._store(image.pixels, limit, srgb)
         cos, sin, (width, height) = math.cos(source.rotation), math.sin(source.rotation), source.scale
         rows = (width * cos, height * sin, source.offset[0]), (-width * sin, height * cos, source.offset[1])
         texels.view(np.float32)[:2, :3] = rows
@@ -107,12 +116,13 @@ class RayMaterials:
         texels[2] = *stored.size, wraps, sampler.mag_filter == "nearest"
         return stored
 
-    def _store(self, pixels: Array, limit: int) -> StoredMap:
+    def _store(self, pixels: Array, limit: int, srgb: bool) -> StoredMap:
         scale, small = 1.0, pixels
         if pixels.dtype != np.uint8 or max(pixels.shape[:2]) > limit:
-            linear = _shrunk(pixels, limit)
-            scale = max(linear[..., :3].max().item(), 1.0)
-            linear[..., :3] = linear_to_srgb(linear[..., :3] / scale)
+            linear = _shrunk(pixels, limit, srgb)
+            if srgb:
+                scale = max(linear[..., :3].max().item(), 1.0)
+                linear[..., :3] = linear_to_srgb(linear[..., :3] / scale)
             small = (255 * linear.clip(0, 1) + 0.5).astype(np.uint8)
         height, width = small.shape[:2]
         start = self._table.take(length := -(-width * height // 4))
@@ -124,7 +134,7 @@ class RayMaterials:
 _LINEAR = srgb_to_linear(np.linspace(0, 1, 256))
 
 
-def _shrunk(pixels: np.ndarray, limit: int) -> F32:
+def _shrunk(pixels: np.ndarray, limit: int, srgb: bool) -> F32:
     """Linear means of blocks of pixels."""
     edges = [np.linspace(0, side, min(side, limit) + 1).astype(np.int64) for side in pixels.shape[:2]]
     areas, channels = np.outer(*map(np.diff, edges)), []
@@ -132,6 +142,6 @@ def _shrunk(pixels: np.ndarray, limit: int) -> F32:
         values = pixels[..., channel]
         if values.dtype.kind == "u":
             levels = np.linspace(0, 1, 256**values.itemsize, dtype=np.float32)
-            values = (levels if channel == 3 else srgb_to_linear(levels))[values]
+            values = (srgb_to_linear(levels) if srgb and channel < 3 else levels)[values]
         channels.append(np.add.reduceat(np.add.reduceat(values.clip(0), edges[0][:-1]), edges[1][:-1], axis=1) / areas)
     return np.stack(channels, axis=-1, dtype=np.float32)

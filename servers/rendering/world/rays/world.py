@@ -17,7 +17,7 @@ from ..bins import Bin
 from ..indexing import expand, groups, starts_of
 from ..items import DrawItems
 from ..world import allowing_overflow
-from .materials import MATERIAL_TEXELS, RayMaterials, flags_of, is_hit_by_rays
+from .materials import MATERIAL_TEXELS, MapKey, RayMaterials, flags_of, is_hit_by_rays
 from .meshes import MeshTrees, bring_to_poses
 from .scene import Materials, Placed, RayScene, build_scene
 from .table import RayTable
@@ -56,7 +56,7 @@ class _Kept:
         self.contents: _Contents | None = None
         self.posed: dict[int, MeshTrees] = {}  # by bin
         self.surfaces: set[Surface] = set()  # whose trees `scene` leads to
-        self.maps: set[tuple[int, int]] = set()
+        self.maps: set[MapKey] = set()
 
 
 class RayWorld:

@@ -79,7 +79,7 @@ void leave_item(inout Walk walk, Slabs in_world) {
 }
 
 // `ray.far` becomes the distance of the hit.
-Hit trace(inout Ray ray, const int purpose, inout vec3 passed) {
+Hit trace(inout Ray ray, const int purpose, inout Passed passed) {
     Hit nearest = Hit(MISSED, 0u, vec2(0.0));
     Slabs in_world = slabs_of(ray.origin, ray.direction, vec3(ROUNDING * max3(abs(ray.origin))));
     MeshRay no_mesh = MeshRay(vec3(0.0), vec3(0.0), vec3(0.0), mat3(1.0), 0.0);
@@ -136,7 +136,7 @@ Hit trace(inout Ray ray, const int purpose, inout vec3 passed) {
             if (queue >> 2 != NO_CHILDREN) walk.depth++;
         }
 #ifdef SEE_THROUGH
-        if (candidate.item != MISSED && stops(purpose, candidate, walk.flags, distance_and_cosine.y, passed)) {
+        if (candidate.item != MISSED && stops(purpose, ray, candidate, walk.flags, distance_and_cosine.x, distance_and_cosine.y, passed)) {
             nearest = candidate;
             ray.far = distance_and_cosine.x;
             walk.is_done = walk.is_done || purpose == SHADOW;

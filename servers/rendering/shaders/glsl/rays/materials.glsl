@@ -3,9 +3,11 @@
 #include "tonemap.glsl"
 
 // The texels of a material. A map takes three.
-const uint OPTICS = 0u; // alpha cutoff, transmission and index of refraction
+const uint OPTICS = 0u; // alpha cutoff, transmission, and what glass reflects head-on and at a grazing angle
 const uint EMITTED = 1u;
 const uint BASE_MAP = 2u, EMITTED_MAP = 5u;
+const uint ABSORBED = 8u; // per metre
+const uint TRANSMISSION_SHARES = 9u, METALLIC_SHARES = 12u; // maps
 
 float wrapped(float texel, float size, uint mode) {
     float within = texel - 2.0 * size * floor((texel + 0.5) / (2.0 * size));
@@ -14,8 +16,8 @@ float wrapped(float texel, float size, uint mode) {
     return clamp(within, 0.0, size - 1.0);
 }
 
-// Linear colour and alpha; white if the material has no such map.
-vec4 map_at(Hit hit, uvec4 mesh, uint which) {
+// White if the material has no such map.
+vec4 data_at(Hit hit, uvec4 mesh, uint which) {
     uvec4 layout_ = words_at(mesh.w + which + 2u); // width, height, wrap modes, and whether it is unfiltered
     if (layout_.x == 0u) return vec4(1.0);
     uvec4 u = words_at(mesh.w + which), v = words_at(mesh.w + which + 1u);
@@ -28,7 +30,13 @@ vec4 map_at(Hit hit, uvec4 mesh, uint which) {
         uint index = uint(wrapped(texel.y, size.y, layout_.z >> 2)) * layout_.x + uint(wrapped(texel.x, size.x, layout_.z & 3u));
         sum += bytes_of(word_of(words_at(u.w + (index >> 2)), index)) * (weights.x * weights.y / 255.0);
     }
-    return vec4(decode_srgb(sum.rgb), sum.a);
+    return sum;
+}
+
+// Linear colour and alpha.
+vec4 map_at(Hit hit, uvec4 mesh, uint which) {
+    vec4 stored = data_at(hit, mesh, which);
+    return vec4(decode_srgb(stored.rgb), stored.a);
 }
 
 vec4 base_color_at(Hit hit, uvec4 mesh) {

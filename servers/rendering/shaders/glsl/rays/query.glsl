@@ -4,7 +4,7 @@
 ACCELERATION_STRUCTURE(scene_structure);
 
 // `ray.far` becomes the distance of the hit.
-Hit trace(inout Ray ray, const int purpose, inout vec3 passed) {
+Hit trace(inout Ray ray, const int purpose, inout Passed passed) {
     Hit nearest = Hit(MISSED, 0u, vec2(0.0));
     if (!has_length(ray)) return nearest;
     float start = min(ray.near, 0.0); // a query's distances may not be negative
@@ -31,7 +31,7 @@ Hit trace(inout Ray ray, const int purpose, inout vec3 passed) {
         Hit hit = Hit(item, triangle, found.xy);
         if (!meets || !is_nearer(ray, found.z, hit, nearest) || is_culled(ray, flags, found.w)) continue;
 #ifdef SEE_THROUGH
-        if (!is_opaque(purpose, flags) && !stops(purpose, hit, flags, found.w, passed)) continue;
+        if (!is_opaque(purpose, flags) && !stops(purpose, ray, hit, flags, found.z, found.w, passed)) continue;
 #endif
         nearest = hit;
         ray.far = found.z;

@@ -51,19 +51,44 @@ bool is_opaque(const int purpose, uint flags) {
 #endif
 }
 
+// What a shadow ray has crossed, in whatever order.
+struct Passed {
+    vec3 share;         // that the surfaces let by
+    vec3 optical_depth; // of the solids: each adds its distance on the way out, and takes that off on the way in
+};
+
+const Passed NOTHING_PASSED = Passed(vec3(1.0), vec3(0.0));
+
+#ifdef TINTS_SHADOWS
+// Light crosses glass unbent, or no lamp could be aimed at through it. A solid's colour counts where the light enters.
+vec3 through_glass(Ray ray, Hit hit, uvec4 mesh, vec3 color, bool light_leaves) {
+    vec4 optics = floats_at(mesh.w + OPTICS);
+    float clear = optics.y, metallic = floats_at(hit.item + FACTORS).x;
+#ifdef GLASS_MAPS
+    clear *= data_at(hit, mesh, TRANSMISSION_SHARES).r;
+    metallic *= data_at(hit, mesh, METALLIC_SHARES).b;
+#endif
+    float aslant = 1.0 - abs(dot(point_at(hit).normal, direction_of(ray.direction)));
+    float reflected = mix(optics.z, optics.w, square(square(aslant)) * aslant);
+    return (light_leaves ? vec3(sign(clear)) : color * clear * (1.0 - metallic)) * (1.0 - reflected);
+}
+#endif
+
 #ifdef SEE_THROUGH
 // Whether a triangle that is not opaque stops a ray.
-bool stops(const int purpose, Hit hit, uint flags, float cosine, inout vec3 passed) {
+bool stops(const int purpose, Ray ray, Hit hit, uint flags, float distance, float cosine, inout Passed passed) {
     uvec4 mesh = words_at(hit.item + MESH);
-    vec4 color = base_color_at(hit, mesh), optics = floats_at(mesh.w + OPTICS);
-    if ((flags & (purpose == LABEL ? MASKED | BLENDED : MASKED)) != 0u && color.a < optics.x) return false;
+    vec4 color = base_color_at(hit, mesh);
+    if ((flags & (purpose == LABEL ? MASKED | BLENDED : MASKED)) != 0u && color.a < floats_at(mesh.w + OPTICS).x) return false;
     if (purpose != SHADOW) return (flags & BLENDED) == 0u || color.a > 0.0;
-    // Light crosses glass unbent, or no lamp could be aimed at through it. A solid's colour counts on the way in.
-    vec3 tint = (flags & SOLID_GLASS) != 0u && cosine < 0.0 ? vec3(1.0) : color.rgb;
-    float reflected = square((optics.z - 1.0) / (optics.z + 1.0));
-    vec3 through = tint * optics.y * (1.0 - floats_at(hit.item + FACTORS).x) * (1.0 - reflected);
-    passed *= mix(vec3(1.0), through, (flags & BLENDED) == 0u ? 1.0 : saturate(color.a));
-    return max3(passed) < 1e-4;
+    vec3 through = vec3(0.0);
+    float cover = (flags & BLENDED) == 0u ? 1.0 : saturate(color.a);
+#ifdef TINTS_SHADOWS
+    through = through_glass(ray, hit, mesh, color.rgb, (flags & SOLID_GLASS) != 0u && cosine < 0.0);
+    passed.optical_depth += floats_at(mesh.w + ABSORBED).rgb * (sign(cosine) * distance * length(ray.direction));
+#endif
+    passed.share *= mix(vec3(1.0), through, cover);
+    return max3(passed.share) < 1e-4;
 }
 #endif
 
@@ -74,11 +99,12 @@ bool stops(const int purpose, Hit hit, uint flags, float cosine, inout vec3 pass
 #endif
 
 Hit nearest_hit(inout Ray ray, const int purpose) {
-    vec3 unused = vec3(1.0);
+    Passed unused = NOTHING_PASSED;
     return trace(ray, purpose, unused);
 }
 
 vec3 transmittance(Ray ray) {
-    vec3 passed = vec3(1.0);
-    return trace(ray, SHADOW, passed).item == MISSED ? passed : vec3(0.0);
+    Passed passed = NOTHING_PASSED;
+    if (trace(ray, SHADOW, passed).item != MISSED) return vec3(0.0);
+    return passed.share * exp(-max(passed.optical_depth, 0.0));
 }

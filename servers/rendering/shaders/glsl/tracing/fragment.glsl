@@ -7,6 +7,7 @@ vec2 v_uv0, v_uv1, v_uv2, v_uv3;
 
 Point point;
 vec3 eye_direction, hit_weights;
+uint hit_material;
 float hit_side; // -1 on the back of the triangle
 
 vec3 towards_eye() { return eye_direction; }
@@ -19,6 +20,7 @@ mat3x4 of_corners(uint which, vec4 absent) { return at_corners(point.vertices, p
 void begin_fragment(Hit hit, vec3 direction) {
     point = point_at(hit);
     eye_direction = -direction;
+    hit_material = words_at(hit.item + MESH).w;
     hit_weights = corner_weights(hit);
     hit_side = dot(direction, point.flat_normal) > 0.0 ? -1.0 : 1.0;
     v_position = point.position;

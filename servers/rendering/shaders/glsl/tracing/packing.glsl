@@ -26,3 +26,14 @@ uint pack_guide(vec3 guide) {
 }
 
 vec3 unpack_guide(uint word) { return vec3(ivec3(uvec3(word) << uvec3(22, 12, 2)) >> 22) / 511.0; }
+
+// On an octahedron: x and y as they are, but for the last bit of x, which is the sign of z.
+uvec2 pack_direction(vec3 direction) {
+    uvec2 bits = floatBitsToUint(direction.xy / dot(abs(direction), vec3(1.0)));
+    return uvec2(bits.x & ~1u | uint(direction.z < 0.0), bits.y);
+}
+
+vec3 unpack_direction(uvec2 words) {
+    vec2 across = uintBitsToFloat(uvec2(words.x & ~1u, words.y));
+    return normalize(vec3(across, (1.0 - abs(across.x) - abs(across.y)) * ((words.x & 1u) != 0u ? -1.0 : 1.0)));
+}

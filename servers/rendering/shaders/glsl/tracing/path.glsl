@@ -23,6 +23,7 @@ struct Path {
     vec3 origin, direction, throughput;
     float pdf;       // of its last reflection; 0 if no light was sampled there
     float travelled; // since then, up to `origin`
+    uint medium;     // the material of the solid glass that it last entered; 0 once it has left any
     uint left;       // samples, with this one
     uint bounce, flags;
     uvec2 sequence;
@@ -48,8 +49,8 @@ Path read_path() {
     vec2 weighing = unpack_pair(second.w);
     uint left = samples_left();
     Path path = Path(
-        uintBitsToFloat(first.xyz), uintBitsToFloat(second.xyz), unpack_color(path_layer(2).xy), weighing.x, weighing.y,
-        left, first.w >> 16 & 127u, first.w >> 23, sequence_of(tile.end - left)
+        uintBitsToFloat(first.xyz), unpack_direction(second.xy), unpack_color(path_layer(2).xy), weighing.x, weighing.y,
+        second.z, left, first.w >> 16 & 127u, first.w >> 23, sequence_of(tile.end - left)
     );
     if (path.bounce > 0u) return path;
     vec3 ray = unproject(0, floor(gl_FragCoord.xy) + vec2(tile.corner) + random(path, FOR_PIXEL), 1.0);
@@ -59,7 +60,7 @@ Path read_path() {
     vec3 origin = tile.eye, direction = normalize(ray);
 #endif
     uint flags = UNSCATTERED | UNBENT | UNREFLECTED | SHARP | UNGUIDED;
-    return Path(origin, direction, vec3(1.0), 0.0, 0.0, left, 0u, flags, path.sequence);
+    return Path(origin, direction, vec3(1.0), 0.0, 0.0, 0u, left, 0u, flags, path.sequence);
 }
 
 Gain read_gain() {
@@ -81,7 +82,7 @@ void write_path(Path path, Gain gain) {
     // It is never 0, which stands for a pixel that is finished and has nothing more to add.
     uint state = (ended ? path.left - 1u | UNSCATTERED << 23 : path.left | (path.bounce + 1u) << 16) | flags << 23;
     out_path[0] = uvec4(floatBitsToUint(path.origin), state);
-    out_path[1] = uvec4(floatBitsToUint(path.direction), pack_pair(vec2(path.pdf, path.travelled)));
+    out_path[1] = uvec4(pack_direction(path.direction), path.medium, pack_pair(vec2(path.pdf, path.travelled)));
     out_path[2] = uvec4(pack_color(path.throughput), pack_color(gain.light));
     out_path[3] = uvec4(pack_color(gain.emitted), pack_guide(sqrt(0.5 * max(gain.albedo, 0.0))), pack_guide(gain.normal));
 }

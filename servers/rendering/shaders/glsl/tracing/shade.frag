@@ -1,5 +1,6 @@
 // The second half of a step, for the paths that have met one material: adds the light there, and picks the next ray.
 #include "tracing/hit.glsl"
+#include "rays/materials.glsl"
 #include "tracing/fragment.glsl"
 #include "surface.glsl"
 #include "standard_surface.glsl"
@@ -41,6 +42,8 @@ void transmit(inout Path path, Surface s, float roughness, float distance, float
     vec3 direction = through_boundary(s, path.direction, roughness, leaves ? ior : 1.0 / ior, leaves, u, choice);
     direction = on_side(direction, point.flat_normal * hit_side * sign(dot(direction, s.normal)));
     path.flags &= ~UNBENT;
+    bool is_inside = dot(direction, point.flat_normal) < 0.0;
+    if (leaves != is_inside) path.medium = is_inside ? hit_material : 0u;
 #else
     vec3 direction = on_side(through_wall(s, path.direction, roughness, u), -hit_side * point.flat_normal);
 #endif
@@ -87,7 +90,6 @@ void scatter(inout Path path, inout Gain gain, Surface s, Arrival arrival, float
     emission = s.emission * (1.0 - at.coat);
 #ifdef VOLUME
     if (hit_side < 0.0 && s.transmission > 0.0) { // it has crossed the inside
-        path.throughput *= exp(-s.absorption * distance);
         lobes.chances = vec4(0.0, 0.0, 0.0, 1.0);
         lobes.albedo = lobes.transmitted = vec3(1.0);
         arrival.light = vec3(0.0);
@@ -125,6 +127,9 @@ void main() {
     surface(s);
     uint flags = words_at(arrival.hit.item + HEADER).y;
     float distance = length(point.position - path.origin);
+    // A path remembers one solid. Past another that lay within it, it knows the outer one only by its far side.
+    uint medium = path.medium == 0u && hit_side < 0.0 ? hit_material : path.medium;
+    if (medium != 0u) path.throughput *= exp(-floats_at(medium + ABSORBED).rgb * distance);
     Gain gain = NO_GAIN;
     bool is_first = has(path, UNSCATTERED), passes = (flags & BLENDED) != 0u && random(path, FOR_ALPHA).x >= s.alpha;
     // The camera's ray may yet leave its pixel uncovered, so it takes all its fog where it stops.

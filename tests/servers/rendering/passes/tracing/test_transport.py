@@ -9,6 +9,9 @@ from tests.support.tracing import TracedStage, even_sky, pixel_places
 from vitrail import BlendShape, Camera, Sampler, TextureMap
 
 GLOWING = {"base_color": (0.5, 0.5, 0.5), "emissive": (1, 1, 1), **MATTE}
+CLEAR = {"transmission": 1.0, "roughness": 0.0, **MATTE}
+AMBER = np.array((1, 0.5, 0.25))
+RESIN = CLEAR | {"thickness": 1.0, "attenuation_color": AMBER, "attenuation_distance": 1.0}
 
 
 def test_white_matt_things_cannot_be_told_from_an_even_sky(main):
@@ -116,16 +119,44 @@ def test_a_mirror_shows_what_is_behind_the_camera(stage):
 
 def test_a_slab_of_glass_shifts_and_absorbs_by_snell_and_beer(stage):
     angle, inside = np.radians(45), np.arcsin(np.sin(np.radians(45)) / 1.5)
-    glass = {"transmission": 1.0, "thickness": 1.0, "roughness": 0.0, "specular": 0.0}
-    glass |= {"attenuation_color": (1, 0.5, 0.25), "attenuation_distance": 1.0}
-    stage.cube(place(facing=(-np.sin(angle), 0, -np.cos(angle)), scale=(4, 4, 0.5)), **glass)
+    stage.cube(place(facing=(-np.sin(angle), 0, -np.cos(angle)), scale=(4, 4, 0.5)), **RESIN)
     stage.quad(place((20, 0, -9), scale=20), unlit=True)  # white where x > 0
 
     light = stage.light_of(32, (32, 32))[8:24].mean(axis=0)
 
-    assert_allclose(light[-1], np.array((1, 0.5, 0.25)) ** (1 / np.cos(inside)), rtol=0.02)
+    assert_allclose(light[-1], AMBER ** (1 / np.cos(inside)), rtol=0.02)
     edge = 2 - light[:, 0].sum() * 4 / 32
     assert edge == pytest.approx(np.sin(angle - inside) / np.cos(inside), abs=0.02)
+
+
+def test_a_solid_absorbs_on_the_way_to_what_it_holds(stage):
+    stage.cube(place(scale=(9, 9, 1.5)), **RESIN)
+    stage.quad(place((-2, 0, 0), scale=2), unlit=True)
+    stage.cube(place((2, 0, 0), scale=(2, 2, 0.5)), **RESIN | {"attenuation_distance": 0.5})
+    stage.wall(-3, unlit=True)
+
+    light = stage.light_of(2)
+
+    assert_allclose(light[:, :8].mean(axis=(0, 1)), AMBER**1.5, rtol=0.01)
+    assert_allclose(light[:, 8:].mean(axis=(0, 1)), AMBER ** (1 + 2 + 1), rtol=0.01)
+
+
+@pytest.mark.full
+def test_the_shadow_of_glass_follows_its_thickness_its_maps_and_the_angle(main):
+    with TracedStage(main) as stage:
+        stage.wall(**MATTE)
+        stage.light("directional", intensity=np.pi)
+        half = stage.server.texture_2d_create(np.full((1, 1, 3), 0.5, np.float32))
+        stage.cube(place((-1, 1, 9), scale=(1, 1, 0.75)), **RESIN)  # behind the camera
+        stage.quad(place((1, 1, 9)), transmission_map=half, **CLEAR)
+        stage.quad(place((-1, -1, 9)), metallic=1.0, metallic_roughness_map=half, **CLEAR)
+        aslant = place((1, -1, 12), facing=(np.sqrt(1 - 0.2**2), 0, -0.2), scale=(5, 1, 1))
+        stage.quad(aslant, transmission=1.0, roughness=0.0)
+
+        light = stage.light_of(4).reshape(2, 8, 2, 8, 3)
+        light = np.median(light, axis=(1, 3))  # a few paths come back from the glass
+
+        assert_allclose(light, [[AMBER**1.5, [0.5] * 3], [[0.5] * 3, [0.96 * (1 - 0.8**5)] * 3]], atol=0.01)
 
 
 def test_masks_blending_and_glass_let_their_share_of_light_by(stage):
