@@ -69,8 +69,13 @@ def uninterrupted(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs
 
 
 def allow_interrupt() -> None:
-    """Act now on a Ctrl-C that is held back. A long call does this wherever it can stop with its state whole."""
-    if _deferral.held and threading.get_ident() == _deferral.thread:
+    """Act now on a signal that is held back. A long call does this wherever it can stop with its state whole."""
+    if threading.get_ident() != _deferral.thread:
+        return
+    if afterwards := _deferral.afterwards:
+        _deferral.afterwards = None
+        afterwards()
+    if _deferral.held:
         _deferral.held = False
         _deferral.handler(_SIGINT, None)
 

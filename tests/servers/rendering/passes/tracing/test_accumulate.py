@@ -5,6 +5,7 @@ import signal
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from vitrail.app.interrupts import Terminated, clean_termination
 from vitrail.core.color import srgb_to_linear
 from vitrail.servers.rendering.graph import resources
 from vitrail.servers.rendering.passes.tracing import accumulate
@@ -99,15 +100,16 @@ def test_progress_rises_to_one_over_all_views(corner):
     assert shares[-1] == 1
 
 
-def test_an_interrupted_render_leaves_the_next_one_whole(corner):
-    def press_ctrl_c(share):
+@pytest.mark.parametrize(("number", "raised"), [(signal.SIGINT, KeyboardInterrupt), (signal.SIGTERM, Terminated)])
+def test_an_interrupted_render_leaves_the_next_one_whole(corner, number, raised):
+    def interrupt(share):
         shares.append(share)
         if share == 0:
-            signal.raise_signal(signal.SIGINT)
+            signal.raise_signal(number)
 
     expected, shares = corner.light_of(), []
-    with pytest.raises(KeyboardInterrupt):
-        corner.light_of(progress=press_ctrl_c)
+    with pytest.raises(raised), clean_termination():
+        corner.light_of(progress=interrupt)
 
     assert max(shares) < 0.5
     assert_array_equal(corner.light_of(), expected)
