@@ -1,5 +1,6 @@
 """XML, as a stream of elements or as a tree, within limits."""
 
+import re
 from collections.abc import Callable
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
@@ -10,6 +11,8 @@ from .source import DAMAGED, Source
 MAX_DEPTH = 512
 
 _BLOCK_BYTES = 1 << 22
+_COMMENT = re.compile(rb"<!--.*?(?:-->|\Z)", re.DOTALL)
+_LATE_DECLARATION = re.compile(rb"\A(\xef\xbb\xbf)?(\s+)(<\?xml[^>]*>)")
 _CUT = {
     expat.errors.codes[text] for text in (expat.errors.XML_ERROR_NO_ELEMENTS, expat.errors.XML_ERROR_UNCLOSED_TOKEN)
 }
@@ -20,8 +23,11 @@ class Malformed(AssetError):
 
 
 def read_tree(source: Source, data: bytes) -> Element:
-    """Elements and attributes, without text. Prefixes stay in names, since hand-written files leave them undeclared."""
-    builder = TreeBuilder()
+    """Elements and attributes, without text, of a hand-written file that TinyXML takes, as in ROS and MuJoCo.
+
+    So prefixes stay in names and need no declaring, and a comment may hold rules of dashes, or come first of all.
+    """
+    builder, data = TreeBuilder(), _COMMENT.sub(lambda comment: b"\n" * comment[0].count(b"\n"), data)
     parse_xml(source, data, "", builder.start, builder.end, namespaces=False)
     return builder.close()
 
@@ -64,7 +70,7 @@ def parse_xml(
     try:
         for at in range(0, len(data), _BLOCK_BYTES):
             source.report(0.8 * at / len(data))
-            parser.Parse(data[at : at + _BLOCK_BYTES] if at else data[:_BLOCK_BYTES].lstrip())
+            parser.Parse(data[at : at + _BLOCK_BYTES] if at else _LATE_DECLARATION.sub(rb"\1\3\2", data[:_BLOCK_BYTES]))
         parser.Parse(b"", True)
     except expat.ExpatError as error:
         remedy = DAMAGED if error.code in _CUT else "Correct it there."

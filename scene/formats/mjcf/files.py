@@ -1,6 +1,5 @@
 """Gathering an MJCF file and all that it names in memory, so that MuJoCo opens no file that a `Source` would not."""
 
-import re
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from xml.etree.ElementTree import Element, tostring
@@ -12,7 +11,6 @@ from ..source import Source
 
 MAX_DOCUMENTS = 256  # included or attached, in all
 
-_COMMENT = re.compile(rb"<!--.*?(?:-->|\Z)", re.DOTALL)
 _NAMED_AFTER_FILE = ("mesh", "hfield", "skin", "texture")
 _MAGENTA = {"builtin": "flat", "rgb1": "1 0 1", "rgb2": "1 0 1", "width": "1", "height": "1"}
 _GROWTH = 8  # of a file, once MuJoCo has decoded it
@@ -40,9 +38,7 @@ class _Gatherer:
             cause = f"it includes or attaches more than {MAX_DOCUMENTS} files. Check that none includes itself."
             raise self._source.error("", cause)
         self._documents = count
-        # MuJoCo allows rules of dashes within a comment, which XML does not.
-        text = _COMMENT.sub(lambda comment: b"\n" * comment[0].count(b"\n"), self._read(path))
-        return read_tree(self._source.part(path), text)
+        return read_tree(self._source.part(path), self._read(path))
 
     def whole(self, root: Element, path: Path) -> str:
         """A model's text with its includes in place, and with keys of `assets` for the names of files."""

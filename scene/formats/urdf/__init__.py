@@ -15,7 +15,8 @@ from .elements import Place
 from .visuals import Visuals
 
 _SLIDES = {"revolute": False, "continuous": False, "prismatic": True}
-_RIGID = ("fixed", "floating", "planar")  # the last two have no one number to be set by: their links are moved as nodes
+# All but the first have no one number to be set by, so their links are moved as nodes. The last is PyBullet's.
+_RIGID = ("fixed", "floating", "planar", "spherical")
 _MACRO = re.compile(r"\$[{(]")
 
 
@@ -114,7 +115,7 @@ def _joint(name: str, place: Place) -> Joint:
         place.origin(),
         axis / np.linalg.norm(axis),
         slides=_SLIDES[kind],
-        limits=(limit.number("lower", 0), limit.number("upper", 0)) if is_limited else (-np.inf, np.inf),
+        limits=(limit.bound("lower"), limit.bound("upper")) if is_limited else (-np.inf, np.inf),
         leader=mimic.text("joint") if place.has("mimic") else name,
         multiplier=mimic.number("multiplier", 1),
         offset=mimic.number("offset", 0),

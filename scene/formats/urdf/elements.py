@@ -1,6 +1,8 @@
 """The attributes of a URDF's elements, with errors that name the link or the joint."""
 
+import math
 import re
+from contextlib import suppress
 from dataclasses import replace
 from xml.etree.ElementTree import Element
 
@@ -57,6 +59,13 @@ class Place:
 
     def number(self, attribute: str, default: float | None = None) -> float:
         return self.numbers(attribute, 1 if default is None else (default,)).item()
+
+    def bound(self, attribute: str) -> float:
+        """Exporters write "inf", or the largest double, for a joint without a limit."""
+        with suppress(ValueError):
+            if abs(value := float(self.element.get(attribute, ""))) > MAX_COORDINATE:
+                return math.copysign(math.inf, value)
+        return self.number(attribute, 0)
 
     def origin(self) -> F64:
         """Roll, pitch and yaw turn about the parent's X, Y and Z, in that order."""

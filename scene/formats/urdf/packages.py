@@ -8,13 +8,14 @@ from ....core.errors import AssetError
 from ..source import Source
 
 _PACKAGE = re.compile(r"(?:package|model)://([^/\\]++)[/\\]++(.+)", re.IGNORECASE)
+_NO_PACKAGE = re.compile(r"\Apackage:/{2,3}", re.IGNORECASE)  # as in "package:///base.stl", which is beside the URDF
 _LEVELS = 12  # of folders around the URDF, in which a package is looked for
 
 
 def find_file(source: Source, reference: str) -> Path:
     """Its errors say nothing of the place, which the caller adds."""
     if not (match := _PACKAGE.fullmatch(reference)):
-        return source.find(reference, is_uri=False)
+        return source.find(_NO_PACKAGE.sub("", reference), is_uri=False)
     package, inner = match.groups()
     # By references alone, since a batch's worker has only a copy of the URDF, in no folder of the robot's.
     if path := _first_exact(source, ["../" * up + f"{package}/{inner}" for up in range(_LEVELS)]):

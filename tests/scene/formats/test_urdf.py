@@ -183,3 +183,26 @@ def test_what_simulators_add_is_passed_over(tmp_path):
 def test_faults_are_named(tmp_path, text, message):
     with pytest.raises(AssetError, match=message):
         read(tmp_path, "a.urdf", text)
+
+
+@pytest.mark.parametrize("name", ["package:///m.obj", "package://m.obj"])
+def test_a_package_without_a_name_is_the_robots_folder(tmp_path, name):
+    write(tmp_path / "m.obj", TRIANGLE)
+    assert_allclose(box_of(read(tmp_path, "a.urdf", with_mesh(name)))[1], (1, 2, 3))
+
+
+@pytest.mark.parametrize("declaration", ["", '<?xml version="1.0"?>'])
+def test_comments_that_only_tinyxml_takes_keep_the_numbers_of_lines(tmp_path, declaration):
+    head = f"<!-- ---- A\nlicence ---- -->\n{declaration}\n"
+    body = link("a", '<box size="2 4 6"/>')
+    assert_allclose(box_of(read(tmp_path, "a.urdf", f"{head}<robot>{body}</robot>"))[1], (1, 2, 3))
+    with pytest.raises(AssetError, match="line 4"):
+        read(tmp_path, "a.urdf", head + "<robot> </link>")
+
+
+def test_endless_limits_and_ball_joints(tmp_path):
+    joints = """<joint name="j" type="revolute"> <parent link="a"/> <child link="b"/>
+    <limit lower="-inf" upper="1.79769e+308"/> </joint>
+    <joint name="k" type="spherical"> <parent link="b"/> <child link="c"/> </joint>"""
+    model = read(tmp_path, "a.urdf", robot(*(f'<link name="{name}"/>' for name in "abc"), joints))
+    assert [each.limits for each in model.nodes.joints.values()] == [(-np.inf, np.inf)]
