@@ -100,15 +100,12 @@ class ViewBatch:
     @cached_property
     def environments(self) -> NDArray[np.void]:
         """ENVIRONMENT_VALUES for each view, or one row if they all have the same."""
-        values = self.environment_values
-        return (values[:1] if len(values) == 1 or (values == values[0]).all() else values).view(ENVIRONMENT_VALUES)[
-            :, 0
-        ]
+        return _distinct(self.environment_values)
 
     @cached_property
     def backgrounds(self) -> F64:
         """The sRGB colour behind each of `environments`."""
-        return _backgrounds(self.environments["background"].tobytes(), self.clear_color, self.transparent)
+        return _backgrounds(self.environment_values.tobytes(), self.clear_color, self.transparent)
 
     @property
     def shows_photo(self) -> bool:
@@ -132,9 +129,13 @@ class ViewBatch:
         return red, green, blue, alpha
 
 
+def _distinct(values: U8) -> NDArray[np.void]:
+    return (values[:1] if len(values) == 1 or (values == values[0]).all() else values).view(ENVIRONMENT_VALUES)[:, 0]
+
+
 @lru_cache(maxsize=16)
-def _backgrounds(colors: bytes, clear_color: RGBA, transparent: bool) -> F64:
-    chosen = np.frombuffer(colors).reshape(-1, 4)
+def _backgrounds(values: bytes, clear_color: RGBA, transparent: bool) -> F64:
+    chosen = _distinct(np.frombuffer(values, np.uint8).reshape(-1, ENVIRONMENT_VALUES.itemsize))["background"]
     return on_8_bit_grid(np.where(np.isnan(chosen), clear_color, chosen) * (not transparent))
 
 

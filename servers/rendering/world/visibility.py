@@ -1,7 +1,8 @@
 """What some cameras see."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar, cast
 
 import numpy as np
@@ -49,7 +50,7 @@ class Visibility:
     def __init__(self, items: DrawItems, cameras: CameraArray, scenarios: Ints, culling: CullSettings) -> None:
         self.items, self._cameras, self._scenarios, self._culling = items, cameras, scenarios, culling
         # Of all that is in their scenarios, in view or not, so that turning a camera compiles no shader.
-        self.needs = int(np.bitwise_or.reduce(items.scenarios.needs[scenarios])) | culling.pinned
+        self.needs: int = reduce(or_, items.scenarios.needs.take(scenarios).tolist(), culling.pinned)
         self.motion_reads = 0  # work that leaves this alone holds while things only move
         self._found: dict[object, object] = {}
 
