@@ -85,3 +85,12 @@ def test_the_depth_prepass_draws_more_and_changes_no_pixel(one_main, msaa):
 
     assert more == fewer + 3
     assert_array_equal(prepared, plain)
+
+
+def test_the_depth_prepass_hides_nothing_behind_glass():
+    settings = {"rendering/driver/depth_prepass/enable": True}
+    with vitrail.Main.setup(["--headless", *pair_flags(*PAIRS[0])], settings=settings) as main, Stage(main) as stage:
+        stage.wall(unlit=True, base_color=(0, 1, 0))
+        stage.wall(1, transmission=1, roughness=0, specular=0)
+
+        assert stage.draw((4, 4)).color[2, 2].tolist() == [0, 255, 0, 255]
