@@ -106,7 +106,7 @@ def measure(main: vitrail.Main, case: Case, shadows: bool, worlds: int, rounds: 
     """A row of the table, and both renderers' pictures. MuJoCo takes one view at a time anyway, so it draws fewer."""
     case.model.vis.quality.offsamples, case.model.light_castshadow[:] = 0, shadows
     steps = [scattered(case, worlds, seed) for seed in range(2)]
-    singles = [[data] for data in steps[0][: 8 if shadows else 64]]
+    singles = [[data] for data in steps[0][: 4 if shadows else 64]]
     with (
         mujoco.Renderer(case.model, SIDE, SIDE) as renderer,
         vitrail.MujocoScene(main, case.model, worlds=worlds) as many,

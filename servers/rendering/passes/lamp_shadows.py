@@ -88,14 +88,9 @@ def _record(encoder: Encoder) -> None:
     faces, scenarios = _faces(lights, lamps), lights.scenario[lamps].astype(np.int64)
     row, positions, cube = lights.row[lamps], lights.world_position[lamps], faces == 6
     axes = np.where(cube[:, None, None], np.eye(3), light_axes(lights.axes[lamps, 2]))
-    angles = np.radians(lights.table.spot_outer_angle[row].clip(0.1, _WIDEST_SPOT), dtype=np.float64)
-    half, shares = np.where(cube, 1, np.tan(angles)), np.ones(len(lamps))
-    if (spots := ~cube).any():
-        casters = caster_bounds(batch.items, scenarios[spots])
-        shares[spots] = _shares_with_casters(positions[spots], axes[spots], half[spots], casters)
-    sizes = np.clip(2 * np.ceil(setting * shares / 2), min(largest, _SMALLEST), largest)
+    half, sizes = _fit(batch, lamps, axes, setting, largest)
+    half *= sizes / np.maximum(sizes - 2 * border(quality), 1)
     size = int(sizes.max(initial=min(largest, _SMALLEST)))
-    half *= shares * sizes / np.maximum(sizes - 2 * border(quality), 1)
     widened = half * size / sizes  # a smaller map fills its place by covering more, with its own texels
 
     bounds = batch.items.loose_bounds(scenarios)
@@ -118,6 +113,18 @@ def _record(encoder: Encoder) -> None:
     encoder.write(LAMP_SHADOWS, Bindings.of(f"LAMP_TAPS {quality}", *["STACKED_LAMP_MAPS"] * stacked, lamp_maps=atlas))
     lenses = np.array((first, np.where(cube, -1, 1) / widened, lights.table.shadow_bias[row], _NEAR * reach), float).T
     encoder.write(SHADOWED_LAMPS, ShadowedLamps(lamps[drawn], axes[drawn], lenses[drawn]))
+
+
+def _fit(batch: ViewBatch, lamps: Ints, axes: F64, setting: int, largest: int) -> tuple[F64, F64]:
+    """Half the width that each lamp's maps must cover at a depth of 1, and their size in texels."""
+    lights = batch.visibility.lights
+    spots, outer = _faces(lights, lamps) == 1, lights.table.spot_outer_angle[lights.row[lamps]]
+    halves = np.where(spots, np.tan(np.radians(outer.clip(0.1, _WIDEST_SPOT), dtype=np.float64)), 1)
+    shares = np.ones(len(lamps))
+    if spots.any():
+        casters = caster_bounds(batch.items, lights.scenario[lamps[spots]].astype(np.int64))
+        shares[spots] = _shares_with_casters(lights.world_position[lamps[spots]], axes[spots], halves[spots], casters)
+    return halves * shares, np.clip(2 * np.ceil(setting * shares / 2), min(largest, _SMALLEST), largest)
 
 
 def _shares_with_casters(positions: F64, axes: F64, halves: F64, casters: F64) -> F64:
