@@ -76,7 +76,7 @@ def test_the_fullest_material_keeps_to_the_least_limits_of_vulkan(method):
         shapes = [BlendShape(positions=QUAD)]
         stage.add(stage.mesh(QUAD, QUAD_TRIANGLES, uvs=QUAD_UVS, blend_shapes=shapes, material=material))
         stage.light("directional", shadow=True)
-        stage.light("omni", place((0, 0, 1)), shadow=True)
+        stage.light("omni", place((0, 0, 1)), shadow=True, range=9.0)
         stage.sky(SKY)
         server.environment_set_ssao(stage.environment, True)
 
