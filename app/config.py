@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from ..core.clocks import Pacing
 from ..core.dataclass import dataclass
@@ -17,7 +17,7 @@ from ..servers.display.enums import SCREEN_PRIMARY, VSyncMode, WindowFlags, Wind
 from ..servers.display.registry import REGISTRY, Entry
 from ..servers.display.request import DisplayRequest
 from ..servers.rendering.canvas.stretch import Stretch
-from ..servers.rendering.options import RenderOptions, Tracing, cascade_size, lamp_map_size
+from ..servers.rendering.options import AutoSwitch, RenderOptions, Tracing, cascade_size, lamp_map_size
 from .flags import THREAD_MODELS, Flags
 from .plan import Offer, Plan, make_plan, named_display
 
@@ -137,8 +137,8 @@ def render_options(flags: Flags, settings: ProjectSettings) -> RenderOptions:
         scaling_3d=value(declared.SCALING_3D),
         tracing=Tracing(flags.samples, 0, not flags.no_denoise, saves_every_frame) if flags.samples else None,
         depth_prepass=value(declared.DEPTH_PREPASS),
-        device_culling=value(declared.DEVICE_CULLING),
-        ray_queries=value(declared.RAY_QUERIES),
+        device_culling=cast(AutoSwitch, value(declared.DEVICE_CULLING)),
+        ray_queries=cast(AutoSwitch, value(declared.RAY_QUERIES)),
         directional_shadow_size=cascade_size(value(declared.DIRECTIONAL_SHADOW_SIZE)),
         positional_shadow_size=lamp_map_size(value(declared.POSITIONAL_SHADOW_SIZE)),
         directional_shadow_quality=value(declared.DIRECTIONAL_SHADOW_QUALITY),

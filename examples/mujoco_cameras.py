@@ -2,6 +2,7 @@
 
 python examples/mujoco_cameras.py        # needs the mujoco extra; writes mujoco_cameras.png
 """
+# pyright: reportAttributeAccessIssue=false
 
 import mujoco
 import numpy as np
@@ -26,7 +27,7 @@ XML = """<mujoco>
   </worldbody>
   <actuator> <velocity joint="pan" kv="5"/> </actuator>
 </mujoco>"""
-WORLDS, SIDE = 16, 64
+WORLDS, SIDE, STEPS = 16, 64, 8
 
 model, random = mujoco.MjModel.from_xml_string(XML), np.random.default_rng(0)
 datas = [mujoco.MjData(model) for _ in range(WORLDS)]
@@ -34,9 +35,10 @@ for data in datas:
     data.qpos[1], data.qvel[1] = random.uniform(-1, 1, 2)
 
 with vitrail.Main.setup(["--headless"]) as main, vitrail.MujocoScene(main, model, worlds=WORLDS) as sim:
+    assert sim.worlds
     sim.worlds["ball"].tints = random.random((WORLDS, 3)) ** 2
     sim.worlds["floor"].tints = random.uniform(0.4, 1, (WORLDS, 3))
-    for _ in range(8):
+    for step in range(STEPS):
         for data in datas:
             mujoco.mj_step(model, data, nstep=12)
         sim.update(datas)
@@ -48,5 +50,7 @@ with vitrail.Main.setup(["--headless"]) as main, vitrail.MujocoScene(main, model
         for data, offset in zip(datas, offsets, strict=True):
             data.ctrl[0] = -6 * offset
 
-print("Metres to each ball:", ((frames.depth * is_ball).sum(axis=(1, 2)) / areas).round(2))
-Image.fromarray(np.vstack([np.hstack(row) for row in np.split(frames.color, 4)])).save("mujoco_cameras.png")
+        if step == STEPS - 1:
+            print("Metres to each ball:", ((frames.depth * is_ball).sum(axis=(1, 2)) / areas).round(2))
+            sheet = frames.color.reshape(4, 4, SIDE, SIDE, 4).swapaxes(1, 2).reshape(4 * SIDE, 4 * SIDE, 4)
+            Image.fromarray(sheet).save("mujoco_cameras.png")

@@ -69,9 +69,8 @@ class _Studio:
             panorama = read_panorama(copies.path_of(start.panorama))
             self._options["environment"] = self._main.rendering_server.sky_create(panorama)
         # Wrong options are refused here, before any model is blamed. And while a scene lives, so does the studio's sky.
-        self._main.create_scene().render(
-            Camera.look_at((0, 0, 1), (0, 0, 0)), size=start.recipe.sizes[0], **self._options | {"samples": 0}
-        )
+        trial: dict = self._options | {"samples": 0, "size": start.recipe.sizes[0]}
+        self._main.create_scene().render(Camera.look_at((0, 0, 1), (0, 0, 0)), **trial)
         startup = self._main.startup
         self.drawn_by = (
             ("vitrail", VERSION),

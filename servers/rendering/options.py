@@ -7,6 +7,7 @@ from .device.resources import Size
 
 StretchMode = Literal["disabled", "canvas_items", "viewport"]
 StretchAspect = Literal["ignore", "keep", "keep_width", "keep_height", "expand"]
+AutoSwitch = Literal["auto", "on", "off"]
 ScaleMode = Literal["fractional", "integer"]
 
 MAX_SAMPLES = 65_535  # of traced light
@@ -69,8 +70,8 @@ class RenderOptions:
     scaling_3d: float = 1.0  # likewise
     tracing: Tracing | None = None  # likewise
     depth_prepass: bool = False  # on methods that have one
-    device_culling: Literal["auto", "on", "off"] = "auto"  # likewise
-    ray_queries: Literal["auto", "on", "off"] = "auto"  # on a device that has them; "auto": where a trial favours them
+    device_culling: AutoSwitch = "auto"  # likewise
+    ray_queries: AutoSwitch = "auto"  # on a device that has them; "auto": where a trial favours them
     directional_shadow_size: int = 2048  # texels along one cascade
     positional_shadow_size: int = 1024  # texels along a spot light's map, or one face of an omni light's
     directional_shadow_quality: int = 2  # from 0, hard, to 5

@@ -41,7 +41,7 @@ def _project(depths: Array, motions: Array, cameras: Sequence[Camera], earlier: 
     flow[...], size = 0, (flow.shape[2], flow.shape[1])
     for view, (now, then) in enumerate(zip(cameras, earlier, strict=True)):
         rows, columns = np.nonzero(motions[view, :, :, 3])
-        motion, pixels = motions[view, rows, columns], np.column_stack((columns, rows))
+        motion, pixels = np.asarray(motions[view, rows, columns], np.float64), np.column_stack((columns, rows))
         points = _about_camera(now, pixels, depths[view, rows, columns, 0], size) + motion[:, :3]
         places, earlier_depths = then.project(points + then.position, size)
         places[(motion[:, 3] < 0) | ((earlier_depths <= 0) & (then.height is None))] = np.nan
