@@ -47,6 +47,7 @@ def test_what_follows_the_separator_is_the_users(separator):
         ("--script=", "the path is empty"),
         ("my car.glb", "'car.glb'.* Quote a path"),
         ("--json", "format of --info"),
+        ("--no-denoise", "Give --samples too"),
     ],
 )
 def test_a_mistake_is_named(words, message):
