@@ -12,6 +12,7 @@ from __future__ import annotations
 import argparse
 import time
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -126,7 +127,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("panoramas", type=Path)
     parser.add_argument("references", type=Path)
-    parser.add_argument("--samples", type=int, nargs="+", help="score only Vitrail, at each of these")
+    parser.add_argument(
+        "--samples", type=int, nargs="+", help="score each of these, instead of climbing to a good score"
+    )
+    parser.add_argument(
+        "--renderers", nargs="+", default=["vitrail", "scalar_rgb"], help="or other variants of Mitsuba"
+    )
     arguments, flags = parser.parse_known_args()
     cases = []
     for name, make in SCENES.items():
@@ -137,14 +143,15 @@ def main() -> None:
         cases.append((scene, np.asarray(Image.open(path))))
 
     print("| Renderer | Samples | Mean | Worst | Seconds | CPU seconds |\n|---|--:|--:|--:|--:|--:|")
-    with vitrail.Main.setup(["--headless", "--no-fallback", *flags]) as app:
-        for ladder in [[each] for each in arguments.samples or ()] or [OUR_LADDER]:
-            climb("Vitrail", partial(ours, app, arguments.panoramas), cases, ladder)
-    for variant in () if arguments.samples else ("scalar_rgb", "llvm_ad_rgb"):
-        try:
-            climb(f"Mitsuba, {variant}", partial(mitsuba, variant, arguments.panoramas), cases, MITSUBA_LADDER)
-        except ImportError as error:
-            print(f"Mitsuba's {variant} does not run here: {error}")
+    for name in arguments.renderers:
+        ladders = [[each] for each in arguments.samples or ()] or [OUR_LADDER if name == "vitrail" else MITSUBA_LADDER]
+        with ExitStack() as stack:
+            if name == "vitrail":
+                draw = partial(ours, stack.enter_context(vitrail.Main.setup(["--headless", "--no-fallback", *flags])))
+            else:
+                draw = partial(mitsuba, name)
+            for ladder in ladders:
+                climb(name, partial(draw, arguments.panoramas), cases, ladder)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from ..geometry import DEPTH
 from .integrator import half_of_samples
 
 _LEVEL = UniformBlock.declared_in("tracing/atrous.frag", "Level")
-_TOLERANCES = (10.0, 4.0, 2.0, 2.0, 2.0)  # of each level, whose taps are twice as far apart as the last's
+_TOLERANCES = (12.0, 8.0, 4.0, 2.0)  # of each level, whose taps are twice as far apart as the last's
 _FIREFLY_SAMPLES = 8  # the more samples past so many, the likelier a lone bright pixel is true
 
 

@@ -42,7 +42,8 @@ void main() {
         float weight = counts && tap != 12 ? exp(-apart) : 0.0, light = luminance(there.rgb);
         sum += weight * vec4(light, light * light, 0.0, there.a);
 #else
-        apart += square(luminance(there.rgb - here.rgb)) / (level.tolerance * (here.a + there.a) + 1e-30);
+        vec3 change = there.rgb - here.rgb;
+        apart += dot(change, change) / 3.0 / (level.tolerance * (here.a + there.a) + 1e-30);
         float weight = counts ? exp(-apart) : 0.0;
         sum += weight * vec4(there.rgb, weight * there.a);
 #endif
