@@ -6,7 +6,7 @@ import numpy as np
 
 from ....core.arrays import F32, Array
 
-Convexity = Literal["flat", "convex", "any"]
+Convexity = Literal["flat", "convex", "hollow", "any"]
 
 MOST_TESTED = 8192  # triangles; the test takes each of them times each vertex
 _ROUNDING = 2e-6  # of the largest coordinate: how far a vertex may lie off a plane and still count as on it
@@ -14,7 +14,7 @@ _CHUNK = 256  # triangles. The first few settle most surfaces that are not conve
 
 
 def convexity(points: F32, indices: Array | None) -> Convexity:
-    """A surface is convex, be it open or turned inside out, if all its vertices are on one side of each face.
+    """Open or closed, a surface is convex if all its vertices are behind each face, and hollow if they are in front.
 
     A ray then meets at most one front and one back of it.
     """
@@ -38,4 +38,4 @@ def convexity(points: F32, indices: Array | None) -> Convexity:
         behind |= bool((offsets[faces] - heights.min(axis=1) > slack[faces]).any())
         if in_front and behind:
             return "any"
-    return "convex"
+    return "hollow" if in_front else "convex"

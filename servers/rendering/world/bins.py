@@ -117,7 +117,7 @@ def _layers(bin: Bin) -> int:
     deforms = bin.skinned or key.margin or traits.needs & Needs.NO_CULLING or bin.surface.widening
     shape = "any" if deforms else bin.surface.convexity
     if shape != "any":
-        return 2 if shape == "convex" and traits.cull == "none" else 1
+        return 2 if shape != "flat" and traits.cull == "none" else 1
     return _GLASS_LAYERS if traits.blend == "off" else _MANY_LAYERS
 
 

@@ -48,5 +48,8 @@ def _cannot_shadow_itself(items: DrawItems, found: Ints) -> Bools:
     bins, numbers = items.bins, items.bin.take(found)
     simple = (items.box[found, 1] == 0).any(axis=1)
     for number in np.unique(numbers[~simple & (bins.triangles[numbers] <= _MOST_CONVEX_TRIANGLES)]).tolist():
-        simple[numbers == number] = bins.by_number[number].surface.convexity != "any"
+        bin = bins.by_number[number]
+        shape, cull = bin.surface.convexity, bin.shading.key.traits.cull
+        # Only the outside must show: within a room or a tray, one wall shadows the others.
+        simple[numbers == number] = shape == "flat" or (shape, cull) in (("convex", "back"), ("hollow", "front"))
     return simple & (bins.needs[numbers] & _BENDS == 0)

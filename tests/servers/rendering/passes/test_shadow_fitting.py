@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 from tests.support.null_stage import render_passes
 from tests.support.optics import cast, interior, unit
-from tests.support.stage import MATTE, QUAD, QUAD_TRIANGLES, place, share_differing
+from tests.support.stage import MATTE, QUAD, QUAD_TRIANGLES, place, share_differing, sphere_arrays
 from vitrail import Camera
 
 TO_SUN = unit((0.6, 0.3, 1))
@@ -99,6 +99,33 @@ def test_a_ground_with_a_fold_shadows_itself_far_from_other_things(one_stage):
     add_light(one_stage, "directional")
 
     assert one_stage.radiance()[0].max() == 0
+
+
+@pytest.mark.parametrize("kind", ["directional", "spot"])
+@pytest.mark.parametrize("inside", ["front faces", "both sides", "back faces"])
+def test_a_trays_wall_shadows_its_floor_far_from_other_things(one_stage, kind, inside):
+    wall = QUAD[:, (2, 1, 0)] * (1, 1, 0.5) + (1, 0, 0.5)
+    triangles = np.concatenate((QUAD_TRIANGLES, QUAD_TRIANGLES + 4))[:, :: 1 if inside == "front faces" else -1]
+    sides = {"front faces": "back", "both sides": "none", "back faces": "front"}
+    tray = one_stage.mesh(np.concatenate((QUAD, wall)), triangles, material={"cull_mode": sides[inside], **MATTE})
+    one_stage.add(tray)
+    one_stage.quad(place((0, 0, 0.1), scale=0.05), **MATTE)
+    add_light(one_stage, kind)
+
+    def light_at(x):
+        one_stage.look(Camera.look_at((x, 0, 0.2), (x, 0, 0)))
+        return one_stage.radiance((8, 8))[0]
+
+    assert light_at(0.75).max() == 0 < light_at(-0.5).min()
+
+
+def test_a_convex_ground_is_left_out_of_the_map_as_a_flat_one_is(null):
+    null.add(null.mesh(*sphere_arrays(4), material=MATTE), place((0, 0, -500), scale=500))
+    null.sphere(place((0, 0, 0.3), scale=0.3))
+    null.look(looking((0, -2, 1)))
+    add_light(null, "directional")
+
+    assert len(map_sizes(null, (640, 480))) == 1
 
 
 def walk(count):

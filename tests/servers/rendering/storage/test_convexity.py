@@ -15,6 +15,7 @@ def tilted(points):
 def test_rounding_leaves_a_ball_convex_and_a_dent_does_not(rings):
     points, triangles = sphere_arrays(rings)
     assert convexity(tilted(points), triangles) == "convex"
+    assert convexity(tilted(points), triangles[:, ::-1]) == "hollow"
     points[len(points) // 2] *= 0.5
     assert convexity(tilted(points), triangles) == "any"
 
