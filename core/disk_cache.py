@@ -38,10 +38,13 @@ def cache_folder() -> Path:
     return platformdirs.user_cache_path("vitrail", appauthor=False)
 
 
-def cached(kind: Kind, inputs: Iterable[bytes | memoryview], make: Callable[[], bytes]) -> bytes:
-    """Return `make()`, from the disk if it was once made from the same `inputs`, here or when Vitrail was built."""
-    key = key_of(inputs)
-    return prebuilt(kind, key) or cached_here(kind, key, make)
+def cached(kind: Kind, inputs: Iterable[bytes | memoryview], size: int, make: Callable[[], bytes]) -> bytes:
+    """Return `make()`, from the disk if it was once made from the same `inputs`, here or when Vitrail was built.
+
+    Its `size` in bytes tells a prebuilt file that was cut short, at less cost than a seal.
+    """
+    built = prebuilt(kind, key := key_of(inputs))
+    return built if built and len(built) == size else cached_here(kind, key, make)
 
 
 def key_of(inputs: Iterable[bytes | memoryview]) -> str:

@@ -1,5 +1,6 @@
 """GLSL to SPIR-V, by glslang: the library that is installed with Vitrail, or else the program on PATH."""
 
+import contextlib
 import ctypes
 import functools
 import logging
@@ -50,7 +51,8 @@ def compile_glsl(source: str, stage: Stage, label: str) -> bytes:
         if packed := prebuilt("spirv", key):
             import zlib
 
-            return zlib.decompress(packed)
+            with contextlib.suppress(zlib.error):  # a damaged file is as good as none
+                return zlib.decompress(packed)
         spirv, messages = compiler(code, stage)
         if not spirv:
             reasons = messages.decode(errors="replace").strip()

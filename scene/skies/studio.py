@@ -34,7 +34,8 @@ _SOFTNESS = 0.3  # the part of a box's half size over which it fades, to either 
 
 
 def studio_panorama() -> F32:
-    grey = cached("skies", (source_of(__name__), source_of(basis_facing.__module__)), _radiance)
+    inputs = source_of(__name__), source_of(basis_facing.__module__)
+    grey = cached("skies", inputs, 4 * WIDTH * (WIDTH // 2), _radiance)
     return np.repeat(np.frombuffer(grey, np.float32).reshape(WIDTH // 2, WIDTH, 1), 3, axis=2)
 
 

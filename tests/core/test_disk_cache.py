@@ -11,7 +11,7 @@ def is_made(tmp_path, monkeypatch):
 
     def use(name, kind="skies", size=300_000):
         made = []
-        assert cached(kind, [name.encode()], lambda: made.append(name) or bytes(size)) == bytes(size)
+        assert cached(kind, [name.encode()], size, lambda: made.append(name) or bytes(size)) == bytes(size)
         return bool(made)
 
     return use
@@ -43,13 +43,14 @@ def test_a_limit_that_is_no_size_gives_one_warning(is_made, monkeypatch, caplog,
     assert [is_made("a"), is_made("b"), is_made("a"), len(caplog.records)] == [1, 1, 0, 1]
 
 
-def test_a_prebuilt_entry_serves_only_the_inputs_that_it_was_made_from(is_made, tmp_path, monkeypatch):
+def test_a_prebuilt_entry_serves_only_whole_and_for_the_inputs_that_it_was_made_from(is_made, tmp_path, monkeypatch):
     folder = tmp_path / "site" / PREBUILT_PACKAGE / "tables"
     folder.mkdir(parents=True)
     (folder / key_of([b"built"])).write_bytes(bytes(8))
+    (folder / key_of([b"cut short"])).write_bytes(bytes(4))
     monkeypatch.syspath_prepend(tmp_path / "site")
 
-    assert [is_made(name, "tables", 8) for name in ("built", "built, then edited")] == [False, True]
+    assert [is_made(name, "tables", 8) for name in ("built", "built, then edited", "cut short")] == [False, True, True]
 
 
 @pytest.mark.parametrize("named", ["", "/some/where"])

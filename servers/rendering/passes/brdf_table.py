@@ -15,7 +15,8 @@ def brdf_table() -> NDArray[np.float16]:
 
     GGX returns f0 * red + green, and the sheen lobe returns blue.
     """
-    return np.frombuffer(cached("tables", [source_of(__name__)], _integrate), np.float16).reshape(SIZE, SIZE, 4)
+    texels = cached("tables", [source_of(__name__)], 8 * SIZE**2, _integrate)
+    return np.frombuffer(texels, np.float16).reshape(SIZE, SIZE, 4)
 
 
 def _integrate() -> bytes:

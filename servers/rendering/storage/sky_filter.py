@@ -37,7 +37,7 @@ class FilteredSky(NamedTuple):
 
 def filter_sky(panorama: F32) -> FilteredSky:
     inputs = source_of(__name__), repr(panorama.shape).encode(), panorama.data
-    stored = np.frombuffer(cached("skies", inputs, lambda: _filter(panorama[..., :3])), _STORED)[0]
+    stored = np.frombuffer(cached("skies", inputs, _STORED.itemsize, lambda: _filter(panorama[..., :3])), _STORED)[0]
     levels = [stored[f"level {level}"] for level in range(LEVELS)]
     return FilteredSky(levels, *stored["main light"].astype(np.float64))
 

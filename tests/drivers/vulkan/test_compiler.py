@@ -1,6 +1,7 @@
 """The two shader compilers, and the cache in front of them."""
 
 import shutil
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -49,6 +50,11 @@ def test_a_damaged_cache_file_is_made_again(cache, damage):
     file.write_bytes(damage(whole))
 
     assert compile_it() == spirv and file.read_bytes() == whole
+
+
+def test_a_prebuilt_shader_that_was_cut_short_is_compiled(monkeypatch):
+    monkeypatch.setattr(compiler, "prebuilt", lambda *_: zlib.compress(bytes(64))[:-5])
+    assert compile_it().startswith(MAGIC)
 
 
 def test_an_unwritable_cache_only_costs_time(cache):
