@@ -2,9 +2,10 @@
 
 import math
 import time
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, NoReturn, Protocol
 
 from .checks import as_bool, as_integer, as_number
+from .guard import refuse_pickling
 
 MAX_TIME_SCALE = 1e6
 MAX_RATE = 100_000  # frames or steps a second
@@ -122,6 +123,9 @@ class FrameTime:
         self._due: float | None = None  # when the present frame should have begun
         self._counting_since = 0.0
         self._frames_counted = 0
+
+    def __reduce__(self) -> NoReturn:
+        refuse_pickling()
 
     @property
     def interpolation_fraction(self) -> float:

@@ -153,7 +153,7 @@ class Guarded:
 
 def refuse_pickling() -> NoReturn:
     raise UsageError(
-        "Cannot pickle a Main, a Scene or a part of one: they live on this process's graphics device. Send a worker "
+        "Cannot pickle a Main, a Scene or a part of one: they belong to this process and its device. Send a worker "
         "the model's path, and let it call Main.setup and load_scene on first use: in a data loader, in __getitem__."
     )
 

@@ -5,11 +5,12 @@ import threading
 from collections import deque
 from contextlib import AbstractContextManager, nullcontext
 from time import perf_counter
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple, NoReturn, get_args
 
 from .atomic import explain, write_atomically
 from .checks import as_choice, as_number, require_type
 from .errors import UsageError
+from .guard import refuse_pickling
 
 Where = Literal["cpu", "driver", "gpu"]
 
@@ -46,6 +47,9 @@ class Profiler:
         self._lock = threading.Lock()
         self._seconds: dict[str, dict[Where, float]] = {}
         self._spans: deque[_Span] = deque(maxlen=MAX_SPANS)
+
+    def __reduce__(self) -> NoReturn:
+        refuse_pickling()
 
     def scope(self, name: str) -> AbstractContextManager[None]:
         """Time a `with` block."""

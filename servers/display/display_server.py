@@ -9,13 +9,14 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
 from numbers import Integral
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, NoReturn, Self
 
 from numpy.typing import ArrayLike
 
 from ...core.arrays import U8
 from ...core.checks import as_bool, require_type
 from ...core.errors import DisplayError, UsageError
+from ...core.guard import refuse_pickling
 from ..rendering.device.commands import Present
 from ..rendering.device.interface import RenderingContext, RenderingDevice
 from ..rendering.device.resources import Rect, Size, Texture
@@ -434,6 +435,9 @@ class DisplayServer(ABC):
         """The text on the clipboard; empty if it holds none."""
         self._require_usable()
         return self.read_clipboard()
+
+    def __reduce__(self) -> NoReturn:
+        refuse_pickling()
 
     def __enter__(self) -> Self:
         return self

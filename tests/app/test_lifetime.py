@@ -74,6 +74,6 @@ def test_it_is_not_closed_in_the_middle_of_another_ones_call(one_main):
 def test_neither_it_nor_what_it_made_can_be_sent_to_another_process(one_main):
     with one_main.create_scene() as scene:
         parts = one_main.rendering_server, one_main.assets, scene, scene.add_node(), scene.nodes, scene.replicate(2)
-        for value in (one_main, *parts):
+        for value in (one_main, one_main.display_server, one_main.profiler, one_main.time, *parts):
             with pytest.raises(vitrail.UsageError, match=r"Cannot pickle.*call Main\.setup"):
                 pickle.dumps({"dataset": value})
