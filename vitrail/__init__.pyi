@@ -84,7 +84,7 @@ from .scene.assets.handles import LoadRequest as LoadRequest
 from .scene.assets.loader import AssetLoader as AssetLoader
 from .scene.assets.state import LoadState as LoadState
 from .scene.model.animation import AnimationInfo as AnimationInfo
-from .scene.mujoco_scene import MujocoScene as MujocoScene
+from .scene.mujoco.scene import MujocoScene as MujocoScene
 from .scene.nodes.joints import Joints as Joints
 from .scene.nodes.node import Node as Node
 from .scene.nodes.node_array import NodeArray as NodeArray

@@ -7,28 +7,28 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from ..core.arrays import F64
-from ..core.camera import Camera
-from ..core.camera_poses import CameraPoses
-from ..core.checks import as_integer, require_keywords
-from ..core.errors import UsageError
-from ..core.frame import Frame
-from ..core.guard import guard_of, guarded
-from .formats.mjcf import cube_maps
-from .formats.mjcf.cameras import free_camera
-from .formats.mjcf.compiled import GeomType, TextureType, library, texture_pixels
-from .formats.mjcf.nodes import DEFAULT_GROUPS, MAX_SEGMENTS, FlatModel, world_poses
-from .model.tangents import add_tangents
-from .mujoco_changes import ModelChanges
-from .nodes.cameras import CameraLike, cameras_of
-from .nodes.node import Node
-from .nodes.node_array import NodeArray
-from .scene import Scene
-from .worlds.worlds import MAX_WORLDS, Worlds
+from ...core.arrays import F64
+from ...core.camera import Camera
+from ...core.camera_poses import CameraPoses
+from ...core.checks import as_integer, require_keywords
+from ...core.errors import UsageError
+from ...core.frame import Frame
+from ...core.guard import guard_of, guarded
+from ..formats.mjcf import cube_maps
+from ..formats.mjcf.cameras import free_camera
+from ..formats.mjcf.compiled import GeomType, TextureType, library, texture_pixels
+from ..formats.mjcf.nodes import DEFAULT_GROUPS, MAX_SEGMENTS, FlatModel, world_poses
+from ..model.tangents import add_tangents
+from ..nodes.cameras import CameraLike, cameras_of
+from ..nodes.node import Node
+from ..nodes.node_array import NodeArray
+from ..scene import Scene
+from ..worlds.worlds import MAX_WORLDS, Worlds
+from .changes import ModelChanges
 
 if TYPE_CHECKING:
-    from ..servers.rendering.world.snapshots import Snapshot
-    from .application.layers import Application
+    from ...servers.rendering.world.snapshots import Snapshot
+    from ..application.layers import Application
 
 logger = logging.getLogger("vitrail")
 

@@ -6,17 +6,17 @@ from operator import attrgetter
 
 import numpy as np
 
-from ..core.arrays import F32, F64
-from .formats.mjcf import shapes
-from .formats.mjcf.cameras import lens_of
-from .formats.mjcf.compiled import MjModel
-from .formats.mjcf.lights import lighting_of
-from .formats.mjcf.materials import colors_of, opacities_of
-from .formats.mjcf.nodes import FlatModel
-from .nodes.node_array import NodeArray
-from .scene import Scene
-from .worlds.world_nodes import WorldNodes
-from .worlds.worlds import Worlds
+from ...core.arrays import F32, F64
+from ..formats.mjcf import shapes
+from ..formats.mjcf.cameras import lens_of
+from ..formats.mjcf.compiled import MjModel
+from ..formats.mjcf.lights import lighting_of
+from ..formats.mjcf.materials import colors_of, opacities_of
+from ..formats.mjcf.nodes import FlatModel
+from ..nodes.node_array import NodeArray
+from ..scene import Scene
+from ..worlds.world_nodes import WorldNodes
+from ..worlds.worlds import Worlds
 
 logger = logging.getLogger("vitrail")
 

@@ -1,0 +1,1 @@
+"""Drawing a running MuJoCo simulation. `formats/mjcf` reads its model."""
