@@ -33,7 +33,8 @@ out vec4 color;
 void main() { color = vec4(1.0); }
 """
 
-MUJOCO_MODEL = mujoco.MjModel.from_xml_string('<mujoco> <worldbody> <geom size="1"/> </worldbody> </mujoco>')
+MUJOCO_MODEL = mujoco.MjModel.from_xml_string("""<mujoco> <worldbody> <geom size="1"/> </worldbody>
+<asset> <texture name="plain" builtin="flat" width="2"/> </asset> </mujoco>""")
 mujoco.mj_forward(MUJOCO_MODEL, MUJOCO_DATA := mujoco.MjData(MUJOCO_MODEL))
 
 # Vitrail makes these, and users only get them.
@@ -89,6 +90,7 @@ GOOD = {
     **dict.fromkeys(("light_get_param.parameter", "light_set_param.parameter", "lights_set_param.parameter"), "range"),
     "environment_set_up.up": "z",
     "MujocoScene.model": MUJOCO_MODEL,
+    "update_texture.texture": 0,
     "MujocoScene.data": MUJOCO_DATA,
     "K": np.eye(3),
     "arrays": {"color": np.zeros((2, 2, 4), np.uint8)},

@@ -1,26 +1,23 @@
 """What a program changes in an `MjModel` between updates, as domain randomisation does, carried over to its nodes."""
 
-import logging
 from collections.abc import Callable, Collection, Iterator, Mapping
 from operator import attrgetter
 
 import numpy as np
 
-from ...core.arrays import F32, F64
+from ...core.arrays import F64
 from ..formats.mjcf import shapes
 from ..formats.mjcf.cameras import lens_of
-from ..formats.mjcf.compiled import MjModel
+from ..formats.mjcf.compiled import MjModel, column_of
 from ..formats.mjcf.lights import lighting_of
-from ..formats.mjcf.materials import colors_of, opacities_of
-from ..formats.mjcf.nodes import FlatModel
+from ..formats.mjcf.nodes import DEFAULT_GROUPS, FlatModel
 from ..nodes.node_array import NodeArray
 from ..scene import Scene
 from ..worlds.world_nodes import WorldNodes
 from ..worlds.worlds import Worlds
+from .appearance import MATERIAL_ARRAYS, Appearance
 
-logger = logging.getLogger("vitrail")
-
-_SHAPES = [f"{kind}_{name}" for kind in ("geom", "site") for name in ("size", "rgba", "matid")]
+_COLORS = [f"{kind}_{name}" for kind in ("geom", "site", "skin") for name in ("rgba", "matid")] + ["mat_rgba"]
 _LIGHTS = [f"light_{name}" for name in ("active", "diffuse", "ambient", "attenuation", "cutoff", "exponent")]
 _HEADLIGHT = [f"vis.headlight.{name}" for name in ("active", "diffuse", "ambient")]
 _CAMERAS = [f"cam_{name}" for name in ("fovy", "intrinsic", "sensorsize", "resolution")]
@@ -33,21 +30,23 @@ class ModelChanges:
 
     def __init__(self, model: MjModel, flat: FlatModel, scene: Scene, groups: Mapping[str, Collection[int]]) -> None:
         """`groups` has those that show, for "geom" and, if the scene has sites, for "site"."""
-        self._model, self._scene, self._kinds = model, scene, list(groups)
+        self._model, self._scene, self._rigid_kinds = model, scene, list(groups)
+        groups = {**groups, "skin": DEFAULT_GROUPS}
         self._lighting, self._light_places = flat.lighting, flat.poses[flat.ranges["light"], :3, 3]
-        self._shapes = scene.nodes[np.concatenate([np.array(flat.ranges[kind], np.intp) for kind in groups])]
+        self.appearance = Appearance(model, flat, scene)
         self._lights = scene.nodes[flat.ranges["light"].start : flat.ranges["headlight"].stop]
         self._cameras = scene.nodes[flat.ranges["cam"].start : flat.ranges["cam"].stop]
         shown = [np.isin(getattr(model, f"{kind}_group").clip(0, 5), list(groups[kind])) for kind in groups]
-        self._in_groups, self._colors, self._has_warned = np.concatenate(shown), self._colors_now(), False
-        self._built_with = self._column("matid"), opacities_of(self._colors)
+        self._in_groups, self._colors = np.concatenate(shown), self.appearance.colors()
         self._watched: dict[Callable[[Worlds | None], None], attrgetter] = {
-            self._follow_shapes: attrgetter(*_SHAPES, "mat_rgba"),
+            self.appearance.follow: attrgetter(*_COLORS, *MATERIAL_ARRAYS),
+            self._follow_colors: attrgetter(*_COLORS),
+            self._follow_sizes: attrgetter("geom_size", "site_size"),
             self._follow_lights: attrgetter(*_LIGHTS, *_HEADLIGHT),
             self._follow_cameras: attrgetter(*_CAMERAS, *["cam_distortion"] * hasattr(model, "cam_distortion")),
         }
         self._seen = {follow: self._contents(arrays) for follow, arrays in self._watched.items()}
-        self._follow_shapes(None)
+        self._follow_sizes(None)
 
     def follow(self, worlds: Worlds | None) -> None:
         for follow, arrays in self._watched.items():
@@ -55,20 +54,19 @@ class ModelChanges:
                 follow(worlds)
                 self._seen[follow] = contents
 
-    def _follow_shapes(self, worlds: Worlds | None) -> None:
-        colors, types = self._colors_now(), self._column("type")
+    def _follow_sizes(self, worlds: Worlds | None) -> None:
+        types, sizes = (column_of(self._model, self._rigid_kinds, name) for name in ("type", "size"))
+        self.scales = shapes.node_scales(types, shapes.half_sizes(types, sizes))
+
+    def _follow_colors(self, worlds: Worlds | None) -> None:
+        colors, drawn = self.appearance.colors(), self.appearance.nodes
         changed = (colors[:, :3] != self._colors[:, :3]).any(axis=1)
         switched = (is_there := colors[:, 3] > 0) != (self._colors[:, 3] > 0)
-        for nodes in _with_copies(self._shapes[changed], worlds):
+        for nodes in _with_copies(drawn[changed], worlds):
             nodes.tints = colors[changed, :3]
-        for nodes in _with_copies(self._shapes[switched], worlds):
+        for nodes in _with_copies(drawn[switched], worlds):
             nodes.visible = (is_there & self._in_groups)[switched]
-        self._colors, self.scales = colors, shapes.node_scales(types, shapes.half_sizes(types, self._column("size")))
-        materials, opacities = self._built_with
-        is_stale = (self._column("matid") != materials) | (opacities_of(colors) != opacities)
-        if not self._has_warned and (is_stale := is_stale & is_there & self._in_groups).any():
-            self._has_warned, name = True, self._shapes[int(is_stale.argmax())].name
-            logger.warning("%r has a new material or opacity, which only a new MujocoScene shows in full.", name)
+        self._colors = colors
 
     def _follow_lights(self, worlds: Worlds | None) -> None:
         before, now, server = self._lighting, lighting_of(self._model, self._light_places), self._scene.server
@@ -93,12 +91,6 @@ class ModelChanges:
 
     def _contents(self, arrays: attrgetter) -> bytes:
         return b"".join(map(np.ndarray.tobytes, map(np.asarray, arrays(self._model))))
-
-    def _column(self, name: str) -> np.ndarray:
-        return np.concatenate([getattr(self._model, f"{kind}_{name}") for kind in self._kinds])
-
-    def _colors_now(self) -> F32:
-        return colors_of(self._model, self._column("rgba"), self._column("matid"))
 
 
 def _with_copies(nodes: NodeArray, worlds: Worlds | None) -> Iterator[NodeArray | WorldNodes]:

@@ -14,6 +14,7 @@ from ...core.checks import as_integer, require_keywords
 from ...core.errors import UsageError
 from ...core.frame import Frame
 from ...core.guard import guard_of, guarded
+from ...core.rid import RID
 from ..formats.mjcf import cube_maps
 from ..formats.mjcf.cameras import free_camera
 from ..formats.mjcf.compiled import GeomType, TextureType, library, texture_pixels
@@ -105,7 +106,7 @@ class MujocoScene:
         """For colours, lights and backgrounds that differ by world. They copy `scene` as it is at their first use."""
         if self._worlds is None and self._count is not None:
             self._worlds = worlds = self.scene.replicate(self._count)
-            self._replicated_at = self.scene._sync.nodes.version
+            self._replicated, self._checked_at = worlds._serials, self.scene._sync.nodes.version
             self._posed_in_worlds, self._headlights = worlds[self._posed], worlds[self.headlight]
         return self._worlds
 
@@ -113,7 +114,7 @@ class MujocoScene:
     def update(self, data: object) -> None:
         """Take the poses of an `MjData` after `mj_step` or `mj_forward`. With `worlds`, pass one for each, or for all.
 
-        It also follows changes to the model: to sizes, colours, lights and lenses.
+        It also follows changes to the model: to sizes, colours, materials, lights and lenses.
         """
         poses, worlds = self._poses_of(data), self.worlds
         self._changes.follow(worlds)
@@ -121,6 +122,17 @@ class MujocoScene:
         if worlds is not None:
             self._posed_in_worlds.transforms = poses
         self._posed.transforms = poses[0]
+
+    @guarded
+    def update_texture(self, texture: int) -> None:
+        """Take the pixels that the model now has for the texture of this number, as `mjr_uploadTexture` does."""
+        self.scene._sync.alive()
+        if not self._model.ntex:
+            raise UsageError("The model has no textures. Add one to its assets, and make a new MujocoScene.")
+        texture = as_integer(texture, "The texture's number", 0, self._model.ntex - 1)
+        self._changes.appearance.follow_texture(texture, self._worlds)
+        if texture == self._skybox:
+            self.scene._environment.replace_own_sky(self._create_sky(texture))
 
     @guarded
     def render(
@@ -140,9 +152,7 @@ class MujocoScene:
             elif isinstance(lens, Sequence) and self.headlight.visible:
                 raise UsageError("The headlight follows one camera at a time. Call render for each, or hide it.")
             return self.scene.render(lens, size=size, outputs=outputs, **options)
-        if self._replicated_at != (version := self.scene._sync.nodes.version):
-            logger.warning("The worlds lack nodes that were added or freed since their first use. Do that before.")
-            self._replicated_at = version
+        self._warn_if_outdated()
         cameras = worlds._cameras(chosen)
         self._headlights.transforms = (
             cameras.poses if isinstance(cameras, CameraPoses) else [each.transform for each in cameras]
@@ -165,12 +175,14 @@ class MujocoScene:
         self._switch_shadows_off()
         self._free_camera = free_camera(model)
 
-        sky = None
-        if len(skyboxes := np.flatnonzero(model.tex_type == TextureType.SKYBOX.value)):
-            panorama = cube_maps.panorama(texture_pixels(model, skyboxes[0]))
-            scene._environment.own_sky = sky = server.sky_create(panorama, label="skybox", lighting=False)
+        self._skybox = next(iter(np.flatnonzero(model.tex_type == TextureType.SKYBOX.value).tolist()), None)
+        scene._environment.own_sky = sky = None if self._skybox is None else self._create_sky(self._skybox)
         scene.set_environment(sky, background="environment" if sky else (0, 0, 0), tonemap="linear", shadows=True)
         server.environment_set_ambient_light(scene.environment, flat.lighting.ambient)
+
+    def _create_sky(self, texture: int) -> RID:
+        panorama = cube_maps.panorama(texture_pixels(self._model, texture))
+        return self.scene.server.sky_create(panorama, label="skybox", lighting=False)
 
     def _switch_shadows_off(self) -> None:
         """For those that say so, and for endless planes, which would spread the shadow maps thin."""
@@ -179,8 +191,20 @@ class MujocoScene:
         instances = self.geoms.instances[is_endless | ~np.asarray(getattr(model, "geom_castshadow", True), np.bool_)]
         self.scene.server.instances_set_cast_shadows_setting(instances[instances != 0], "off")
 
+    def _warn_if_outdated(self) -> None:
+        nodes = self.scene._sync.nodes
+        if self._checked_at != nodes.version:
+            if not np.array_equal(serials := nodes.serials[nodes.listed()], self._replicated):
+                logger.warning("The worlds lack nodes that were added or freed since their first use. Do that before.")
+            self._replicated, self._checked_at = serials, nodes.version
+
     def _poses_of(self, data: object) -> F64:
         datas = list(data) if isinstance(data, Iterable) else [data]
+        if datas and type(datas[0]).__module__.startswith("mujoco.mjx"):
+            raise UsageError(
+                "This is MJX's Data, which lacks the poses of lights. Pass the MjData that mjx.get_data(model, data) "
+                "gives, after mujoco.mj_camlight(model, each) has posed them."
+            )
         if len(datas) not in (1, count := self._count or 1):
             raise UsageError(f"There are {len(datas):,} MjData for {count:,} worlds. Pass one, or one for each.")
         try:

@@ -84,6 +84,14 @@ class SceneEnvironment:
         finally:
             self._server.environment_set_up(self.rid, before)
 
+    def replace_own_sky(self, sky: RID) -> None:
+        """It shows only if the one before it did."""
+        before, self.own_sky = self.own_sky, sky
+        if self.lasting is not None and self.lasting.environment == before:
+            self.applied = self.lasting = self.lasting._replace(environment=sky)
+            self._send(self.lasting)
+        free_living(self._server, [before or 0])
+
     def free(self) -> None:
         self._skies.in_use.pop(self, None)
         free_living(self._server, [self.rid, self.own_sky or 0])

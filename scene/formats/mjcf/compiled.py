@@ -1,15 +1,17 @@
 """The parts of an `MjModel`, by name."""
 
+from collections.abc import Iterable
 from enum import IntEnum
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from ....core.arrays import F64
 from ....core.extras import import_extra
 
-MjModel = MjData = Any  # MuJoCo ships no types
+MjModel: TypeAlias = Any  # MuJoCo ships no types
+MjData: TypeAlias = Any
 
 
 class GeomType(IntEnum):
@@ -44,6 +46,11 @@ def names_of(model: MjModel, kind: str) -> list[str]:
     starts = getattr(model, f"name_{kind}adr").tolist()
     names = (text[start : text.index(0, start)].decode(errors="replace") for start in starts)
     return [name or f"{kind} {index}" for index, name in enumerate(names)]
+
+
+def column_of(model: MjModel, kinds: Iterable[str], name: str) -> np.ndarray:
+    """One field, such as "rgba", of the elements of several kinds in turn."""
+    return np.concatenate([getattr(model, f"{kind}_{name}") for kind in kinds])
 
 
 def rest_pose(model: MjModel) -> MjData:

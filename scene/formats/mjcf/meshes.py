@@ -18,11 +18,25 @@ class Meshes:
 
     def __init__(self, model: MjModel, segments: int, horizon: float) -> None:
         self.meshes: list[Mesh] = []
+        self.half_sizes = {
+            "geom": shapes.half_sizes(model.geom_type, model.geom_size),
+            "site": shapes.half_sizes(model.site_type, model.site_size),
+        }
         self._model, self._segments, self._horizon = model, segments, horizon
         self._materials, self._mesh_names = Materials(model), names_of(model, "mesh")
+        self._skin_names = names_of(model, "skin")
         self._indices: dict[object, int] = {}
 
-    def of_shape(self, kind: GeomType, half: F64, asset: int, material: int, color: F32) -> int:
+    def of_element(self, kind: str, index: int, color: F32) -> int:
+        """The number in `meshes` of a "geom", "site" or "skin", or NONE."""
+        model = self._model
+        if kind == "skin":
+            return self._of_skin(index, color)
+        shape, material = (int(getattr(model, f"{kind}_{name}")[index]) for name in ("type", "matid"))
+        asset = int(model.geom_dataid[index]) if kind == "geom" else NONE
+        return self._of_shape(GeomType(shape), self.half_sizes[kind][index], asset, material, color)
+
+    def _of_shape(self, kind: GeomType, half: F64, asset: int, material: int, color: F32) -> int:
         """`asset` is the number of a mesh or a height field."""
         model, look = self._model, self._materials.get(material, color)
         kind = {GeomType.ELLIPSOID: GeomType.SPHERE, GeomType.SDF: GeomType.MESH}.get(kind, kind)
@@ -45,18 +59,13 @@ class Meshes:
             self._indices[key] = self._add(name, _surface(shape, look))
         return self._indices[key]
 
-    def of_skin(self, index: int, name: str, color: F32, first_body: int) -> tuple[int, Skin]:
-        """Its bones are the bodies' nodes, which begin at `first_body`."""
+    def _of_skin(self, index: int, color: F32) -> int:
         model = self._model
-
-        def part(kind: str) -> slice:
-            start = getattr(model, f"skin_{kind}adr")[index]
-            return slice(start, start + getattr(model, f"skin_{kind}num")[index])
-
-        positions, bones, start = np.array(model.skin_vert[part("vert")]), part("bone"), model.skin_texcoordadr[index]
+        vertices, faces, bones = (_skin_part(model, index, kind) for kind in ("vert", "face", "bone"))
+        positions, start = np.array(model.skin_vert[vertices]), model.skin_texcoordadr[index]
         uvs = None if start < 0 else model.skin_texcoord[start : start + len(positions)]
         look = self._materials.get(int(model.skin_matid[index]), color)
-        surface = _surface(Shape(positions, model.skin_face[part("face")], None, uvs), look)
+        surface = _surface(Shape(positions, model.skin_face[faces], None, uvs), look)
         surface.normals = NormalSmoother(surface)(positions)
         surface.positions = positions + model.skin_inflate[index] * surface.normals
         counts, start = model.skin_bonevertnum[bones], model.skin_bonevertadr[bones.start]
@@ -67,11 +76,7 @@ class Meshes:
             model.skin_bonevertweight[pairs],
             len(positions),
         )
-        rotations = np.roll(model.skin_bonebindquat[bones], -1, axis=1)
-        binds = trs.compose(np.hstack([model.skin_bonebindpos[bones], rotations, np.ones((len(counts), 3))]))
-        return self._add(name, surface), Skin(
-            first_body + model.skin_bonebodyid[bones].astype(np.intp), np.linalg.inv(binds).astype(np.float64)
-        )
+        return self._add(self._skin_names[index], surface)
 
     def _add(self, name: str, surface: Surface) -> int:
         self.meshes.append(Mesh(name, [surface]))
@@ -106,6 +111,19 @@ class Meshes:
         flat = corners.reshape(-1, columns.shape[1])
         normals = None if shape.normals is None else trs.unit(flat[:, 6:])
         return Shape(flat[:, 3:6], np.arange(len(flat)).reshape(-1, 3), normals, uvs.reshape(-1, 2)).welded()
+
+
+def skin_of(model: MjModel, index: int, first_body: int) -> Skin:
+    """Its bones are the bodies' nodes, which begin at `first_body`."""
+    bones = _skin_part(model, index, "bone")
+    positions, rotations = model.skin_bonebindpos[bones], np.roll(model.skin_bonebindquat[bones], -1, axis=1)
+    binds = trs.compose(np.hstack([positions, rotations, np.ones(positions.shape)]))
+    return Skin(first_body + model.skin_bonebodyid[bones].astype(np.intp), np.linalg.inv(binds).astype(np.float64))
+
+
+def _skin_part(model: MjModel, index: int, kind: str) -> slice:
+    start = getattr(model, f"skin_{kind}adr")[index]
+    return slice(start, start + getattr(model, f"skin_{kind}num")[index])
 
 
 def _with_image(shape: Shape, kind: GeomType, half: F64, repeat: F32, is_uniform: bool) -> Shape:

@@ -10,10 +10,10 @@ from ....core.up import turn_between
 from ...model import NONE, Joint, Model, Nodes
 from . import shapes
 from .cameras import free_camera, lens_of
-from .compiled import GeomType, MjData, MjModel, as_poses, names_of, rest_pose
+from .compiled import MjData, MjModel, as_poses, names_of, rest_pose
 from .lights import facing, lighting_of
 from .materials import colors_of
-from .meshes import Meshes
+from .meshes import Meshes, skin_of
 
 DEFAULT_GROUPS = (0, 1, 2)
 MAX_SEGMENTS = 1024
@@ -65,35 +65,28 @@ class FlatModel:
         nodes = Nodes([name for each in names.values() for name in each], none, self.poses.copy(), none.copy())
         nodes.tints = tints = np.ones((ends[-1], 3), np.float32)
 
-        segments = min(max(segments or int(model.vis.quality.numslices), 3), MAX_SEGMENTS)
-        meshes = Meshes(model, segments, horizon * model.stat.extent + float(np.linalg.norm(model.stat.center)))
+        self.segments = min(max(segments or int(model.vis.quality.numslices), 3), MAX_SEGMENTS)
+        self.horizon = horizon * model.stat.extent + float(np.linalg.norm(model.stat.center))
+        meshes = Meshes(model, self.segments, self.horizon)
         for kind, shown in (("geom", groups), ("site", site_groups), ("skin", DEFAULT_GROUPS)):
             if places := self.ranges.get(kind):
                 own, materials, group = (getattr(model, f"{kind}_{name}") for name in ("rgba", "matid", "group"))
                 tints[places] = (colors := colors_of(model, own, materials))[:, :3]
                 is_hidden = ~np.isin(group.clip(0, 5), list(shown)) | (colors[:, 3] == 0)
                 nodes.hidden |= set(np.array(places)[is_hidden].tolist())
-                (self._add_skins if kind == "skin" else self._add_shapes)(model, kind, colors, nodes, meshes)
+                nodes.meshes[places] = [meshes.of_element(kind, index, color) for index, color in enumerate(colors)]
+                if kind != "skin":
+                    scales = shapes.node_scales(getattr(model, f"{kind}_type"), meshes.half_sizes[kind])
+                    nodes.transforms[places, :3, :3] *= scales[:, None]
 
+        first_body = self.ranges["body"].start
+        nodes.skins = {node: skin_of(model, index, first_body) for index, node in enumerate(self.ranges["skin"])}
         nodes.lenses = {node: lens_of(model, index) for index, node in enumerate(self.ranges["cam"])}
         self.lighting = lighting_of(model, data.light_xpos)
         lit = [*self.ranges["light"], *self.ranges["headlight"]]
         nodes.lights = dict(zip(lit, self.lighting.lights, strict=True))
         nodes.hidden |= {node for node, is_on in zip(lit, self.lighting.are_on, strict=True) if not is_on}
         self.model = Model(model.names[: model.names.index(0)].decode(errors="replace"), nodes, meshes.meshes)
-
-    def _add_shapes(self, model: MjModel, kind: str, colors: np.ndarray, nodes: Nodes, meshes: Meshes) -> None:
-        types, materials, places = getattr(model, f"{kind}_type"), getattr(model, f"{kind}_matid"), self.ranges[kind]
-        halves = shapes.half_sizes(types, getattr(model, f"{kind}_size"))
-        assets = getattr(model, f"{kind}_dataid", np.full(len(types), NONE)).tolist()
-        nodes.transforms[places, :3, :3] *= shapes.node_scales(types, halves)[:, None]
-        each = zip(map(GeomType, types.tolist()), halves, assets, materials.tolist(), colors, strict=True)
-        nodes.meshes[places] = [meshes.of_shape(*shape) for shape in each]
-
-    def _add_skins(self, model: MjModel, kind: str, colors: np.ndarray, nodes: Nodes, meshes: Meshes) -> None:
-        for index, node in enumerate(self.ranges[kind]):
-            made = meshes.of_skin(index, nodes.names[node], colors[index], self.ranges["body"].start)
-            nodes.meshes[node], nodes.skins[node] = made
 
 
 def articulated_model(model: MjModel, name: str) -> Model:

@@ -211,12 +211,71 @@ def test_a_randomised_model_looks_as_in_a_new_scene(one_main, worlds):
     assert frame.cameras[-1].fov_y == 90
 
 
-def test_a_change_that_is_not_followed_is_told_once(one_main, caplog):
-    with MujocoScene(one_main, model := compiled('<geom name="ghost" size="1"/>')) as sim:
-        for alpha in (0, 1, 0.4, 0.3):
-            model.geom_rgba[0, 3] = alpha
-            sim.update(stepped(model))
-            assert caplog.text.count("'ghost' has a new material or opacity") == (0 < alpha < 1)
+WARDROBE = """<texture name="sky" type="skybox" builtin="gradient" rgb1="0 0 1" width="8"/>
+<texture name="flat" type="2d" builtin="checker" rgb1="1 0 0" width="8" height="8"/>
+<texture name="cube" builtin="checker" rgb1="0 1 0" width="8"/> <material name="flat" texture="flat" texrepeat="2 2"/>
+<material name="cube" texture="cube"/> <material name="lamp" emission=".6" rgba="0 0 1 1"/>
+<skin vertex="-1 -2 1 1 -2 1 0 -1 1" texcoord="0 0 1 0 0 1" face="0 1 2">
+<bone body="bone" bindpos="0 0 0" bindquat="1 0 0 0" vertid="0 1 2" vertweight="1 1 1"/> </skin>"""
+DRESSED = """<geom type="plane" size="2 2 1" material="flat"/> <geom type="box" size=".5 .5 .5" pos="-1 0 1"/>
+<geom size=".5" pos="1 0 1" rgba="1 1 0 .6"/> <site size=".5" pos="0 1 1" material="lamp"/> <body name="bone"/>
+<camera name="top" pos="0 0 4" fovy="70"/>"""
+
+
+@pytest.mark.parametrize("worlds", [None, 2])
+def test_new_materials_opacities_and_textures_look_as_in_a_new_scene(one_main, caplog, worlds):
+    data = stepped(model := compiled(DRESSED, WARDROBE))
+    options = {"size": (24, 24), "msaa": 1, "shadows": False}
+    with MujocoScene(one_main, model, worlds=worlds, site_groups=[0]) as sim:
+        sim.update(data)
+        before = sim.render("top", **options).color
+        for array, index, value, texture in (
+            (model.geom_matid, 1, 1, None),
+            (model.geom_matid, 1, 0, None),
+            (model.skin_matid, 0, 0, None),
+            (model.skin_rgba, 0, (0, 1, 1, 1), None),
+            (model.geom_rgba, (1, 3), 0.3, None),
+            (model.geom_rgba, (2, 3), 1, None),
+            (model.mat_rgba, 2, (1, 0, 0, 1), None),
+            (model.mat_texrepeat, 0, (1, 3), None),
+            (model.tex_data, slice(model.tex_adr[1], model.tex_adr[2], 3), 40, 1),
+            (model.tex_data, slice(0, model.tex_adr[1], 3), 200, 0),
+            (model.mat_texid, (0, 1), 2, None),
+            (model.geom_matid, 0, -1, None),
+        ):
+            array[index] = value
+            sim.update(data) if texture is None else sim.update_texture(texture)
+            now = sim.render("top", **options).color.astype(int)
+            with MujocoScene(one_main, model, site_groups=[0]) as new:
+                assert abs(now - new.render("top", **options).color).max() <= 2
+            assert abs(now - before).max() > 10, (index, value)
+            before = now
+    assert not caplog.text
+
+
+def test_geoms_that_get_a_material_in_turn_share_it_and_old_meshes_are_freed(one_main):
+    data = stepped(model := compiled('<geom size="1"/>' * 3 + '<body name="bone"/>', WARDROBE))
+    with MujocoScene(one_main, model) as sim:
+        first = sim.geoms[0].mesh
+        for geom in range(3):
+            model.geom_matid[geom] = 0
+            sim.update(data)
+        assert len({node.materials for node in sim.geoms}) == 1
+        assert not sim.scene.server.rids_are_alive([first])[0]
+        model.geom_matid[0] = 3
+        with pytest.raises(UsageError, match=r"matid of 3\. Set one below 3"):
+            sim.update(data)
+
+
+def test_a_new_material_is_no_motion(one_main):
+    world = '<geom type="box" size="1 1 1"/> <body name="bone"/> <camera name="top" pos="0 0 4"/>'
+    data = stepped(model := compiled(world, WARDROBE))
+    with MujocoScene(one_main, model) as sim:
+        for material, expected in (0, 0), (1, np.nan):  # a cube map cuts the triangles anew
+            before, model.geom_matid[0] = sim.snapshot("top"), material
+            sim.update(data)
+            flow = sim.render("top", size=(8, 8), outputs=("flow",), flow_to=before).flow
+            assert_allclose(flow[4, 4], expected, atol=1e-3)
 
 
 def test_an_sdf_has_its_surface(one_main):
@@ -257,6 +316,7 @@ def test_mistakes(one_main):
             ([stepped(model), stepped(compiled(""))], "another model"),
             ([stepped(model)] * 3, "3 MjData for 2 worlds"),
             (model, "Pass a mujoco.MjData"),
+            (type("Data", (), {"__module__": "mujoco.mjx._src.types"})(), r"mjx\.get_data.*mj_camlight"),
         ):
             with pytest.raises(UsageError, match=message):
                 sim.update(data)
