@@ -11,13 +11,12 @@ import numpy as np
 from .....core.arrays import Bools
 from ...device.commands import Attachment
 from ...device.pipeline import PREMULTIPLIED_OVER, TargetLayout
-from ...device.resources import NEAREST_CLAMP, Format, Sampled
+from ...device.resources import Format
 from ...graph.encoder import Encoder
 from ...graph.passes import Pass
 from ...graph.slots import VIEWS, Slot
 from ...graph.view_batch import ViewBatch
 from ...materials.traits import Needs
-from ...shaders.bindings import Bindings
 from ...world.indexing import distinct
 from ...world.rays.materials import is_traced
 from ..environment import ENVIRONMENT
@@ -26,6 +25,7 @@ from ..mesh_pipelines import OUTLINES
 from ..refraction import BEHIND_GLASS
 from ..scene_targets import SCENE
 from .accumulate import TRACED
+from .textures import fetched
 
 OCCLUDERS = Slot[DrawList]("traced occluders")
 
@@ -66,8 +66,7 @@ def _lay_over(encoder: Encoder) -> None:
     if traced := encoder.read(TRACED):
         if behind := encoder.read(BEHIND_GLASS):
             scene = behind.added_to(scene)
-        light, sums = (Sampled(each, NEAREST_CLAMP, "fragment") for each in traced)
-        bindings = scene.outputs | encoder.bindings(VIEWS, ENVIRONMENT) | Bindings.of(traced=light, sums=sums)
+        bindings = scene.outputs | encoder.bindings(VIEWS, ENVIRONMENT) | fetched(traced=traced.light, sums=traced.sums)
         scene.render(encoder, [encoder.fullscreen("tracing/layer.frag", bindings, scene.layout, PREMULTIPLIED_OVER)])
     if occluders := encoder.read(OCCLUDERS):
         targets = TargetLayout((), Format.DEPTH32F, scene.depth.samples)

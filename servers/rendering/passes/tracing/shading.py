@@ -15,8 +15,10 @@ from ...shaders.bindings import Bindings
 from ...world.rays.materials import is_traced
 from ...world.rays.scene import RayScene
 
+PATH_LAYERS = 4  # see `tracing/path.glsl`
+
 _MOST_SHADINGS = 65_534  # as many as `shading.vert` has depths for
-_TARGETS = TargetLayout((Format.RGBA32UI,) * 4, Format.DEPTH32F)
+_TARGETS = TargetLayout((Format.RGBA32UI,) * PATH_LAYERS, Format.DEPTH32F)
 _GENERATED = {
     "alpha_mask.glsl": "#undef MASK_ALPHA\n#define MASK_ALPHA base.a",  # rays have been through the mask already
     "read_uvs": "".join(

@@ -1,18 +1,19 @@
-"""The sky as a light to aim at: its radiance, and running sums that turn random numbers into its texels."""
+"""Importance sampling of the sky: its radiance, and the cumulative distributions that pick its texels."""
 
 import numpy as np
 
 from .....core.arrays import F32
 from ...device.commands import WriteTexture
-from ...device.resources import NEAREST_CLAMP, Format, Sampled, TextureUsage
+from ...device.resources import Format, TextureUsage
 from ...graph.encoder import Encoder
 from ...graph.resources import TextureSpec
 from ...shaders.bindings import NO_BINDINGS, Bindings
 from ...storage.sky_filter import LUMINANCE, resized_panorama
+from .textures import fetched
 
 _MOST_ROWS = 1024
-# Only what is brighter than the mean is aimed at, since paths find the rest by themselves (Karlík and others, 2019).
-# So an even sky, which is not aimed at at all, lights a matt surface without any noise.
+# Only what is brighter than the mean is sampled, since paths find the rest by themselves: MIS compensation
+# (Karlík and others, 2019). So an even sky, which is not sampled at all, lights a matt surface without any noise.
 _ABOVE_MEAN = 1.001
 
 
@@ -34,15 +35,16 @@ def sky_bindings(encoder: Encoder) -> Bindings:
             encoder.add(WriteTexture(light.texture, texels))
             encoder.add(WriteTexture(shares.texture, sums))
             light.contents, shares.contents = sky, bool(texels[..., 3].any())
-    bindings = Bindings.of("SKY", sky_light=Sampled(light.texture, NEAREST_CLAMP, "fragment"))
+    bindings = Bindings.of("SKY") | fetched(sky_light=light.texture)
     if not sky.lighting:
         bindings |= Bindings.of("SKY_IS_BACKDROP")
     elif shares.contents:
-        bindings |= Bindings.of("SAMPLES_SKY", sky_shares=Sampled(shares.texture, NEAREST_CLAMP, "fragment"))
+        bindings |= Bindings.of("SAMPLES_SKY") | fetched(sky_shares=shares.texture)
     return bindings
 
 
 def _tables(radiance: F32) -> tuple[F32, F32]:
+    """Radiance with each texel's density; and the CDF of each row, above a last row with the CDF of the rows."""
     height, width = radiance.shape[:2]
     luminance = np.einsum("rca,a->rc", radiance, LUMINANCE)
     sines = np.sin((np.arange(height) + 0.5) * np.pi / height)
@@ -52,8 +54,6 @@ def _tables(radiance: F32) -> tuple[F32, F32]:
     of_rows = along_rows[:, -1].cumsum()
     total = max(of_rows[-1], 1e-300)
     shares = np.ones((height + 1, max(width, height), 1), np.float32)
-    shares[:-1, :width, 0], shares[-1, :height, 0] = (
-        along_rows / np.maximum(along_rows[:, -1:], 1e-300),
-        of_rows / total,
-    )
+    shares[:-1, :width, 0] = along_rows / np.maximum(along_rows[:, -1:], 1e-300)
+    shares[-1, :height, 0] = of_rows / total
     return np.dstack((radiance, (weights / total * weights.size).astype(np.float32))), shares
