@@ -15,7 +15,7 @@ from ..graph.slots import Slot
 from ..shaders.bindings import Bindings
 from ..shaders.uniforms import UniformBlock
 from ..world.rays.scene import RayScene
-from .ray_scene import traversal_bindings, walking_bindings
+from .ray_scene import software_traversal_bindings, traversal_bindings
 
 MOST_FORKS = 15  # in `Cast.part`
 
@@ -38,11 +38,11 @@ class Cast(NamedTuple):
 
     scene: RayScene
     rays: F32  # (N, 2, 4): an origin and the least distance, a unit direction and the greatest
-    meets: RayFilter
+    ray_filter: RayFilter
     part: tuple[int, ...] = ()  # of the search: which of four ways it takes at each of its first forks
 
 
-class Found(NamedTuple):
+class HitReadback(NamedTuple):
     """Read-backs, and the arrays that they fill: a row for each ray, as `rays/cast.frag` writes it."""
 
     reads: list[ReadTexture]
@@ -51,20 +51,21 @@ class Found(NamedTuple):
 
 
 CAST = Slot[Cast]("rays to cast")
-FOUND = Slot[Found]("ray hits")
+HITS = Slot[HitReadback]("ray hits")
 
 
 def _record(encoder: Encoder) -> None:
-    scene, rays, meets, part = encoder.require(CAST)
+    scene, rays, ray_filter, part = encoder.require(CAST)
     count = len(rays)
     height = -(-count // (_WIDTH * _BLOCK)) * _BLOCK
-    queue = sum(way << 2 * nth for nth, way in enumerate((*part, 1)))
-    block = _CAST.pack(count=count, layers=meets.layers, culls=not meets.back_faces, part=queue, two=2)
+    ways = sum(way << 2 * nth for nth, way in enumerate((*part, 1)))
+    # As a uniform, `two` keeps a compiler from folding the loop that tells whether the driver cuts loops short.
+    block = _CAST.pack(count=count, layers=ray_filter.layers, culls=not ray_filter.back_faces, part=ways, two=2)
     options, can_query = encoder.context.options, encoder.context.capabilities.ray_queries and not part
     if can_query and (count >= _LEAST_QUERIED or options.ray_queries == "on"):
         bindings = traversal_bindings(encoder, scene, abs(rays[:, 0, :3]).max())
     else:
-        bindings = walking_bindings(encoder, scene)
+        bindings = software_traversal_bindings(encoder, scene)
     bindings |= Bindings.of(
         f"WIDTH {_WIDTH}",
         *["PART rays.part"] * bool(part),
@@ -79,7 +80,7 @@ def _record(encoder: Encoder) -> None:
     texels = np.empty((2, height // _BLOCK, _WIDTH // _BLOCK, _BLOCK, _BLOCK, 4), np.uint32)
     reads = [ReadTexture(target, into.swapaxes(1, 2), area) for target, into in zip(targets, texels, strict=True)]
     labels, normals = texels.reshape(2, -1, 4)[:, :count]
-    encoder.write(FOUND, Found(reads, labels, normals.view(np.float32)))
+    encoder.write(HITS, HitReadback(reads, labels, normals.view(np.float32)))
 
 
-CAST_RAYS = Pass(name="ray casting", record=_record, reads=(CAST,), writes=(FOUND,), cacheable=False)
+CAST_RAYS = Pass(name="ray casting", record=_record, reads=(CAST,), writes=(HITS,), cacheable=False)

@@ -1,4 +1,4 @@
-"""Choosing between the device's ray queries and our own walk. Both give the same hits, so a trial can decide."""
+"""Choosing between ray queries and traversal in software. Both give the same hits, so a trial can decide."""
 
 import logging
 import time
@@ -20,8 +20,8 @@ _TRIAL_RUNS = 3
 _WORTHWHILE = 0.9  # of our time, since the device's structures are built besides ours
 
 
-def query_bindings(encoder: Encoder, scene: RayScene, walking: Bindings, reach: float) -> Bindings:
-    """What to add to `walking`, if anything, for rays that start within `reach` of the scene's anchor."""
+def query_bindings(encoder: Encoder, scene: RayScene, in_software: Bindings, reach: float) -> Bindings:
+    """What to add to `in_software`, if anything, for rays that start within `reach` of the scene's anchor."""
     table, count = encoder.context.rays.table, len(scene.ids)
     structures = table.structures
     if structures.have_failed or not 0 < count <= _MOST_ITEMS:
@@ -35,9 +35,9 @@ def query_bindings(encoder: Encoder, scene: RayScene, walking: Bindings, reach: 
         structure, most_reach = structures.of(scene)
         querying = Bindings.of("RAY_QUERIES", scene_structure=structure)
         if is_quicker is None:
-            ours, theirs = (_seconds(encoder, each) for each in (walking, walking | querying))
-            log.debug("A trial of rays took %.2g s with ray queries, and %.2g s without.", theirs, ours)
-            is_quicker = structures.are_quicker[size] = theirs < _WORTHWHILE * ours
+            without, with_queries = (_seconds(encoder, each) for each in (in_software, in_software | querying))
+            log.debug("A trial of rays took %.2g s with ray queries, and %.2g s without.", with_queries, without)
+            is_quicker = structures.are_quicker[size] = with_queries < _WORTHWHILE * without
     except (DeviceError, ShaderError) as error:
         log.warning("Rays go on without the device's ray queries. %s", error)
         structures.have_failed = True

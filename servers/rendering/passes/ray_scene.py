@@ -21,8 +21,8 @@ def table_bindings(encoder: Encoder) -> Bindings:
     return Bindings.of(ray_table=Sampled(encoder.context.rays.table.texture(), NEAREST_CLAMP, "fragment"))
 
 
-def walking_bindings(encoder: Encoder, scene: RayScene) -> Bindings:
-    """What `rays/traversal.glsl` reads to walk our own trees."""
+def software_traversal_bindings(encoder: Encoder, scene: RayScene) -> Bindings:
+    """What `rays/traversal.glsl` reads to traverse the hierarchy in the table."""
     items = {"first_item": scene.first_item, "items": len(scene.ids)}
     block = _BLOCK.pack(root=scene.root, **items, first_emitter=scene.first_emitter, emitters=scene.emitters)
     defines = ["SEE_THROUGH"] * bool(scene.flags & (MASKED | BLENDED | GLASS))
@@ -35,12 +35,12 @@ def traversal_bindings(encoder: Encoder, scene: RayScene, reach: float | None = 
 
     Give the `reach` of the origins about the scene's anchor only for rays that carry no light.
     """
-    walking = walking_bindings(encoder, scene)
+    in_software = software_traversal_bindings(encoder, scene)
     # A device may offer a box twice, and light would then be tinted twice.
     if not encoder.context.capabilities.ray_queries or (reach is None and scene.flags & (BLENDED | GLASS)):
-        return walking
+        return in_software
     from .ray_queries import query_bindings
 
     if reach is None:
         reach = float(abs(encoder.batch.cameras.positions[0] - scene.anchor).max())
-    return walking | query_bindings(encoder, scene, walking, reach)
+    return in_software | query_bindings(encoder, scene, in_software, reach)

@@ -1,6 +1,6 @@
-"""Casting any number of rays, a portion at a time.
+"""Casting any number of rays, in submissions of bounded size.
 
-Shaders have only float32. So a ray from afar first moves up to the scene, and rays are cast about an anchor near them.
+Shaders have only float32. So a distant ray is first advanced to the scene, and rays are cast about a nearby anchor.
 """
 
 import math
@@ -17,7 +17,7 @@ from ....core.rays import RayHits, Rays
 from ..graph.encoder import Encoder
 from ..graph.passes import record, schedule
 from ..graph.slots import value_of
-from ..passes.ray_casting import CAST, CAST_RAYS, FOUND, MOST_FORKS, Cast, Found, RayFilter
+from ..passes.ray_casting import CAST, CAST_RAYS, HITS, MOST_FORKS, Cast, HitReadback, RayFilter
 from ..storage.instances import FAR
 from ..world.indexing import groups
 from ..world.rays.scene import RayScene
@@ -25,14 +25,16 @@ from ..world.world import allowing_overflow
 from .renderer import ViewportRenderer
 from .viewports import Viewport
 
-PORTION = 1 << 16  # rays in one submission
-_MOST_ANCHORS = 16  # of a portion; each costs a tree over the instances
+RAYS_PER_SUBMISSION = 1 << 16
+_MOST_ANCHORS = 16  # of a submission; each costs a tree over the instances
 _INFINITY = 0x7F800000  # as a float's bits
 _ENDLESS = 1e30  # as in `rays/traversal.glsl`
 
 
 @allowing_overflow
-def cast_rays(renderer: ViewportRenderer, row: int, rays: Rays, shape: tuple[int, ...], meets: RayFilter) -> RayHits:
+def cast_rays(
+    renderer: ViewportRenderer, row: int, rays: Rays, shape: tuple[int, ...], ray_filter: RayFilter
+) -> RayHits:
     count, scenarios = math.prod(shape), np.array([row])
     distance, position, normal = np.empty(count), np.empty((count, 3)), np.empty((count, 3), np.float32)
     ids, faces = np.empty(count, np.uint32), np.empty(count, np.int32)
@@ -42,16 +44,16 @@ def cast_rays(renderer: ViewportRenderer, row: int, rays: Rays, shape: tuple[int
     viewport = Viewport(renderer.context)
     run = partial(_run, renderer, viewport, scenarios)
     try:
-        for first in range(0, count, PORTION):
+        for first in range(0, count, RAYS_PER_SUBMISSION):
             allow_interrupt()
-            part = slice(first, first + PORTION)
-            origins, directions = np.array(rays.origins[part].T, float, order="C"), _unit(rays.directions[part].T)
-            origins, skipped = _moved_up(origins, directions, bounds)
+            part = slice(first, first + RAYS_PER_SUBMISSION)
+            origins, directions = np.array(rays.origins[part].T, float, order="C"), _normalized(rays.directions[part].T)
+            origins, skipped = _advanced_to_scene(origins, directions, bounds)
             limits = np.fmax(np.array((rays.near[part], rays.far[part])) - skipped, 0).clip(max=_ENDLESS)
-            for chosen, center in _by_place(origins):
+            for chosen, center in _clusters(origins):
                 scene = renderer.context.rays.scene(items, row, center)
                 packed = _packed(scene, origins[:, chosen], directions[:, chosen], limits[:, chosen])
-                labels, normals = _search(run, Cast(scene, packed, meets))
+                labels, normals = _search(run, Cast(scene, packed, ray_filter))
                 distance[part][chosen] = np.where(labels[:, 2], labels[:, 0].view(np.float32), np.nan)
                 ids[part][chosen], faces[part][chosen] = labels[:, 1], labels[:, 2].view(np.int32) - 1
                 for axis in range(3):
@@ -71,7 +73,7 @@ def cast_rays(renderer: ViewportRenderer, row: int, rays: Rays, shape: tuple[int
     )
 
 
-def _search(run: Callable[[Cast], Found], cast: Cast) -> tuple[U32, F32]:
+def _search(run: Callable[[Cast], HitReadback], cast: Cast) -> tuple[U32, F32]:
     """Rays whose search the driver cut short are cast again, at each quarter of what they might meet."""
     _, labels, normals = run(cast)
     if len(unfinished := np.flatnonzero(labels[:, 3])):
@@ -86,11 +88,11 @@ def _search(run: Callable[[Cast], Found], cast: Cast) -> tuple[U32, F32]:
     return labels, normals
 
 
-def _run(renderer: ViewportRenderer, viewport: Viewport, scenarios: Ints, cast: Cast) -> Found:
-    batch, _ = renderer.view_batch(viewport, (1, 1), frozenset((FOUND,)), None, scenarios, read_back=True)
+def _run(renderer: ViewportRenderer, viewport: Viewport, scenarios: Ints, cast: Cast) -> HitReadback:
+    batch, _ = renderer.view_batch(viewport, (1, 1), frozenset((HITS,)), None, scenarios, read_back=True)
     encoder, queue = Encoder(renderer.context, viewport.pool, batch, {CAST: cast}), renderer.context.queue
     record(schedule((CAST_RAYS,), batch, batch.outputs), encoder)
-    found = value_of(encoder.slots, FOUND)
+    found = value_of(encoder.slots, HITS)
     queue.submit(*found.reads)
     with ExitStack() as finishing:  # each of them, even if one is interrupted
         for read in found.reads:
@@ -98,7 +100,7 @@ def _run(renderer: ViewportRenderer, viewport: Viewport, scenarios: Ints, cast: 
     return found
 
 
-def _unit(vectors: Floats) -> F64:
+def _normalized(vectors: Floats) -> F64:
     """Of (3, N) vectors, whose squares may overflow or vanish."""
     units = np.array(vectors, float, order="C")
     units /= abs(units).max(axis=0)
@@ -106,7 +108,7 @@ def _unit(vectors: Floats) -> F64:
     return units
 
 
-def _moved_up(origins: F64, directions: F64, bounds: F64) -> tuple[F64, F64 | float]:
+def _advanced_to_scene(origins: F64, directions: F64, bounds: F64) -> tuple[F64, F64 | float]:
     """Origins from which the rays meet the same things, and how far they have come."""
     center, size = bounds.mean(axis=0)[:, None], np.linalg.norm(bounds[1] - bounds[0])
     offsets = origins - center
@@ -119,7 +121,7 @@ def _moved_up(origins: F64, directions: F64, bounds: F64) -> tuple[F64, F64 | fl
     return center + np.where(astray, 0, offsets), skipped
 
 
-def _by_place(origins: F64) -> Iterator[tuple[Ints | slice, F64]]:
+def _clusters(origins: F64) -> Iterator[tuple[Ints | slice, F64]]:
     """Sets of rays that start near each other, each with a point among them."""
     low, high = origins.min(axis=1), origins.max(axis=1)
     if (spread := (high - low).max()) <= 4 * FAR:

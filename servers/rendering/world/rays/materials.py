@@ -29,6 +29,7 @@ CULLS_BACK, CULLS_FRONT, MASKED, BLENDED, GLASS, SOLID_GLASS, CATCHER, RASTERIZE
 _NO_GEOMETRY = Needs.BILLBOARD | Needs.CLIP_SPACE | Needs.NO_CULLING | Needs.SPLATS
 _ALPHA_SIDE, _COLOR_SIDE = 2048, 256  # the most texels across a map that cuts outlines, or only colours light
 _WRAPS = ("repeat", "mirror", "clamp")
+_LINEAR = srgb_to_linear(np.linspace(0, 1, 256))  # of each byte
 
 MapKey = tuple[int, int, bool]  # the identity of the pixels, the limit on a side, and whether they are sRGB
 
@@ -93,7 +94,7 @@ class RayMaterials:
             mean = np.multiply(numbers(values, "emissive"), numbers(values, "emissive_strength"))
             stored = self._add_map(values["emissive_map"], _COLOR_SIDE, texels[5:8])
             floats[1, :3] = mean * (stored.scale if stored else 1)
-            # Light from a viewport's picture is not aimed at. Paths that meet it find it all the same.
+            # Light from a viewport's picture is not sampled. Paths that meet it find it all the same.
             mean = mean * (stored.mean if stored else values["emissive_map"] is None)
         return texels, mean
 
@@ -129,9 +130,6 @@ class RayMaterials:
         self._table.edit(start, length).view(np.uint8).ravel()[: small.size] = small.ravel()
         sums = [np.bincount(small[..., channel].ravel(), minlength=256) @ _LINEAR for channel in range(3)]
         return StoredMap(pixels, start, length, (width, height), scale, np.array(sums) * (scale / (width * height)))
-
-
-_LINEAR = srgb_to_linear(np.linspace(0, 1, 256))
 
 
 def _shrunk(pixels: np.ndarray, limit: int, srgb: bool) -> F32:

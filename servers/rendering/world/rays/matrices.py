@@ -1,11 +1,9 @@
 """Many 3 x 3 matrices as (row, column, ...) arrays, on which NumPy is several times as quick as on a stack of them."""
 
-from typing import TypeVar
-
 import numpy as np
 from numpy.typing import NDArray
 
-Float = TypeVar("Float", np.float32, np.float64)
+from .....core.checks import Float
 
 
 def cofactors_and_determinants(matrices: NDArray[Float]) -> tuple[NDArray[Float], NDArray[Float]]:

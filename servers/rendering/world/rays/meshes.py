@@ -1,4 +1,4 @@
-"""The lower level of the hierarchy: a tree over the triangles of a surface, for each pose that it is seen in."""
+"""The bottom level of the hierarchy (BLAS): a tree over the triangles of a surface, for each of its poses."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""The upper level of the hierarchy: a tree over the draw items of a scenario, with a record for each."""
+"""The top level of the hierarchy (TLAS): a tree over the draw items of a scenario, with a record for each."""
 
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ _LAYER_BITS = 20
 _FLATTEST = 1e-6  # of a transform's scales, against its largest. One that flattens a mesh altogether has no inverse
 
 
-class Placed(NamedTuple):
+class ItemColumns(NamedTuple):
     """Arrays with a row for each item that rays can hit."""
 
     item: Ints
@@ -31,7 +31,7 @@ class Placed(NamedTuple):
     area: F64
 
 
-class Materials(NamedTuple):
+class BinColumns(NamedTuple):
     """Arrays with a row for each bin among those items."""
 
     bin: Ints
@@ -60,11 +60,16 @@ class RayScene(NamedTuple):
 
 
 def build_scene(
-    table: TexelTable, items: DrawItems, placed: Placed, materials: Materials, version: int, anchor: tuple[float, ...]
+    table: TexelTable,
+    items: DrawItems,
+    placed: ItemColumns,
+    materials: BinColumns,
+    version: int,
+    anchor: tuple[float, ...],
 ) -> RayScene:
     models = _models(items, placed.item, materials.origin[placed.material], anchor)
     usable = np.flatnonzero(np.isfinite(models).all(axis=(0, 1)) & models[:, :3].any(axis=(0, 1)))
-    placed, models = Placed._make(column[usable] for column in placed), _invertible(models.take(usable, axis=2))
+    placed, models = ItemColumns._make(column[usable] for column in placed), _invertible(models.take(usable, axis=2))
     cofactors, determinants = cofactors_and_determinants(models[:, :3])
     count, flags = len(usable), materials.flags[placed.material]
     power = (materials.emission @ LUMINANCE)[placed.material] * placed.area * _area_scales(cofactors)
@@ -105,8 +110,18 @@ def build_scene(
         forest.records[forest.leaves] = leaves
         tree[...] = forest.records.reshape(-1, 4)
     return RayScene(
-        *(version, anchor, start, length, first_item, first_emitter, len(emitters)),
-        *(int(np.bitwise_or.reduce(flags)), materials.bin, placed.material, ids, placed.first_triangle),
+        version=version,
+        anchor=anchor,
+        root=start,
+        length=length,
+        first_item=first_item,
+        first_emitter=first_emitter,
+        emitters=len(emitters),
+        flags=int(np.bitwise_or.reduce(flags)),
+        bins=materials.bin,
+        item_bins=placed.material,
+        ids=ids,
+        first_triangles=placed.first_triangle,
     )
 
 

@@ -19,7 +19,7 @@ from ..items import DrawItems
 from ..world import allowing_overflow
 from .materials import MATERIAL_TEXELS, MapKey, RayMaterials, flags_of, is_hit_by_rays
 from .meshes import MeshTrees, bring_to_poses
-from .scene import Materials, Placed, RayScene, build_scene
+from .scene import BinColumns, ItemColumns, RayScene, build_scene
 from .table import RayTable
 from .vertices import attribute_places, poses_of
 
@@ -33,7 +33,7 @@ class _BinTrees(NamedTuple):
 
     bin: Bin
     trees: MeshTrees
-    rows: slice  # of those items, in `Placed`
+    rows: slice  # of those items, in `ItemColumns`
     instances: Ints | None  # that have a tree each; None if the bin is at rest
     pose: Ints  # each item's place among the trees
 
@@ -43,12 +43,12 @@ class _Contents(NamedTuple):
 
     edits: int  # of the draw items, when it was listed
     found: Ints
-    placed: Placed
-    materials: Materials
+    placed: ItemColumns
+    materials: BinColumns
     unsettled: list[_BinTrees]  # whose rows of `placed` are still to be filled, or follow poses
 
 
-class _Kept:
+class _CachedScenario:
     """A scenario's tree, with what it alone uses."""
 
     def __init__(self) -> None:
@@ -68,7 +68,7 @@ class RayWorld:
         self._materials = RayMaterials(self.table, storage.textures)
         self._watched: set[Surface] = set()  # that tell `_free` of their end
         self._at_rest: dict[Surface, MeshTrees] = {}
-        self._kept: dict[int, _Kept] = {}  # by the scenario's row; the most recently used last
+        self._kept: dict[int, _CachedScenario] = {}  # by the scenario's row; the most recently used last
 
     @allowing_overflow
     def scene(self, items: DrawItems, scenario: int, near: F64) -> RayScene:
@@ -82,7 +82,7 @@ class RayWorld:
     def _scene(self, items: DrawItems, scenario: int, anchor: tuple[float, ...]) -> RayScene:
         version = items.scenarios.version.item(scenario)
         try:
-            kept = self._kept[scenario] = self._kept.pop(scenario, None) or _Kept()
+            kept = self._kept[scenario] = self._kept.pop(scenario, None) or _CachedScenario()
             if kept.scene is None or (kept.scene.version, kept.scene.anchor) != (version, anchor):
                 self._drop_tree(kept)
                 while len(self._kept) > _MOST_SCENES:
@@ -94,7 +94,7 @@ class RayWorld:
             raise
         return kept.scene
 
-    def _gather(self, items: DrawItems, scenario: int, kept: _Kept) -> tuple[Placed, Materials]:
+    def _gather(self, items: DrawItems, scenario: int, kept: _CachedScenario) -> tuple[ItemColumns, BinColumns]:
         """If things have only moved, Python runs for no bin but those with poses."""
         found = items.members(np.array([scenario]))[0]
         found = found[items.seen_on[found] | items.casts_on[found] != 0]
@@ -115,7 +115,7 @@ class RayWorld:
         unsettled[:] = [each for each in unsettled if each.instances is not None]
         return placed, materials
 
-    def _list(self, items: DrawItems, found: Ints, kept: _Kept) -> _Contents:
+    def _list(self, items: DrawItems, found: Ints, kept: _CachedScenario) -> _Contents:
         bins = items.bins
         by_bin = [
             (number, found[places])
@@ -129,14 +129,16 @@ class RayWorld:
         counts = np.array([len(members) for _, members in by_bin], np.int64)
         chosen, total = np.concatenate([found[:0], *[members for _, members in by_bin]]), counts.sum()
         roots, firsts = np.zeros((2, total), np.int64)
-        placed = Placed(chosen, expand(counts)[0], roots, firsts, np.zeros((total, 2, 3), np.float32), np.zeros(total))
+        placed = ItemColumns(
+            chosen, expand(counts)[0], roots, firsts, np.zeros((total, 2, 3), np.float32), np.zeros(total)
+        )
         unsettled = [
             self._bin_trees(items, number, members, slice(start, start + len(members)), kept)
             for (number, members), start in zip(by_bin, starts_of(counts).tolist(), strict=True)
         ]
         return _Contents(items.edits, found, placed, self._describe(items, by_bin, kept), unsettled)
 
-    def _bin_trees(self, items: DrawItems, number: int, members: Ints, rows: slice, kept: _Kept) -> _BinTrees:
+    def _bin_trees(self, items: DrawItems, number: int, members: Ints, rows: slice, kept: _CachedScenario) -> _BinTrees:
         bin = items.bins.by_number[number]
         surface = bin.surface
         if surface not in self._watched:
@@ -159,9 +161,9 @@ class RayWorld:
             trees.release()
         return MeshTrees(self.table, surface, count)
 
-    def _describe(self, items: DrawItems, by_bin: list[tuple[int, Ints]], kept: _Kept) -> Materials:
+    def _describe(self, items: DrawItems, by_bin: list[tuple[int, Ints]], kept: _CachedScenario) -> BinColumns:
         count, table = len(by_bin), self._storage.materials
-        described = Materials(
+        described = BinColumns(
             *np.zeros((3, count), np.int64),
             origin=np.zeros((count, 3)),
             records=np.zeros((count, MATERIAL_TEXELS, 4), np.uint32),
@@ -176,7 +178,7 @@ class RayWorld:
                 column[nth] = value
         return described
 
-    def _drop_tree(self, kept: _Kept) -> None:
+    def _drop_tree(self, kept: _CachedScenario) -> None:
         if kept.scene:
             self.table.give_back(np.array([kept.scene.root]), np.array([kept.scene.length]))
             kept.scene = None

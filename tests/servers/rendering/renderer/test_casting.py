@@ -208,7 +208,7 @@ def test_a_flattened_mesh_is_still_hit(one_stage):
 
 
 def test_portions_are_put_together_in_order(one_stage, monkeypatch):
-    monkeypatch.setattr(casting, "PORTION", 1500)
+    monkeypatch.setattr(casting, "RAYS_PER_SUBMISSION", 1500)
     one_stage.wall()
     heights = np.linspace(1, 2, 4000)
     assert_allclose(cast(one_stage, heights[:, None] * (0, 0, 1)).distance, heights, rtol=1e-6)
@@ -220,7 +220,7 @@ def test_many_rays_take_bounded_submissions(null):
     before = null.info
     null.device.commands.clear()
 
-    cast(null, directions=np.broadcast_to(DOWN, (3 * casting.PORTION + 1, 3)))
+    cast(null, directions=np.broadcast_to(DOWN, (3 * casting.RAYS_PER_SUBMISSION + 1, 3)))
 
     assert len(render_passes(null.device.commands, "ray casting")) == 4
     assert max(each.data.nbytes for each in null.device.commands if isinstance(each, WriteTexture)) <= 2 << 20
@@ -230,7 +230,7 @@ def test_many_rays_take_bounded_submissions(null):
 @pytest.mark.posix
 def test_one_ctrl_c_stops_it_after_a_portion(null, monkeypatch):
     null.quad()
-    monkeypatch.setattr(casting, "PORTION", 10)
+    monkeypatch.setattr(casting, "RAYS_PER_SUBMISSION", 10)
     monkeypatch.setattr(null.device, "finish_read", lambda read: (read.into.fill(0), interrupt_once()))
     signals = [signal.SIGINT]
 
