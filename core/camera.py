@@ -67,12 +67,8 @@ class Camera:
         if self.size is not None:
             checked["size"] = as_size(self.size, MAX_PICTURE_SIDE, "The camera's size")
         checked["flip_y"] = as_bool(self.flip_y, "The camera's flip_y")
-        if (
-            type(self.model) is not str
-            or self.model != "opencv"
-            or type(self.distortion) is not tuple
-            or self.distortion
-        ):
+        has_default_types = type(self.model) is str and type(self.distortion) is tuple
+        if not has_default_types or self.model != "opencv" or self.distortion:  # a pinhole is spared the checks
             checked["model"] = model = as_choice(self.model, COEFFICIENTS, "The camera's model")
             checked["distortion"] = as_distortion(self.distortion, model)
         checked["skew"] = as_number(self.skew, "The camera's skew", (-10, 10))

@@ -4,7 +4,7 @@ import sys
 import time
 
 _QUIET_SECONDS = 3.0  # a render that is over by then shows nothing
-_SECONDS_APART = {True: 0.5, False: 15.0}  # on a line that is rewritten, and in a log
+_TERMINAL_SECONDS, _LOG_SECONDS = 0.5, 15.0  # between reports
 
 
 class ProgressLine:
@@ -20,10 +20,13 @@ class ProgressLine:
             self.erase()
             self._began, self._due = now, now + _QUIET_SECONDS
         elif now >= self._due and sys.stderr:
-            rewrites = sys.stderr.isatty() or "ipykernel" in sys.modules
             text = f"Tracing: {int(100 * share)}%, about {(now - self._began) * (1 - share) / share:.0f} s left"
-            print(f"\r{text:{len(self._shown)}}" if rewrites else text + "\n", end="", file=sys.stderr, flush=True)
-            self._due, self._shown = now + _SECONDS_APART[rewrites], text * rewrites
+            if sys.stderr.isatty() or "ipykernel" in sys.modules:
+                print(f"\r{text:{len(self._shown)}}", end="", file=sys.stderr, flush=True)
+                self._due, self._shown = now + _TERMINAL_SECONDS, text
+            else:
+                print(text, file=sys.stderr, flush=True)
+                self._due, self._shown = now + _LOG_SECONDS, ""
 
     def erase(self) -> None:
         if self._shown:

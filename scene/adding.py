@@ -10,13 +10,7 @@ from numpy.typing import ArrayLike
 
 from ..core.arrays import F64
 from ..core.camera import Camera
-from ..core.checks import (
-    as_bool,
-    as_choice,
-    as_number,
-    as_transform,
-    require_type,
-)
+from ..core.checks import as_bool, as_choice, as_number, as_transform, require_type
 from ..core.errors import UsageError
 from ..core.extras import import_extra
 from ..core.guard import guarded

@@ -68,9 +68,8 @@ class OffscreenViewport:
         """There is one scenario for all cameras, or one for each."""
         server = self._server
         scenario, each = (scenario, None) if isinstance(scenario, RID) else (RID(scenario[0]), scenario)
-        self._viewport = viewport = self._viewport or server.viewport_create()
+        viewport = self._showing(scenario)
         server.viewport_set_msaa_3d(viewport, msaa)
-        server.viewport_set_scenario(viewport, scenario)
         samples, seed, denoise, progress = sampling
         with ExitStack() as shown:
             if progress is True and isinstance(samples, Integral) and samples:
@@ -87,13 +86,16 @@ class OffscreenViewport:
     def annotate(
         self, scenario: RID, groups: tuple[RIDArray, Ints, int], camera: Camera, size: tuple[int, int], margin: float
     ) -> "Labels":
-        server, (instances, numbers, count) = self._server, groups
-        self._viewport = viewport = self._viewport or server.viewport_create()
-        server.viewport_set_scenario(viewport, scenario)
-        return server.viewport_annotate(
+        viewport, (instances, numbers, count) = self._showing(scenario), groups
+        return self._server.viewport_annotate(
             viewport, instances, numbers, count=count, camera=camera, size=size, margin=margin
         )
 
     def free(self) -> None:
         free_living(self._server, [self._viewport or 0])
         self._viewport = None
+
+    def _showing(self, scenario: RID) -> RID:
+        self._viewport = viewport = self._viewport or self._server.viewport_create()
+        self._server.viewport_set_scenario(viewport, scenario)
+        return viewport

@@ -6,11 +6,7 @@ from contextlib import contextmanager
 from numpy.typing import ArrayLike
 
 from ..core.arrays import Ints
-from ..core.checks import (
-    as_bool,
-    as_choice,
-    as_integer,
-)
+from ..core.checks import as_bool, as_choice, as_integer
 from ..core.errors import AssetError, UsageError
 from ..core.guard import guarded
 from ..core.up import Up, as_up, turn_between

@@ -3,7 +3,7 @@
 import inspect
 import logging
 from collections.abc import Collection, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from ...core.guard import guard_of, guarded
 from ...core.rid import RID
 from ..formats.mjcf import cube_maps
 from ..formats.mjcf.cameras import free_camera
-from ..formats.mjcf.compiled import GeomType, TextureType, library, texture_pixels
+from ..formats.mjcf.compiled import GeomType, MjModel, TextureType, library, texture_pixels
 from ..formats.mjcf.nodes import DEFAULT_GROUPS, MAX_SEGMENTS, FlatModel, world_poses
 from ..model.tangents import add_tangents
 from ..nodes.cameras import CameraLike, cameras_of
@@ -64,7 +64,7 @@ class MujocoScene:
 
         Round shapes have `segments` sides, or else the model's `numslices`.
         """
-        self._model: Any = getattr(model, "ptr", model)  # dm_control wraps it
+        self._model: MjModel = getattr(model, "ptr", model)  # dm_control wraps it
         if not isinstance(self._model, library().MjModel):
             raise UsageError(f"model is of type {type(model).__name__}. Pass a mujoco.MjModel.")
         if not hasattr(main, "create_scene"):
@@ -222,12 +222,15 @@ class MujocoScene:
             raise UsageError(f"The MjData {which} has poses that are not finite: its simulation diverged. Reset it.")
         return poses
 
-    def _camera(self, camera: Any) -> Any:
+    def _camera(self, camera: MujocoCameras | None) -> CameraLike | Sequence[CameraLike] | NodeArray:
         """With nodes in place of numbers."""
         if isinstance(camera, list | tuple):
-            return list(map(self._camera, camera))
+            return list(map(self._one_camera, camera))
+        return self._one_camera(cast("CameraLike | int | None", camera))  # a `NodeArray` or `CameraPoses` passes too
+
+    def _one_camera(self, camera: CameraLike | int | None) -> CameraLike:
         if camera is None:
-            camera = getattr(self._model.vis.global_, "cameraid", -1)
+            camera = int(getattr(self._model.vis.global_, "cameraid", -1))
         if isinstance(camera, int | np.integer):
             number = as_integer(camera, "The camera's number", -1, len(self.cameras) - 1)
             return self._free_camera if number < 0 else self.cameras[number]

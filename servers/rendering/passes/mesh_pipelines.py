@@ -91,6 +91,7 @@ def _describe(pipelines: Pipelines, key: MeshKey) -> Pipeline:
     unindexed = purpose.numbers_faces and has_faces
     defines += ("UNINDEXED",) * unindexed + ("MULTISAMPLED",) * (targets.samples > 1)
     vertex, fragment = _sources(pipelines, material, defines)
+    blend = "mix" if traits.shader_needs & Needs.SHADOW_CATCHER else traits.blend
     return Pipeline(
         label=material.code.name if material.code else " ".join(("mesh", *material.defines)).lower(),
         vertex=vertex,
@@ -101,9 +102,7 @@ def _describe(pipelines: Pipelines, key: MeshKey) -> Pipeline:
         topology=key.vertices.topology,
         cull="none" if purpose.casts or not has_faces else traits.cull,
         clockwise=key.mirrored,
-        blend=_BLENDS["mix" if traits.shader_needs & Needs.SHADOW_CATCHER else traits.blend]
-        if purpose.shades
-        else None,
+        blend=_BLENDS[blend] if purpose.shades else None,
         depth_compare="greater_equal" if traits.depth_test or purpose.casts or purpose.peels else "always",
         write_depth=(traits.depth_write or not purpose.shades) and not purpose.keeps_depth,
         depth_bias=_FACE_OFFSET if purpose.offsets_faces and has_faces else None,

@@ -24,7 +24,7 @@ class PendingFrame:
         self._frame, self._reads, self._guard = frame, reads, reads.guard
         self._missing = 0  # reads
         self._lost = False
-        self._finish: Callable[[], None] | None = None  # what is left to do to the arrays once they are read
+        self._post_process: Callable[[], None] | None = None  # what is left to do to the arrays once they are read
 
     @guarded
     def done(self) -> bool:
@@ -39,9 +39,9 @@ class PendingFrame:
             self._reads.finish_oldest()
         if self._lost:
             raise UsageError("This frame was lost to an earlier error, or its Main has closed. Request it again.")
-        if self._finish:
-            self._finish()
-            self._finish = None
+        if self._post_process:
+            self._post_process()
+            self._post_process = None
         return self._frame
 
 

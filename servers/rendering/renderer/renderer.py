@@ -125,7 +125,7 @@ class ViewportRenderer:
         if flow_to is not None and FLOW in arrays:
             from .lens_flow import flow_through_lenses
 
-            pending._finish = flow_through_lenses(arrays, cameras or frame.cameras, flow_to)
+            pending._post_process = flow_through_lenses(arrays, cameras or frame.cameras, flow_to)
         if reads.under_way:
             reads.collect()
         if self.viewports.any_texture:
@@ -292,10 +292,10 @@ class ViewportRenderer:
         if viewport.settings.scale != 1:
             from .scaling import with_scaled_picture
 
-            render = with_scaled_picture(self.context, viewport, self._traced_or_not(viewport, render), render)
+            render = with_scaled_picture(self.context, viewport, self._drawing_passes(viewport, render), render)
         elif viewport.scaled:
             viewport.free_scaled()
-        passes = self._traced_or_not(viewport, render) + passes
+        passes = self._drawing_passes(viewport, render) + passes
         viewport.retained.begin()
         for recorded in record_split(self.context, viewport.retained, passes, render, environment_of):
             batch, slots, _ = recorded
@@ -306,7 +306,8 @@ class ViewportRenderer:
             self.viewport_textures.follow(viewport)
         viewport.pool.trim(persistent=COLOR in outputs or HDR in outputs)  # shadow maps outlive a render without light
 
-    def _traced_or_not(self, viewport: Viewport, render: ViewBatch) -> tuple[Pass, ...]:
+    def _drawing_passes(self, viewport: Viewport, render: ViewBatch) -> tuple[Pass, ...]:
+        """`scene_passes`, rearranged if the viewport traces its light."""
         passes = self.scene_passes(viewport, render) if render.post_light else self.passes
         if not viewport.tracing:
             return passes
