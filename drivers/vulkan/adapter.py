@@ -21,6 +21,7 @@ _FEATURES_IF_PRESENT = (
     "drawIndirectFirstInstance",
     "fullDrawIndexUint32",
     "largePoints",
+    "multiDrawIndirect",
     "samplerAnisotropy",
     "shaderClipDistance",
     "shaderStorageImageExtendedFormats",
@@ -180,6 +181,8 @@ class PhysicalDevice:
             max_storage_buffers=min(limits.maxPerStageDescriptorStorageBuffers, _MAX_STORAGE_BUFFERS),
             max_storage_size=min(limits.maxStorageBufferRange, self.max_allocation),
             indirect_draws=bool(self.features.drawIndirectFirstInstance),
+            multi_draws=limits.maxDrawIndirectCount if self.features.multiDrawIndirect else 1,
+            standard_samples=bool(limits.standardSampleLocations),
             clip_distances=bool(self.features.shaderClipDistance),
         )
 

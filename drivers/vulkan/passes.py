@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from ...servers.rendering.device.commands import Attachment, Dispatch, Draw, RenderPass
+from ...servers.rendering.device.commands import INDIRECT_SIZE, Attachment, Dispatch, Draw, RenderPass
 from ...servers.rendering.device.resources import BindGroup, Buffer, Format, Rect, Size, Texture
 from .. import llvmpipe
 from .api import NULL, VK, Handle, Struct, array, ffi, struct
@@ -173,12 +173,11 @@ class Passes:
             else:
                 draw_indexed(commands, count, instances, offset // item_size, 0, first)
 
-    def _draw_indirect(self, commands: Handle, source: Buffer, offset: int, *, indexed: bool) -> None:
-        """One draw to a call needs no `multiDrawIndirect`, and no stride."""
+    def _draw_indirect(self, commands: Handle, source: Buffer, offset: int, draws: int, *, indexed: bool) -> None:
         arguments = self._buffers[source]
         arguments.last_use = self._queue.serial
         (self._vk.vkCmdDrawIndexedIndirect if indexed else self._vk.vkCmdDrawIndirect)(
-            commands, arguments.handle, offset, 1, 0
+            commands, arguments.handle, offset, draws, INDIRECT_SIZE
         )
 
     def _bind_groups(

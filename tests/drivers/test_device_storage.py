@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from vitrail.servers.rendering.device.commands import Dispatch, Draw, Indices, WriteBuffer
+from vitrail.servers.rendering.device.commands import Dispatch, Draw, Indices, IndirectArguments, WriteBuffer
 from vitrail.servers.rendering.device.pipeline import Binding, ComputePipeline, VertexAttribute, VertexLayout
 
 from tests.support.devices import color_pass, floats, fragment
@@ -59,7 +59,15 @@ def test_an_indirect_draw_follows_its_arguments_also_when_replayed(bench, points
     given, arguments = (bench.buffer("storage", np.zeros(6, np.uint32)) for _ in range(2))
     vertices, target = ((bench.buffer("vertex", floats(1, 11, 21, 31)), 0),), bench.target()
     indices = bench.buffer("index", np.uint16([3, 0, 2]))
-    indirect = Draw(points, (), 1, vertices, Indices(indices, 4, 2) if indexed else None, 4, indirect=(arguments, 4))
+    indirect = Draw(
+        points,
+        (),
+        1,
+        vertices,
+        Indices(indices, 4, 2) if indexed else None,
+        4,
+        indirect=IndirectArguments(arguments, 4),
+    )
     direct = Draw(points, (), 1, vertices, Indices(indices, 0, 2))
     copy, draws = dispatch(bench, COPY, given, arguments), color_pass(target, direct, indirect, direct)
 

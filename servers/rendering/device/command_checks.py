@@ -298,16 +298,18 @@ class CommandChecker:
             for problem in self._holds(buffer, "vertex", end):
                 yield f"{name_of(buffer)} {problem}"
 
-    def _indirect(self, draw: Draw, buffer: Buffer, offset: int) -> Iterator[str]:
+    def _indirect(self, draw: Draw, buffer: Buffer, offset: int, draws: int) -> Iterator[str]:
         if not self._capabilities.indirect_draws:
             yield "this device has no indirect draws. Ask `Capabilities.indirect_draws` first."
         if draw.first_instance or draw.first_vertex:
             yield "it is indirect, and has a first instance or vertex. Leave those to its arguments."
         if (vertices := draw.count * draw.instances) > MAX_INDIRECT_VERTICES:
             yield f"it is indirect, and may have {vertices} vertices. Cut it into draws of {MAX_INDIRECT_VERTICES}."
+        if not 1 <= draws <= self._capabilities.multi_draws:
+            yield f"it stands for {draws} draws. Keep that from 1 to `Capabilities.multi_draws`."
         if offset < 0 or offset % 4:
             yield f"its arguments start at {offset}. Start at a multiple of 4."
-        for problem in self._holds(buffer, "storage", offset + INDIRECT_SIZE):
+        for problem in self._holds(buffer, "storage", offset + draws * INDIRECT_SIZE):
             yield f"{name_of(buffer)} {problem}"
 
     def _indices(self, indices: Indices, count: int) -> Iterator[str]:

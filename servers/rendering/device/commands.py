@@ -51,12 +51,20 @@ class Indices(NamedTuple):
     item_size: int  # 2 or 4
 
 
+class IndirectArguments(NamedTuple):
+    """Records of `INDIRECT_SIZE` in a storage buffer, each for one draw."""
+
+    buffer: Buffer
+    offset: int  # bytes, a multiple of 4
+    draws: int = 1  # up to `Capabilities.multi_draws`
+
+
 class Draw(NamedTuple):
     """One draw call, with all that is bound for it.
 
-    An indirect one needs `Capabilities.indirect_draws`, and reads 32-bit words from a storage buffer: `count`, the
-    number of instances, the offset of `indices` in indices if it has them, 0, and the first instance. `instances` is
-    then an upper bound.
+    An indirect one needs `Capabilities.indirect_draws`, and reads 32-bit words: `count`, the number of instances, the
+    offset of `indices` in indices if it has them, 0, and the first instance. Its own `count` and `instances` then only
+    estimate its work.
     """
 
     pipeline: Pipeline
@@ -69,7 +77,7 @@ class Draw(NamedTuple):
     viewport: Rect | None = None  # None: the whole target
     scissor: Rect | None = None  # lies within the target
     first_vertex: int = 0  # of a draw without indices; `VERTEX_ID` starts there
-    indirect: tuple[Buffer, int] | None = None  # and the byte offset of those words, a multiple of 4
+    indirect: IndirectArguments | None = None
 
 
 class Attachment(NamedTuple):

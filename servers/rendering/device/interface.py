@@ -47,6 +47,8 @@ class Capabilities:
     max_storage_buffers: int = 0  # of a compute shader; with `compute`, at least 4
     max_storage_size: int = 0  # with `compute`, at least 128 MiB
     indirect_draws: bool = False  # with any first instance
+    multi_draws: int = 1  # the most that one indirect draw may stand for
+    standard_samples: bool = False  # their locations in a pixel are those that Vulkan and Direct3D list
     ray_queries: bool = False  # only a device has it, and only if its context wanted it
     clip_distances: bool  # a pipeline may have up to 8
     reads_samples: bool = False  # shaders may read a multisampled colour texture, and that is quicker than resolving it

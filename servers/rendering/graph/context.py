@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ....core.dataclass import dataclass
+from ..device.interface import AdapterType
 from ..device.resources import Format, Texture
 from ..options import RenderOptions
 from ..storage.storage import Storage
@@ -46,6 +47,8 @@ class RenderContext:
         self.storage, self.queue, self.options = storage, storage.queue, options
         self.capabilities = storage.queue.capabilities
         self.packed_color = packed_color and Format.RG11B10F in self.capabilities.sample_counts
+        is_software = self.queue.device.adapter.type == AdapterType.CPU
+        self.culls_triangles = is_software and self.capabilities.indirect_draws and self.capabilities.standard_samples
         self.pipelines = Pipelines(self.queue)
         self.shared_textures: SharedTextures = {}
         self.constants: dict[str, Texture] = {}  # lookup tables, made when first needed

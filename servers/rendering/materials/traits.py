@@ -46,7 +46,8 @@ class Needs:
     COPY_NUMBER = 1 << 20
     SPLATS = 1 << 21  # it is Gaussians, which no pass over meshes draws
     SHADOW_CATCHER = 1 << 22
-    COUNT = 23
+    TRIANGLE_CULLING = 1 << 23  # it has many triangles, which only its transform moves
+    COUNT = 24
 
 
 _BILLBOARDS: dict[object, int] = {False: 0, True: Needs.BILLBOARD, "y": Needs.BILLBOARD | Needs.UPRIGHT}

@@ -8,6 +8,7 @@ import numpy as np
 
 from ....core.arrays import F32, Ints
 from ....core.rid import rows_of
+from ..device.commands import Indices, IndirectArguments
 from ..device.resources import Buffer, Rect, Size
 from ..materials.traits import Needs
 from ..world.cameras import CameraArray
@@ -21,8 +22,16 @@ class Indirect(NamedTuple):
     """Where the device has put a draw's instances, and their range."""
 
     streams: tuple[VertexBuffer, VertexBuffer]
-    indexed: tuple[Buffer, int]  # the arguments
-    unindexed: tuple[Buffer, int]
+    indexed: IndirectArguments
+    unindexed: IndirectArguments
+
+
+class CulledTriangles(NamedTuple):
+    """Those that are left of each instance of a draw."""
+
+    indices: Indices
+    corners: int  # about how many that is, for one
+    arguments: IndirectArguments
 
 
 class InstancedDraw(NamedTuple):
@@ -33,6 +42,7 @@ class InstancedDraw(NamedTuple):
     instances: int
     scissor: Rect | None
     indirect: Indirect | None = None  # `instances` is then an upper bound
+    triangles: CulledTriangles | None = None
 
 
 _instanced_draw = partial(tuple.__new__, InstancedDraw)  # from all its fields, in half the time of its constructor
@@ -103,7 +113,9 @@ def arrange(
     starts, counts = edges[:-1], edges[1:] - edges[:-1]
     scissors = [(0, view * scissor[1], *scissor) for view in views[starts].tolist()] if scissor else repeat(None)
     keys, solid = keys.take(starts), int(starts.searchsorted(opaque))
-    draws = list(map(_instanced_draw, zip(keys.tolist(), starts.tolist(), counts.tolist(), scissors, repeat(None))))
+    draws = list(
+        map(_instanced_draw, zip(keys.tolist(), starts.tolist(), counts.tolist(), scissors, repeat(None), repeat(None)))
+    )
     # Bin numbers depend on what was drawn before, so the order comes from what does not.
     firsts, bins = found.take(starts[:solid]), keys >> 1
     materials, variants = rows_of(items.material.take(firsts)), items.bins.variant.take(bins[:solid])

@@ -8,7 +8,7 @@ import numpy as np
 
 from ....core.arrays import F32, U8, U32, Ints
 from ....core.rid import rows_of
-from ..device.commands import INDIRECT_SIZE, MAX_INDIRECT_VERTICES, Dispatch
+from ..device.commands import INDIRECT_SIZE, MAX_INDIRECT_VERTICES, Dispatch, IndirectArguments
 from ..device.pipeline import Binding
 from ..graph.encoder import Encoder
 from ..graph.pipelines import Pipelines
@@ -61,7 +61,13 @@ def cull_on_device(encoder: Encoder, cull: DeviceCull, cameras: CameraArray) -> 
 
     streams, source = ((buffers["Transforms"], 0), (buffers["Instances"], 0)), buffers["Draws"]
     return [
-        InstancedDraw(key, 0, instances, None, Indirect(streams, (source, at), (source, at + INDIRECT_SIZE)))
+        InstancedDraw(
+            key,
+            0,
+            instances,
+            None,
+            Indirect(streams, IndirectArguments(source, at), IndirectArguments(source, at + INDIRECT_SIZE)),
+        )
         for key, instances, at in zip(keys, most, range(0, arguments.nbytes, _DRAW_SIZE), strict=True)
     ]
 

@@ -94,7 +94,7 @@ class DrawList:
             purpose = purpose._replace(offsets_faces=True)
         pass_key, shared, known = PassKey.of(bindings, targets), bindings.group, self.bins.draws
         number, (transforms, data) = 2 * pipelines.number((purpose, pass_key)), self.streams
-        for key, first, instances, scissor, indirect in chosen:
+        for key, first, instances, scissor, indirect, culled in chosen:
             templates, which = known[key >> 1], number + (key & 1)
             if which not in templates:
                 templates[which] = _template(encoder, self.bins.by_number[key >> 1], bool(key & 1), purpose, pass_key)
@@ -102,6 +102,8 @@ class DrawList:
             groups, buffers, arguments = (shared, material, shapes), (vertices, transforms, data), None
             if indirect:
                 buffers, arguments = (vertices, *indirect.streams), indirect.indexed if indices else indirect.unindexed
+            elif culled and not purpose.numbers_faces:
+                (indices, count, arguments), first = culled, 0
             draws.append(
                 _draw((pipeline, groups, count, buffers, indices, instances, first, None, scissor, 0, arguments))
             )
@@ -147,11 +149,12 @@ def upload_draw_list(
     numbered: bool = False,
     sorting: int = Needs.SORTING,
     on_device: DeviceCull | None = None,
+    culls_triangles: bool = False,
 ) -> DrawList:
     """`found` and `views` are pairs as `cull` gives them. The views are of this size, in an atlas of so many.
 
     Items with any of the needs in `sorting` count as blended. `numbered` gives each its place in `found` as its id.
-    What the device finds is drawn before all else.
+    What the device finds is drawn before all else. `culls_triangles` is for lists that only the batch's targets show.
     """
     items, needs = encoder.batch.items, encoder.batch.visibility.needs
     scissor = size if atlas > 1 and not encoder.context.capabilities.clip_distances else None
@@ -173,6 +176,10 @@ def upload_draw_list(
         (encoder.upload("instances", arranged.instance_data, "vertex"), 0),
     )
     draws, blended = arranged.opaque_in_order(items, transforms, cameras), arranged.blended_draws
+    if culls_triangles and needs & Needs.TRIANGLE_CULLING and len(found) > len(draws):
+        from .triangle_culling import cull_triangles
+
+        draws = cull_triangles(encoder, draws, transforms, views, cameras)
     if on_device:
         from .device_culling import cull_on_device
 
@@ -228,7 +235,15 @@ def _record(encoder: Encoder) -> None:
     ids = any(slot.group is SURFACE_OUTPUTS for slot in batch.outputs)
     on_device = share and DeviceCull(share, visibility.planes, batch.culling.mask)
     draw_list = upload_draw_list(
-        encoder, found, views, batch.cameras, batch.size, batch.atlas, ids=ids, on_device=on_device
+        encoder,
+        found,
+        views,
+        batch.cameras,
+        batch.size,
+        batch.atlas,
+        ids=ids,
+        on_device=on_device,
+        culls_triangles=encoder.context.culls_triangles,
     )
     encoder.write(DRAW_LIST, draw_list)
     if share:

@@ -18,6 +18,8 @@ NOTHING = 0  # the bin of lights, and of bases that show nothing yet
 _FEW_UNUSED = 64
 _MANY_LAYERS = 64
 _GLASS_LAYERS = 3  # of one surface; each further one would cost a copy of the picture
+_MANY_TRIANGLES = 256  # culling them costs a software driver one more draw for each instance
+_MOVES_VERTICES = Needs.DEFORMATIONS | Needs.BUILTIN_UNIFORMS
 _COMMUTING = {"add": 1, "multiply": 2}
 
 
@@ -80,6 +82,8 @@ class Bins(Columns):
             self.shape_reach[number], self.variant[number] = surface.shape_reach, _variant(key)
             self.skinned[number] = bin.skinned
             self.triangles[number] = bin.corners // 3 * (surface.kind.topology == "triangles" and not surface.widening)
+            if self.triangles[number] >= _MANY_TRIANGLES and not self.needs[number] & _MOVES_VERTICES:
+                self.needs[number] |= Needs.TRIANGLE_CULLING
             self._unused.add(number)
         if not self.users[number]:
             self.update_box(number)

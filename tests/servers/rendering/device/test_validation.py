@@ -11,6 +11,7 @@ from vitrail.servers.rendering.device.commands import (
     Draw,
     GenerateMipmaps,
     Indices,
+    IndirectArguments,
     Present,
     ReadTexture,
     RenderPass,
@@ -84,8 +85,8 @@ def mesh(bench, count=3, offset=0, values=None, at=0, per_instance=False, **fiel
     return Draw(laid_out(bench, 16, POSITION, per_instance=per_instance), (), count, vertices, indices, **fields)
 
 
-def indirect(bench, offset=0, usage="storage", **fields):
-    return mesh(bench, indirect=(bench.buffer(usage, np.zeros(6, np.uint32)), offset), **fields)
+def indirect(bench, offset=0, usage="storage", draws=1, **fields):
+    return mesh(bench, indirect=IndirectArguments(bench.buffer(usage, np.zeros(6, np.uint32)), offset, draws), **fields)
 
 
 def drawing(bench, draw):
@@ -189,6 +190,7 @@ DRAWS = {
     "read up to 92": lambda b: mesh(b, values=[0, 5, 1]),
     "6 bytes, and is read up to 8": lambda b: mesh(b, values=[0, 1, 2], at=2),
     "start at 1": lambda b: mesh(b, values=[0, 1, 2, 0], at=1),
+    "stands for 2 draws": lambda b: indirect(b, draws=2),
     "arguments start at 2": lambda b: indirect(b, 2),
     "24 bytes, and is read up to 28": lambda b: indirect(b, 8),
     "Create it with 'storage'": lambda b: indirect(b, usage="vertex"),
