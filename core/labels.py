@@ -9,6 +9,7 @@ import numpy as np
 
 from .arrays import F64, Bools, Ints
 from .errors import UsageError, ViewIndexError
+from .indexing import ranges
 
 _RUNS_AT_ONCE = 4096
 
@@ -114,7 +115,7 @@ class Labels:
         runs = runs.take((runs.row >= 0) & (runs.row < height) & (runs.left >= 0) & (runs.right <= width))
         for first in range(0, len(runs.mask), _RUNS_AT_ONCE):
             mask, row, left, right = runs.take(slice(first, first + _RUNS_AT_ONCE))
-            masks.ravel()[_ranges((mask.astype(np.int64) * height + row) * width + left, right - left)] = True
+            masks.ravel()[ranges((mask.astype(np.int64) * height + row) * width + left, right - left)] = True
         return masks[0] if self._single else masks
 
     def _boxes(self, runs: Runs) -> Ints:
@@ -130,8 +131,4 @@ class Labels:
 
 def _renumbered(runs: Runs, masks: Ints) -> Runs:
     first, end = runs.mask.searchsorted((masks, masks + 1))
-    return runs.take(_ranges(first, end - first))._replace(mask=np.arange(len(masks)).repeat(end - first))
-
-
-def _ranges(starts: Ints, counts: Ints) -> Ints:
-    return np.arange(counts.sum()) + (starts - counts.cumsum() + counts).repeat(counts)
+    return runs.take(ranges(first, end - first))._replace(mask=np.arange(len(masks)).repeat(end - first))

@@ -4,8 +4,8 @@ import numpy as np
 
 from ..core.arrays import Ints
 from ..core.errors import UsageError
+from ..core.indexing import expand, ranges
 from ..core.rid import RIDArray
-from ..servers.rendering.world.indexing import expand, ranges
 from .model import NONE
 from .nodes.node import Node, row_of
 from .nodes.node_array import NodeArray

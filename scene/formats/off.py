@@ -6,9 +6,10 @@ from itertools import chain
 
 import numpy as np
 
+from ...core.indexing import ranges
 from ..model import Mesh, Model
 from .polygons.geometry import Geometry, checked_indices, linear_colors, placed_elements
-from .polygons.ragged import Ragged, ranges
+from .polygons.ragged import Ragged
 from .polygons.text import NumberRows, text_blocks
 from .polygons.triangulation import triangle_numbers, triangulate
 from .source import DAMAGED, Source

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....core.arrays import F32, Array, Ints
+from ....core.indexing import ranges
 from ...model import ImageMap, Material, Mesh, Model, Surface
 from ..polygons.geometry import PLAIN, Geometry, are_sound, checked_indices, linear_colors, placed_elements
-from ..polygons.ragged import Ragged, ranges
+from ..polygons.ragged import Ragged
 from ..polygons.textures import Textures
 from ..polygons.triangulation import triangle_numbers, triangulate
 from ..source import Source

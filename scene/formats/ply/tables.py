@@ -9,8 +9,9 @@ import numpy as np
 
 from ....core.arrays import Array, Ints
 from ....core.dataclass import dataclass
+from ....core.indexing import ranges
 from ..polygons.blocks import BLOCK_ROWS
-from ..polygons.ragged import Ragged, ranges
+from ..polygons.ragged import Ragged
 from ..polygons.text import UTF16_MARKS, Line, NumberRows, as_text, text_blocks
 from ..source import DAMAGED, Source
 

@@ -40,8 +40,3 @@ class Ragged:
         columns = np.full(present.shape, blank, self.values.dtype)
         columns[present] = self.values[(self.starts[:, None] + np.arange(count))[present]]
         return columns
-
-
-def ranges(starts: Ints, counts: Ints, step: int = 1) -> Ints:
-    """So many numbers from each start, end to end."""
-    return np.repeat(starts - step * (counts.cumsum() - counts), counts) + np.arange(0, step * counts.sum(), step)

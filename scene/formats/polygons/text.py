@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from ....core.arrays import F64, U8, Bools, Ints
 from ....core.errors import AssetError
+from ....core.indexing import ranges
 from ....core.text import decode_text, open_text
 from ..source import DAMAGED, Source
-from .ragged import Ragged, ranges
+from .ragged import Ragged
 
 NUMBER = r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
 NOT_FINITE = r"[-+]?+(?i:nan(?:\(\w++\))?|inf(?:inity)?|1\.#\S++)"  # with Microsoft's, like -nan(ind) and 1.#QNAN

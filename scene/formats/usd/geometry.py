@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ....core.arrays import F32, Ints
+from ....core.indexing import ranges
 from ...model import Surface, solids
 from ..polygons.corners import finite, lines_or_points, triangulated, welded
 from ..polygons.geometry import checked_indices, plain_material
-from ..polygons.ragged import Ragged, ranges
+from ..polygons.ragged import Ragged
 from ..polygons.smoothing import BY_ANGLE
 from ..polygons.triangulation import triangle_numbers
 from ..source import Source

@@ -6,6 +6,7 @@ import numpy as np
 
 from ....core.arrays import F64, Ints
 from ....core.errors import UsageError
+from ....core.indexing import ranges
 from ....core.rid import RID
 from .atlas import Atlas
 from .drawing import DisplayList, is_anchored, join
@@ -34,7 +35,7 @@ class Tree(NamedTuple):
             counts = their_parents.searchsorted(elders, "right") - first
             if not (count := int(counts.sum())):
                 break
-            rows.append(shown[np.arange(count) + (first - counts.cumsum() + counts).repeat(counts)])
+            rows.append(shown[ranges(first, counts)])
             parents.append(places.repeat(counts))
             generations.append(slice(end, end := end + count))
             elders, places = items.rids[rows[-1]], np.arange(end - count, end)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ....core.arrays import F64, Bools, Ints
+from ....core.indexing import ranges
 from .triangulation import ring_areas
 
 _PARALLEL = 0.85  # the cosine of the widest wedge whose tip counts as thin; a rim follows a wider one well enough
@@ -73,7 +74,7 @@ def _short_chords(points: F64, following: Ints, limit: float) -> tuple[Ints, F64
     counts, firsts = abs(cells[following] - cells).ravel(), np.minimum(cells[following], cells).ravel() + 1
     runs = np.arange(len(counts)).repeat(counts)
     edges, axes = runs >> 1, runs & 1
-    lines = np.arange(len(runs)) + (firsts - counts.cumsum() + counts)[runs]
+    lines = ranges(firsts, counts)
     shares = (lines - points.ravel()[runs]) / spans.ravel()[runs]
     places = points.ravel()[runs ^ 1] + shares * spans.ravel()[runs ^ 1]
 

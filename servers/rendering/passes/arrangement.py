@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....core.arrays import F32, Ints
+from ....core.arrays import F32, Floats, Ints
 from ....core.rid import rows_of
 from ..device.commands import Indices, IndirectArguments
 from ..device.resources import Buffer, Rect, Size
@@ -78,8 +78,13 @@ class Arrangement(NamedTuple):
             else:
                 depths = centers @ backs[0]
             far = np.maximum.reduceat(items.spheres[3].take(self.found[:opaque]) - depths, self.starts)
-            keys = [*keys, np.frexp(np.square(np.maximum(far, 1e-6)))[1]]
+            keys = [*keys, depth_bucket(far)]
         return [draws[nth] for nth in np.lexsort(keys).tolist()]
+
+
+def depth_bucket(depths: Floats) -> Ints:
+    """Two to each doubling of the depth."""
+    return np.frexp(np.square(np.maximum(depths, 1e-6)))[1]
 
 
 def arrange(

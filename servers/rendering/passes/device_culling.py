@@ -19,13 +19,13 @@ from ..storage.instances import FAR
 from ..world.cameras import CameraArray
 from ..world.device_items import DeviceShare
 from ..world.items import DrawItems
-from .arrangement import Indirect, InstancedDraw
+from .arrangement import Indirect, InstancedDraw, depth_bucket
 from .device_tables import WORKGROUP, compute_pipeline, scatter_pipeline, update_tables
 from .instancing import DeviceCull
 
 _VIEW = UniformBlock.of_struct("cull.glsl", "CullView")
 _HEADER_SIZE, _BLOCK_SIZE, _DRAW_SIZE = 32, 48, 48  # bytes, in `cull.glsl` and `cull_scan.comp`
-_TABLES = "Placements", "AllDetails", "Order", "Latecomers"
+_TABLES = "Placements", "AllDetails", "Order", "Insertions"
 _STEPS = {
     shader: (Binding("Culling", "uniforms"), *[Binding(name, "storage") for name in names])
     for shader, names in {
@@ -88,12 +88,12 @@ def _plan_draws(items: DrawItems, share: DeviceShare, cameras: CameraArray) -> t
     """The keys of the draws, the most instances that each can have, and their records for `cull_scan.comp`."""
     present, views = np.flatnonzero(share.counts), len(cameras)
     starts, ends, firsts = share.ranges(present >> 1)
-    # The order of `upload_draw_list`, with a bin's first item standing in for those in view.
+    # The order of `Arrangement.opaque_in_order`, with a bin's first item standing in for those in view.
     by = [firsts, items.instance[firsts], rows_of(items.material[firsts]), items.bins.variant[present >> 1]]
     if views == 1:
         spheres = items.spheres[:, firsts]
         far = spheres[3] - (spheres[:3].T - cameras.positions[0]) @ cameras.axes[0, 2]
-        by.append(np.frexp(np.maximum(far, 1e-6) ** 2)[1])
+        by.append(depth_bucket(far))
     listed = np.array((present, starts * views, ends * views, share.counts[present] * views)).T[np.lexsort(by)]
 
     keys, most, records = [], [], []

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from ....core.arrays import F32, Array
+from ....core.indexing import Span, as_indices
 from ..device.commands import Dispatch, WriteBuffer
 from ..device.pipeline import Binding, ComputePipeline
 from ..device.resources import Buffer
@@ -14,7 +15,6 @@ from ..graph.pipelines import Pipelines
 from ..materials.traits import Needs
 from ..storage.changes import Log
 from ..world.device_items import DETAILS_SIZE, PLACEMENT_SIZE, DeviceItems, DeviceShare
-from ..world.indexing import Span, as_indices
 from ..world.items import DrawItems
 from .arrangement import instance_data
 from .instancing import fill_numbers
@@ -49,7 +49,7 @@ def update_tables(encoder: Encoder, share: DeviceShare) -> dict[str, Buffer]:
             "Placements": _patched(once, table, "Placements", PLACEMENT_SIZE, table.moved, partial(_placements, table)),
             "AllDetails": _patched(once, table, "AllDetails", DETAILS_SIZE, table.changed, _details),
             "Order": _constant(table, ("order", share.scenario), lambda: share.order.astype(np.uint32)),
-            "Latecomers": _constant(table, ("latecomers", share.scenario), lambda: share.latecomers),
+            "Insertions": _constant(table, ("insertions", share.scenario), lambda: share.insertions),
         }
     except BaseException:
         table.free_buffers()

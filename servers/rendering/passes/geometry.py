@@ -90,8 +90,7 @@ def _draw_outputs(encoder: Encoder) -> None:
 def _draw_prepass(encoder: Encoder) -> None:
     draw_list, samples = encoder.require(DRAW_LIST), encoder.batch.msaa
     depth, targets = depth_buffer(encoder, samples, "pre-pass depth"), TargetLayout((), Format.DEPTH32F, samples)
-    has_glass = encoder.batch.visibility.sees(Needs.REFRACTION)  # which must not hide what it looks through
-    opaque = draw_list.of_glass(draw_list.opaque, False) if has_glass else draw_list.opaque
+    opaque = draw_list.opaque_but_glass(encoder.batch.visibility)  # which must not hide what it looks through
     encoder.render((), depth, draw_list.draws(encoder, opaque, OUTLINES, encoder.require(VIEWS), targets))
     encoder.write(PREPASS_DEPTH, depth.texture)
 

@@ -31,6 +31,7 @@ from ..world.billboards import face_cameras, facing_axes
 from ..world.bins import Bin, Bins
 from ..world.cameras import CameraArray
 from ..world.items import DrawItems
+from ..world.visibility import Visibility
 from .arrangement import InstancedDraw, VertexBuffer, arrange
 from .mesh_pipelines import MeshKey, MeshPass, mesh_pipeline
 
@@ -80,6 +81,9 @@ class DrawList:
         """Those of the draws that refract, or else the others."""
         refracts = (self.bins.needs & Needs.REFRACTION != 0).tolist()
         return [draw for draw in draws if refracts[draw.key >> 1] == glass]
+
+    def opaque_but_glass(self, visibility: Visibility) -> list[InstancedDraw]:
+        return self.of_glass(self.opaque, False) if visibility.sees(Needs.REFRACTION) else self.opaque
 
     def draws(
         self,

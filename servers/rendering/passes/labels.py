@@ -7,13 +7,13 @@ passes. So each is a pass of its own. See `labels.glsl`.
 import numpy as np
 
 from ....core.arrays import F32
+from ....core.indexing import distinct
 from ..device.resources import Format
 from ..graph.encoder import Encoder
 from ..graph.passes import Pass
 from ..graph.slots import VIEWS, Slot
 from ..graph.view_batch import MAX_VIEWS
 from ..shaders.bindings import Bindings
-from ..world.indexing import distinct
 from .geometry import OTHER_SURFACES, SurfaceOutput, draw_surfaces, surface_outputs
 from .instancing import DRAW_LIST, INSTANCING, DrawList, upload_draw_list
 from .mesh_pipelines import OUTLINES, MeshPass

@@ -8,6 +8,7 @@ import numpy as np
 from ....core.arrays import F32, F64, Ints
 from ....core.camera import BOX_CORNERS
 from ....core.dataclass import dataclass
+from ....core.indexing import expand, starts_of
 from ..graph.context import RenderContext
 from ..graph.encoder import Encoder
 from ..graph.passes import Pass
@@ -17,7 +18,6 @@ from ..shaders.bindings import Bindings
 from ..storage.lights import LightKind
 from ..world.cameras import PERSPECTIVE, CameraArray
 from ..world.casters import caster_bounds
-from ..world.indexing import expand, starts_of
 from ..world.lights import ScenarioLights, VisibleLights
 from .cascades import light_axes
 from .shadow_atlas import AtlasLayout, ShadowMaps, border, largest_map, update_atlas

@@ -7,11 +7,11 @@ import numpy as np
 
 from ....core.arrays import F32, Ints
 from ....core.errors import UsageError
+from ....core.indexing import groups
 from ..graph.view_batch import ViewBatch
 from ..materials.traits import Needs
 from ..world.billboards import face_cameras
 from ..world.bins import Bin
-from ..world.indexing import groups
 from ..world.snapshots import FlowViews, Vertices, vertices_of
 
 _NONE = -1

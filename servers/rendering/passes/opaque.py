@@ -20,8 +20,7 @@ from .ssao import OCCLUSION
 
 def _draw_into_scene(encoder: Encoder) -> None:
     scene, draw_list = encoder.require(SCENE), encoder.require(DRAW_LIST)
-    has_glass = encoder.batch.visibility.sees(Needs.REFRACTION)
-    opaque = draw_list.of_glass(draw_list.opaque, False) if has_glass else draw_list.opaque
+    opaque = draw_list.opaque_but_glass(encoder.batch.visibility)
     if behind := encoder.read(BEHIND_GLASS):
         scene = behind.added_to(scene)
     lit = scene.outputs | encoder.bindings(VIEWS, LIGHTING, OCCLUSION)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ....core.arrays import F32, F64, Ints
+from ....core.indexing import groups
 from ..device.commands import Attachment, Draw
 from ..device.interface import Capabilities
 from ..device.pipeline import TargetLayout
@@ -22,7 +23,6 @@ from ..materials.traits import Needs
 from ..shaders.bindings import NO_BINDINGS
 from ..world.cameras import CameraArray
 from ..world.culling import cull
-from ..world.indexing import groups
 from .instancing import DeviceCull, upload_draw_list
 from .mesh_pipelines import MeshPass
 from .views import upload_views

@@ -11,6 +11,7 @@ import numpy as np
 
 from ....core.arrays import F32, U32, Ints
 from ....core.dataclass import dataclass
+from ....core.indexing import groups
 from ..device.commands import Attachment, Draw
 from ..device.pipeline import PREMULTIPLIED_OVER, Pipeline, TargetLayout
 from ..device.resources import NEAREST_CLAMP, Format, Sampled, Texture
@@ -22,7 +23,6 @@ from ..graph.view_batch import ViewBatch
 from ..materials.traits import Needs
 from ..shaders.bindings import Bindings
 from ..storage.gaussians import Gaussians
-from ..world.indexing import groups
 from .environment import ENVIRONMENT
 from .geometry import OTHER_SURFACES, SurfaceDraws, depth_buffer
 from .instancing import DRAW_LIST

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ....core.arrays import F64, U8, Ints
+from ....core.indexing import expand, starts_of
 from ..graph.context import RenderContext
 from ..graph.encoder import Encoder
 from ..graph.passes import Pass
@@ -16,7 +17,6 @@ from ..shaders.uniforms import UniformBlock
 from ..storage.instances import ALL_LAYERS
 from ..storage.lights import MAX_CASCADES, LightKind
 from ..world.cameras import ORTHOGRAPHIC, CameraArray
-from ..world.indexing import expand, starts_of
 from ..world.lights import MAX_SUNS
 from .cascades import Cascades, fit_cascades
 from .environment import sky_main_directions

@@ -12,13 +12,13 @@ import numpy as np
 
 from ....core.arrays import F64, Ints
 from ....core.camera import Camera
+from ....core.indexing import expand, ranges
 from ....core.labels import Labels, Runs
 from ....core.lenses import lens_of
 from ..device.resources import Size
 from ..graph.view_batch import ViewBatch
 from ..passes.geometry import ID
 from ..storage.changes import sorted_set
-from ..world.indexing import expand, ranges
 from ..world.mask_layers import pack_layers, screen_rects
 from ..world.transient import copied_items
 from ..world.world import allowing_overflow

@@ -13,13 +13,13 @@ import numpy as np
 from ....core.arrays import F32, F64, U32, Floats, Ints
 from ....core.errors import DeviceError
 from ....core.guard import allow_interrupt
+from ....core.indexing import groups
 from ....core.rays import RayHits, Rays
 from ..graph.encoder import Encoder
 from ..graph.passes import record, schedule
 from ..graph.slots import value_of
 from ..passes.ray_casting import CAST, CAST_RAYS, HITS, MOST_FORKS, Cast, HitReadback, RayFilter
 from ..storage.instances import FAR
-from ..world.indexing import groups
 from ..world.rays.scene import RayScene
 from ..world.world import allowing_overflow
 from .renderer import ViewportRenderer

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ....core.arrays import F32, Bools, Ints
+from ....core.indexing import Span
 from ..storage.changes import sorted_set
-from .indexing import Span
 
 _BLOCK = 128  # items
 _MOST_MOVED = 1 / 8  # of all items; past it, the blocks spare too little

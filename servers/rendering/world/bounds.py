@@ -3,9 +3,9 @@
 import numpy as np
 
 from ....core.arrays import F32, Bools
+from ....core.indexing import expand, starts_of
 from ....core.rid import RIDArray, rows_of
 from ..storage.storage import Storage
-from .indexing import expand, starts_of
 
 _CACHED_ROWS = 4096  # whose transforms stay in the processor's cache while they are transposed
 

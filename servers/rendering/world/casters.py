@@ -7,8 +7,8 @@ robot on a wide floor needs a map of the robot's size, and whatever lies beside 
 import numpy as np
 
 from ....core.arrays import F64, Bools, Ints
+from ....core.indexing import starts_of
 from ..materials.traits import Needs
-from .indexing import starts_of
 from .items import DrawItems
 
 _MOST_ITEMS = 2048  # of a scenario; a larger one is covered whole, since its bounds are known without a look at each

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ....core.arrays import F32, Bools, Ints
-from .indexing import as_indices
+from ....core.indexing import as_indices
 from .items import DrawItems
 
 _MANY = 8192  # items, which are worth a test of them all at once

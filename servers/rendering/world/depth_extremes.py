@@ -3,11 +3,11 @@
 import numpy as np
 
 from ....core.arrays import F32, Ints
+from ....core.indexing import as_indices
 from ..storage.changes import sorted_set
 from .cameras import CameraArray
 from .clip_planes import indifferent_depths
 from .culling import cull
-from .indexing import as_indices
 from .items import DrawItems
 
 _SAMPLE = 1024  # items

@@ -13,12 +13,12 @@ import numpy as np
 
 from ....core.arrays import F32, U32, Ints
 from ....core.columns import Columns
+from ....core.indexing import Span, as_indices, groups
 from ..device.commands import MAX_INDIRECT_VERTICES
 from ..device.resources import Buffer
 from ..materials.traits import Needs
 from ..options import DeviceCulling
 from ..storage.changes import Log
-from .indexing import Span, as_indices, groups
 from .items import DEAD, DrawItems
 
 PLACEMENT_SIZE, DETAILS_SIZE = 64, 80  # bytes of a row on the device: see `cull_items.glsl`
@@ -51,7 +51,7 @@ class DeviceShare:
         return len(self.order) + len(self._late)
 
     @property
-    def latecomers(self) -> U32:
+    def insertions(self) -> U32:
         """Each one's place in the merged list, and its row."""
         places = self._keys.searchsorted(self._late_keys) + np.arange(len(self._late))
         return np.stack((places, self._late), axis=1).astype(np.uint32)
@@ -84,7 +84,7 @@ class DeviceShare:
             self.counts = np.pad(self.counts, (0, 2 * len(items.bins.needs) - len(self.counts)))
             if len(taken := self._take(items)):
                 self._late, self._late_keys = _sorted(items, np.concatenate((self._late, taken)))
-                self.table.free_buffer(("latecomers", self.scenario))
+                self.table.free_buffer(("insertions", self.scenario))
 
     def _take(self, items: DrawItems) -> Ints:
         """Move from `rest` what the device can cull, and return that."""

@@ -11,6 +11,7 @@ import numpy as np
 
 from ....core.arrays import Bools, Ints
 from ....core.errors import UsageError
+from ....core.indexing import distinct, expand, starts_of
 from ....core.rid import RID, RIDArray, kinds_of, rows_of
 from ..materials.shading import Shading
 from ..materials.traits import Needs
@@ -20,7 +21,6 @@ from ..storage.meshes import Surface, has_alpha
 from ..storage.storage import Storage
 from .bins import NOTHING, Bin, Bins
 from .drawables import BaseGeometry, Drawable
-from .indexing import distinct, expand, starts_of
 
 log = logging.getLogger("vitrail")
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from ....core.arrays import F32, F64, Bools, Floats, Ints
 from ....core.columns import Columns
+from ....core.indexing import Span, as_indices, expand, groups, ranges, rows_at, starts_of
 from ....core.rid import Kind, RIDArray, kinds_of, rows_of
 from ..materials.traits import Needs
 from ..options import DeviceCulling
@@ -23,7 +24,6 @@ from .bins import NOTHING, Bin
 from .blocks import Blocks
 from .bounds import deformed_boxes, fit_spheres, world_boxes
 from .expansion import Expander
-from .indexing import Span, as_indices, expand, groups, ranges, rows_at, starts_of
 from .selection import InstanceItems, Selection
 from .summaries import ScenarioSummaries
 

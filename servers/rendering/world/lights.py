@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from ....core.arrays import F64, Bools, Ints
+from ....core.indexing import expand
 from ....core.rid import rows_of
 from ..storage.lights import LightKind
 from .cameras import CameraArray
-from .indexing import expand
 from .items import DrawItems
 
 MAX_SUNS = 8  # of a view, in the uniform block; further ones are looked up as local lights are

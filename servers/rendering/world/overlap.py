@@ -9,10 +9,10 @@ from functools import cached_property
 import numpy as np
 
 from ....core.arrays import F32, F64, Bools, Ints
+from ....core.indexing import expand
 from ..materials.traits import Needs
 from .billboards import face_cameras, facing_axes
 from .cameras import CameraArray
-from .indexing import expand
 from .items import DrawItems
 
 _MOST_PAIRS = 64  # for each item; past so many, testing them would cost more than peeling does

@@ -6,9 +6,9 @@ import numpy as np
 
 from ....core.arrays import Ints
 from ....core.columns import Columns
+from ....core.indexing import Span, groups, ranges
 from ..storage.changes import sorted_set
 from ..storage.instances import compact
-from .indexing import Span, groups, ranges
 
 
 class InstanceItems(Columns):

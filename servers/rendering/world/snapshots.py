@@ -16,6 +16,7 @@ from ....core.checks import require_type
 from ....core.dataclass import dataclass
 from ....core.errors import UsageError
 from ....core.guard import refuse_pickling
+from ....core.indexing import groups
 from ....core.rid import rows_of
 from ..device.resources import Size
 from ..materials.traits import Needs
@@ -23,7 +24,6 @@ from ..storage.geometry import Origin
 from ..storage.meshes import Surface
 from ..storage.storage import Storage
 from .cameras import FLIP_Y, PERSPECTIVE, CameraArray
-from .indexing import groups
 from .items import DrawItems
 
 

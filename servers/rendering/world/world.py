@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from ....core.arrays import Ints
+from ....core.indexing import groups
 from ....core.rid import rows_of
 from ..storage.changes import Change, Log, sorted_set
 from ..storage.storage import Storage
 from .drawables import Drawable
 from .expansion import Expander
-from .indexing import groups
 from .items import DrawItems
 
 # Past 1e19 m a square overflows float32. An infinite reach is just never culled, and sorts last.

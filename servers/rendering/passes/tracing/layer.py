@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .....core.arrays import Bools
+from .....core.indexing import distinct
 from ...device.commands import Attachment
 from ...device.pipeline import PREMULTIPLIED_OVER, TargetLayout
 from ...device.resources import Format
@@ -17,7 +18,6 @@ from ...graph.passes import Pass
 from ...graph.slots import VIEWS, Slot
 from ...graph.view_batch import ViewBatch
 from ...materials.traits import Needs
-from ...world.indexing import distinct
 from ...world.rays.materials import is_traced
 from ..environment import ENVIRONMENT
 from ..instancing import DRAW_LIST, DrawList, upload_draw_list

@@ -13,7 +13,7 @@ struct CullView {
 UNIFORMS(Culling) {
     int pairs;
     int views;
-    int latecomers;
+    int insertions;
     int draws;
     int casts; // it is for a shadow map
     CullView view[96];

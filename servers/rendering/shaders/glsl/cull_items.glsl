@@ -17,15 +17,15 @@ struct Details {
 readonly STORAGE(Placements) { Placement placements[]; };
 readonly STORAGE(AllDetails) { Details details[]; };
 readonly STORAGE(Order) { uint order[]; }; // rows of those
-readonly STORAGE(Latecomers) { uvec2 latecomers[]; }; // to be merged into that: a place in the result, and a row
+readonly STORAGE(Insertions) { uvec2 insertions[]; }; // to be merged into that: a place in the result, and a row
 
 uint row_at(uint place) {
     uint earlier = 0u;
-    for (uint end = uint(culling.latecomers); earlier < end;) {
+    for (uint end = uint(culling.insertions); earlier < end;) {
         uint middle = (earlier + end) / 2u;
-        uvec2 latecomer = latecomers[middle];
-        if (latecomer.x == place) return latecomer.y;
-        if (latecomer.x < place) earlier = middle + 1u;
+        uvec2 insertion = insertions[middle];
+        if (insertion.x == place) return insertion.y;
+        if (insertion.x < place) earlier = middle + 1u;
         else end = middle;
     }
     return order[place - earlier];

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .....core.arrays import F32, U32, Ints
-from ..indexing import starts_of
+from .....core.indexing import starts_of
 from .clustering import BinaryTrees, cluster, half_areas
 
 RECORD_TEXELS = 3

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .....core.arrays import F32, Bools, Ints
-from ..indexing import starts_of
+from .....core.indexing import starts_of
 
 MAX_DEPTH = 40  # of a tree; the stack in `rays/hierarchy.glsl` has room for two
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from .....core.arrays import F32, F64, Ints
 from .....core.errors import UsageError
+from .....core.indexing import ranges, starts_of
 from ...storage.meshes import Surface
 from ...storage.texel_table import TexelTable
-from ..indexing import ranges, starts_of
 from . import bvh
 from .vertices import attributes_of, posed_vertices
 

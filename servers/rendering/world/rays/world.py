@@ -10,11 +10,11 @@ import numpy as np
 
 from .....core.arrays import F32, F64, Ints
 from .....core.errors import UsageError
+from .....core.indexing import expand, groups, starts_of
 from ...storage.instances import FAR
 from ...storage.meshes import Surface
 from ...storage.storage import Storage
 from ..bins import Bin
-from ..indexing import expand, groups, starts_of
 from ..items import DrawItems
 from ..world import allowing_overflow
 from .materials import MATERIAL_TEXELS, MapKey, RayMaterials, flags_of, is_hit_by_rays

@@ -8,11 +8,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from vitrail.core.indexing import as_indices
 from vitrail.servers.rendering.device.commands import MAX_INDIRECT_VERTICES, Dispatch
 from vitrail.servers.rendering.device.interface import AdapterType
 from vitrail.servers.rendering.options import RenderOptions
 from vitrail.servers.rendering.renderer.methods import WORTH_CULLING_ON_DEVICE
-from vitrail.servers.rendering.world.indexing import as_indices
 from vitrail.servers.rendering.world.items import DrawItems
 
 import vitrail
@@ -120,7 +120,7 @@ def test_far_from_the_origin_the_picture_is_the_same(stages):
     np.testing.assert_allclose(culled.depth[same], plain.depth[same], rtol=1e-4)
 
 
-def test_patches_latecomers_and_compaction_keep_the_picture(stages):
+def test_patches_insertions_and_compaction_keep_the_picture(stages):
     def edits(stage):
         server, instances, mesh = stage.server, populate(stage), stage.quad_mesh(base_color=(0, 0, 1))
         yield

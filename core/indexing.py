@@ -4,7 +4,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from ....core.arrays import Ints
+from .arrays import Ints
 
 Span = Ints | slice
 Rows = TypeVar("Rows", bound=np.ndarray)
@@ -20,9 +20,9 @@ def expand(counts: Ints) -> tuple[Ints, Ints]:
     return owner, np.arange(len(owner)) - starts_of(counts)[owner]
 
 
-def ranges(starts: Ints, counts: Ints) -> Ints:
+def ranges(starts: Ints, counts: Ints, step: int = 1) -> Ints:
     """For starts (10, 20) and counts (2, 3): (10, 11, 20, 21, 22)."""
-    return np.arange(counts.sum()) + (starts - starts_of(counts)).repeat(counts)
+    return np.arange(0, step * counts.sum(), step) + (starts - step * starts_of(counts)).repeat(counts)
 
 
 def as_indices(span: Span) -> Ints:
