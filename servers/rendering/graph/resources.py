@@ -68,7 +68,7 @@ class ResourcePool:
         self._failures = queue.failures
         self.filled_by: object = None  # the recorded batch whose uploads its buffers hold
         self.derived: dict[Hashable, tuple[object, object]] = {}  # keys and values, for `Encoder.memo`
-        self._render_passes: dict[Hashable, RenderPass] = {}  # the last, by its label and attachments
+        self._render_passes: dict[Hashable, RenderPass] = {}  # the last, by label and targets, until a texture goes
         self.textures_read: set[int] = set()  # the RIDs that users' passes were given in the last picture
         self.used: set[Hashable] = set()  # the labels that were asked for since the last `trim`
 
@@ -179,6 +179,7 @@ class ResourcePool:
     def _release(self, name: Hashable) -> None:
         if held := self._persistent.pop(name, None):
             held.holders -= 1
+            self._render_passes.clear()
             if not held.holders:
                 self._queue.free(self._shared.pop(held.key).texture)
 
@@ -186,3 +187,4 @@ class ResourcePool:
         if label in self._textures:
             self._queue.free(self._textures.pop(label)[1])
             self._memos.pop(label, None)
+            self._render_passes.clear()

@@ -209,6 +209,7 @@ class DrawItems(Columns):
         self.size = self.sorted = len(alive)
         self.scenarios.set_ranges(self.scenario[: self.size])
         self._dead, self._blocks, self._lookups, self.styling = 0, {}, {}, next(_clock)
+        self.light_memos.clear()  # some are of scenarios that are gone
         self._forget_places()
         if self._on_device:
             self._on_device.free_buffers()

@@ -1,5 +1,7 @@
 """A frame in which nothing has changed is replayed, and one in which anything has is not."""
 
+import gc
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -182,3 +184,14 @@ def test_frames_of_mere_motion_do_the_work_of_a_new_viewport(null, setting, msaa
             work.append(work_of(null.commands(outputs=("color", "id"), msaa=msaa), contents))
         assert work[0] == work[1]
         server.free_rid(new)
+
+
+def test_a_viewport_forgets_the_render_passes_of_its_earlier_sizes(null):
+    def render_passes_alive(sides):
+        for side in sides:
+            null.commands((side, side))
+        return sum(type(each) is RenderPass for each in gc.get_objects())
+
+    null.quad()
+
+    assert render_passes_alive(range(8, 12)) >= render_passes_alive(range(12, 40))
