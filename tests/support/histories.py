@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tests.support.stage import QUAD, QUAD_TRIANGLES, QUAD_UVS, Stage, place, sphere_arrays
-from vitrail import BlendShape, Camera, ShaderError, UsageError, transform_2d
+from vitrail import BlendShape, Camera, Renderer, ShaderError, UsageError, transform_2d
 
 
 class Key(NamedTuple):
@@ -173,7 +173,7 @@ class World(Stage):
 
     def __init__(self, main):
         super().__init__(main)
-        self.rids, self.freed, self.record = {}, set(), {}
+        self.main, self.rids, self.freed, self.record = main, {}, set(), {}
 
     def fields_of(self, key):
         return {"key": key} | {name: value for (owner, name), value in self.record.items() if owner == key}
@@ -225,13 +225,29 @@ class World(Stage):
         self.free(freed)
 
     def picture(self, manner):
-        """The arrays of the viewport as a frame shows it, as a sensor, or from two cameras at once."""
+        """The arrays of the viewport as a frame shows it, as a sensor, from two cameras at once, or in each world."""
         server, viewport = self.server, self.rids[Key("viewport", 0)]
-        if manner == "shown":
+        if manner == "worlds":
+            worlds = [rid for key, rid in self.rids.items() if key.kind == "scenario" and key not in self.freed]
+            cameras = [self.record[Key("camera", 0), "pose"]] * len(worlds)
+            return server.viewport_render(viewport, cameras, scenarios=worlds, outputs=("color", "id")).arrays
+        if manner == "immediate":
+            self._draw_immediately(Renderer(self.main, viewport))
+        if manner in ("shown", "immediate"):
             server.viewport_draw(viewport)
             return server.viewport_get_frame(viewport).arrays
         cameras = [Camera.look_at((x, 2, 7), (0, 0, 0)) for x in (-4, 4)] if manner == "views" else None
         return server.viewport_render(viewport, cameras, outputs=("color", "depth", "id")).arrays
+
+    def _draw_immediately(self, renderer):
+        """The instances of meshes and lights, as the record has them."""
+        instances = [self.fields_of(key) for key in self.rids if key.kind == "instance"]
+        placed = [(each["base"], each["transform"]) for each in instances if each["base"] not in {None, *self.freed}]
+        lights = [(self.rids[base], transform) for base, transform in placed if base.kind == "light"]
+        with renderer.begin_scene(self.record[Key("camera", 0), "pose"], self.environment, lights):
+            for nth, (base, transform) in enumerate(placed):
+                if base.kind == "mesh":
+                    (renderer.submit if nth % 3 else renderer.draw_indexed)(self.rids[base], None, transform)
 
     def _given(self, value):
         if isinstance(value, Key):
@@ -310,6 +326,15 @@ class Chooser(np.random.Generator):
                 world.set_many(keys, name, [self.value(key, name) for key in keys])
             else:
                 world.set(key, name, self.value(key, name))
+
+    def move(self):
+        """Only shift the camera or some instances, after which most of a frame's commands are kept."""
+        world, camera = self.world, Key("camera", 0)
+        if self.often(0.3) or not (keys := [key for key in self.alive("instance") if self.often(0.3)]):
+            world.set(camera, "pose", self.value(camera, "pose"))
+        else:
+            shifted = [place(self.normal(0, 0.5, 3)) @ world.record[key, "transform"] for key in keys]
+            world.set_many(keys, "transform", shifted)
 
     def blunder(self, key, name):
         world, value = self.world, self.value(key, name)
