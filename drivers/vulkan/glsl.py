@@ -17,10 +17,23 @@ _PRELUDE = """\
 #define POINT_COORD gl_PointCoord
 #define EMIT_POSITION(clip) gl_Position = (clip)
 """
+# GL_EXT_ray_query, from its SPIR-V. The extension itself needs GLSL 4.60, after which the glslang that we ship for
+# Linux reads freed memory as the process exits, and may crash it.
 _RAY_QUERIES = """\
-#version 460
-#extension GL_EXT_ray_query : require
+#extension GL_EXT_spirv_intrinsics : require
+#define RAY_QUERY_OP(number) extensions = ["SPV_KHR_ray_query"], capabilities = [4472], id = number
+#define rayQueryEXT spirv_type(RAY_QUERY_OP(4472))
+#define accelerationStructureEXT spirv_type(RAY_QUERY_OP(5341))
 #define ACCELERATION_STRUCTURE(name) layout(PLACE_OF_##name) uniform accelerationStructureEXT name
+spirv_instruction(id = 4473) void rayQueryInitializeEXT(
+    spirv_by_reference rayQueryEXT, accelerationStructureEXT, uint, uint, vec3, float, vec3, float);
+spirv_instruction(id = 4475) void rayQueryGenerateIntersectionEXT(spirv_by_reference rayQueryEXT, float);
+spirv_instruction(id = 4477) bool rayQueryProceedEXT(spirv_by_reference rayQueryEXT);
+spirv_instruction(id = 6019) int ray_query_custom_index(spirv_by_reference rayQueryEXT, int);
+spirv_instruction(id = 6023) int ray_query_primitive_index(spirv_by_reference rayQueryEXT, int);
+#define rayQueryGetIntersectionInstanceCustomIndexEXT(query, committed) ray_query_custom_index(query, int(committed))
+#define rayQueryGetIntersectionPrimitiveIndexEXT(query, committed) ray_query_primitive_index(query, int(committed))
+#define gl_RayFlagsNoneEXT 0u
 """
 
 
@@ -45,7 +58,7 @@ def stage_sources(
         return {"compute": whole(pipeline.source)}
     fragment = whole(pipeline.fragment)
     if any(binding.kind == "structure" for group in pipeline.groups for binding in group):
-        fragment = _RAY_QUERIES + fragment.split("\n", 1)[1]
+        fragment = fragment.replace("\n", f"\n{_RAY_QUERIES}", 1)
     if tests_depth_late and late_depth.suits(pipeline):
         fragment = late_depth.BY_STENCIL_EXPORT.around(fragment)
     return {"vertex": whole(pipeline.vertex), "fragment": fragment}

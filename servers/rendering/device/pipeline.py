@@ -6,7 +6,7 @@ Shaders are GLSL ES 3.00 with no `#version` or default precision. The driver pre
     TEXTURE(sampler2D, name);          a sampled texture, likewise
     IMAGE(r32ui, uimage2D, name);      a write-only storage image, likewise; compute shaders are GLSL 4.50
     STORAGE(Name) { ... };             a std430 block of a compute shader, likewise; `readonly` may come before it
-    ACCELERATION_STRUCTURE(name);      likewise; the fragment shader is then GLSL 4.60, with GL_EXT_ray_query
+    ACCELERATION_STRUCTURE(name);      likewise; the fragment shader then has the basic calls of GL_EXT_ray_query
     VARYING(n)                         before `in` or `out` between the stages; n is below 15
     VARYING_2D(n)                      the same, but cheaper, where w is 1 and no vertex lies outside the viewport:
                                        Mesa's software clipper garbles `noperspective` values

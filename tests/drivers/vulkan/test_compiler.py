@@ -87,3 +87,18 @@ print([compile_glsl({SOURCE!r} + " " * spaces, "fragment", "sample").hex() for s
 
     assert len(printed) == 1 and compile_it().hex() in printed.pop()
     assert len(list(cache.glob("*/*"))) == 20
+
+
+def test_a_process_that_compiled_a_ray_query_ends_well():
+    """With that variable, glibc spoils freed memory, so that reading it is sure to go wrong."""
+    script = """
+from vitrail.drivers.vulkan import compiler, glsl
+from vitrail.servers.rendering.device.pipeline import Binding, Pipeline, TargetLayout
+
+query = "rayQueryEXT query; rayQueryInitializeEXT(query, scene, 0u, 1u, vec3(0.0), 0.0, vec3(1.0), 1.0);"
+fragment, groups = f"ACCELERATION_STRUCTURE(scene); void main() {{ {query} }}", ((Binding("scene", "structure"),),)
+pipeline = Pipeline(label="", vertex="", fragment=fragment, targets=TargetLayout(()), groups=groups)
+source = glsl.stage_sources(pipeline, is_old_lavapipe=False, tests_depth_late=False)["fragment"]
+print(b"SPV_KHR_ray_query" in compiler.compile_glsl(source, "fragment", "query"))
+"""
+    assert run_python(script, env={"MALLOC_PERTURB_": 165, "VITRAIL_CACHE_MB": 0}).stdout.strip() == "True"
