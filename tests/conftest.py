@@ -130,11 +130,20 @@ def one_main(main_pool):
     return main_pool.get(PAIRS[0])
 
 
+def _skip_on_a_coarse_raster(main):
+    if (bits := main.rendering_server.capabilities.subpixel_bits) < 8:
+        pytest.skip(f"this adapter has {bits} sub-pixel bits")
+
+
 @pytest.fixture
 def fine_raster(main):
     """For a test that needs corners placed to 1/256 of a pixel. SwiftShader snaps them to 1/16."""
-    if (bits := main.rendering_server.capabilities.subpixel_bits) < 8:
-        pytest.skip(f"this adapter has {bits} sub-pixel bits")
+    _skip_on_a_coarse_raster(main)
+
+
+@pytest.fixture
+def one_fine_raster(one_main):
+    _skip_on_a_coarse_raster(one_main)
 
 
 @pytest.fixture(autouse=True)

@@ -24,6 +24,7 @@ def test_hits_name_their_nodes(one_main):
         ],
     ],
 )
+@pytest.mark.usefixtures("one_fine_raster")
 def test_rays_through_pixels_find_what_those_show(one_main, shared, name):
     with one_main.load_scene(next((shared / "corpus" / "models" / name).rglob("*.gl[bt]*"))) as scene:
         if scene.animations:

@@ -56,6 +56,7 @@ def color_at(sim, point, normal):
 
 
 @pytest.mark.parametrize("camera", ["eye", "calibrated", "flat", None])
+@pytest.mark.usefixtures("one_fine_raster")
 def test_ids_and_depth_are_those_of_mujocos_rays(one_main, camera):
     data = stepped(model := mujoco.MjModel.from_xml_string(ZOO), spin=1)
     with MujocoScene(one_main, model, segments=96) as sim:
@@ -278,6 +279,7 @@ def test_a_new_material_is_no_motion(one_main):
             assert_allclose(flow[4, 4], expected, atol=1e-3)
 
 
+@pytest.mark.usefixtures("one_fine_raster")
 def test_an_sdf_has_its_surface(one_main):
     plugin = """<extension> <plugin plugin="mujoco.sdf.torus"> <instance name="ring">
     <config key="radius1" value=".35"/> <config key="radius2" value=".15"/> </instance> </plugin> </extension>"""

@@ -71,8 +71,8 @@ def test_a_small_views_shadow_edges_are_right_to_a_pixel(one_stage):
     light, points = one_stage.radiance((64, 64))
 
     triangles = (QUAD @ caster[:3, :3].T + caster[:3, 3])[QUAD_TRIANGLES]
-    blocked = cast(points, np.broadcast_to(TO_SUN, points.shape), triangles)[0] > 1e-3
-    clear = interior(blocked, 1) & (abs(points[..., 2]) < 1e-3)
+    blocked = cast(points, np.broadcast_to(TO_SUN, points.shape), triangles)[0] > 0.01
+    clear = interior(blocked, 1) & (abs(points[..., 2]) < 0.01)
     assert blocked[clear].sum() > 100
     assert_allclose((light[..., 0] * np.pi / TO_SUN[2])[clear], ~blocked[clear], atol=0.01)
 

@@ -262,6 +262,7 @@ def test_a_renderer_draws_through_a_lens_in_one_piece(one_main, one_stage):
 
 
 @pytest.mark.parametrize("name", ["tilt", "wide fisheye", "equirectangular"])
+@pytest.mark.usefixtures("one_fine_raster")
 def test_picks_and_point_clouds_follow_the_lens(one_main, name):
     camera = camera_with(name)
     with one_main.create_scene() as scene:
