@@ -108,3 +108,13 @@ def test_a_scene_keeps_its_hierarchy_and_shares_its_meshes():
 def test_what_cannot_be_drawn_is_refused(source, message):
     with pytest.raises(UsageError, match=message):
         model_from_trimesh(source)
+
+
+def test_normals_that_an_older_trimesh_carried_like_edges_count_as_its_own():
+    cone, stretch = trimesh.creation.cone(radius=1, height=2), (1, 2, 0.5)
+    carried = trimesh.util.unitize(cone.vertex_normals * stretch)
+    read, unread = (
+        trimesh.Trimesh(cone.vertices * stretch, cone.faces, vertex_normals=normals, process=False)
+        for normals in (carried, None)
+    )
+    assert_array_equal(corners(convert(read), "normals"), corners(convert(unread), "normals"))
