@@ -173,7 +173,8 @@ def test_a_bad_model_costs_that_model_alone(tmp_path, hung_worker, monkeypatch):
 
     assert names(report.rendered) == ["a.obj", "fine.obj", "z.obj"]
     assert names((tmp_path / "out/in").iterdir()) == ["a_obj", "fine_obj", "z_obj"]
-    causes = {"crash": "died (Killed)", "hang": "limit of 0.1 s", "damaged": "line 1", "lacking": "outside the root"}
+    died = "died (exit status 9)" if os.name == "nt" else "died (Killed)"
+    causes = {"crash": died, "hang": "limit of 0.1 s", "damaged": "line 1", "lacking": "outside the root"}
     for name, cause in (causes | {"link": "No such file"}).items():
         assert cause in report.failed[models / f"{name}.obj"]
 

@@ -23,7 +23,7 @@ ARM = """<mujoco> <!-- ---- a rule ---- --> <compiler assetdir="assets" textured
     <attach model="tool" body="blade" prefix="tool/"/> </body> </body> </worldbody> </mujoco>"""
 ASSETS = """<mujoco> <asset> <mesh file="shell.stl"/> <texture type="2d" file="wood.png"/>
 <material name="wood" texture="wood"/> <model name="tool" file="../tool/tool.xml"/> </asset> </mujoco>"""
-TOOL = """<mujoco> <asset> <mesh file="shell.stl"/> </asset>
+TOOL = """<mujoco> <compiler meshdir="."/> <asset> <mesh file="shell.stl"/> </asset>
 <worldbody> <body name="blade"> <geom name="edge" type="mesh" mesh="shell"/> </body> </worldbody> </mujoco>"""
 
 

@@ -13,7 +13,7 @@ from tests.support.placed import world_bounds, world_points
 from tests.support.surfaces import areas, corners, read, surfaces
 from vitrail import AssetError
 
-Sdf = pytest.importorskip("pxr.Sdf")
+Usd = pytest.importorskip("pxr.Usd")
 
 TRIANGLE = """
     point3f[] points = [(0, 0, 0), (1, 0, 0), (0, 1, 0)]
@@ -78,8 +78,8 @@ def layer(body, *metadata):
 def test_a_painted_mesh_stands_upright_in_metres(tmp_path, name):
     text = layer(PAINTED, 'upAxis = "Z"').replace("Unit = 1", "Unit = 0.5")
     if name == "a.usdz":
-        (binary := Sdf.Layer.CreateAnonymous()).ImportFromString(text)
-        binary.Export(str(tmp_path / "b.usdc"))
+        (tmp_path / "b.usda").write_text(text)
+        Usd.Stage.Open(str(tmp_path / "b.usda")).Export(str(tmp_path / "b.usdc"))
         with zipfile.ZipFile(tmp_path / name, "w") as package:
             package.write(tmp_path / "b.usdc", "scenes/b.usdc")
             package.writestr("scenes/maps/a.png", png(noise(3)))

@@ -17,7 +17,7 @@ def _watch(event, arguments):
     if event == "open" and arguments[1] == "r" and "vitrail.app.batch.worker" in sys.modules:
         name, marker = os.path.basename(str(arguments[0])), os.environ["HUNG_WORKER"]
         if name.startswith("crash."):
-            os.kill(os.getpid(), signal.SIGKILL)
+            os.kill(os.getpid(), getattr(signal, "SIGKILL", 9))  # on Windows, that is its exit status
         if name.startswith("hang.") and not os.path.exists(marker):
             with open(f"{marker}.new", "w") as file:
                 file.write(str(os.getpid()))

@@ -62,6 +62,7 @@ def test_maps_grow_with_the_picture_up_to_the_setting(null, kind, setting):
     assert [max(map_sizes(null, (side, side))) for side in (32, 64, 1000)] == [256, 512, setting]
 
 
+@pytest.mark.usefixtures("one_fine_raster")
 def test_a_small_views_shadow_edges_are_right_to_a_pixel(one_stage):
     one_stage.quad(place(scale=500), **MATTE)
     one_stage.quad(caster := place((0.3, 0.2, 0.5), facing=(0.2, 0.3, -1), scale=0.4), **MATTE)
@@ -71,8 +72,8 @@ def test_a_small_views_shadow_edges_are_right_to_a_pixel(one_stage):
     light, points = one_stage.radiance((64, 64))
 
     triangles = (QUAD @ caster[:3, :3].T + caster[:3, 3])[QUAD_TRIANGLES]
-    blocked = cast(points, np.broadcast_to(TO_SUN, points.shape), triangles)[0] > 0.01
-    clear = interior(blocked, 1) & (abs(points[..., 2]) < 0.01)
+    blocked = cast(points, np.broadcast_to(TO_SUN, points.shape), triangles)[0] > 1e-3
+    clear = interior(blocked, 1) & (abs(points[..., 2]) < 1e-3)
     assert blocked[clear].sum() > 100
     assert_allclose((light[..., 0] * np.pi / TO_SUN[2])[clear], ~blocked[clear], atol=0.01)
 
