@@ -67,10 +67,10 @@ def test_a_cloud_is_cut_between_points_that_keep_their_numbers(bench, monkeypatc
 
 
 def test_llvmpipe_gets_a_long_pass_in_even_portions_and_a_short_one_whole():
-    short = [Draw(OPAQUE, (), 36, instances=100)] * 5
+    short = [Draw(OPAQUE, (), 36, instances=100)] * 4
     assert llvmpipe.in_portions(short) == (short, [])
 
-    draws, flushes = llvmpipe.in_portions([*short, Draw(OPAQUE, (), 36, instances=59_500)])
+    draws, flushes = llvmpipe.in_portions([*short, Draw(OPAQUE, (), 36, instances=59_600)])
 
     sizes = np.add.reduceat([draw.count * draw.instances for draw in draws], [0, *flushes])
     assert sum(sizes) == 36 * 60_000 and len(sizes) <= llvmpipe.MOST_PORTIONS and max(sizes) < sum(sizes) / 3
@@ -131,3 +131,9 @@ def test_a_pass_in_parts_draws_the_same_picture(bench, monkeypatch, samples):
     monkeypatch.setattr(submissions, "MAX_COST", 128)
     assert len(split([render_pass])) > 5 and len(np.unique(whole)) > 10
     assert_array_equal(bench.read(picture, color_pass(picture), render_pass), whole)
+
+
+def test_llvmpipe_counts_the_start_of_each_instance_as_work():
+    draws, flushes = llvmpipe.in_portions([Draw(OPAQUE, (), 3, instances=2000)])
+    assert flushes and sum(draw.instances for draw in draws) == 2000
+    assert {draw.count for draw in draws} == {3}
