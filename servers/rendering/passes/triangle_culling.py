@@ -55,7 +55,8 @@ def cull_triangles(
 def _cull(bin: Bin, projections: Projections, raster: Raster, winding: int, room: int) -> tuple[Ints, U32] | None:
     """How many triangles each instance keeps, and their indices. None if that would not pay, or not fit."""
     positions, indices, instances = bin.surface.vertex_data[:, :3], bin.surface.index_data, len(projections.least_w)
-    triangles = np.asarray(np.arange(bin.corners) if indices is None else indices, np.uint32).reshape(-1, 3)
+    drawn = np.arange(bin.corners) if indices is None else indices[: bin.corners]
+    triangles = np.asarray(drawn, np.uint32).reshape(-1, 3)
     tried = triangles[:: len(triangles) // _TRIAL[0] | 1].T  # an odd step takes both halves of quads
     pixels = projections.part(slice(None, None, instances // _TRIAL[1])).apply(positions[tried.ravel()])
     if may_cover(pixels.reshape(2, *tried.shape, -1), raster, winding).mean() > _MOST_KEPT:

@@ -108,6 +108,20 @@ def test_it_follows_a_mesh_that_changes_far_from_the_origin(vulkan, assert_uncha
         assert_unchanged(stage, ("depth",))
 
 
+def test_draw_indexed_with_a_count_shows_only_those_triangles(vulkan):
+    def covered(triangles, count):
+        with Stage(vulkan) as stage:
+            stage.server.viewport_set_size(stage.viewport, 32, 32)
+            renderer = vitrail.Renderer(vulkan, stage.viewport)
+            mesh = stage.mesh(POINTS, triangles, material={"unlit": True})
+            transforms = [place((x / 5 - 0.7, y / 5 - 0.7, 0), scale=0.08) for x, y in np.ndindex(8, 8)]
+            renderer.draw_indexed(mesh, None, transforms, count=count)
+            return renderer.read().color[..., 0] == 255
+
+    assert_array_equal(part := covered(TRIANGLES, 900), covered(TRIANGLES[:300], None))
+    assert 0 < part.sum() < covered(TRIANGLES, None).sum()
+
+
 def test_small_dense_meshes_are_one_multi_draw_for_each_winding_and_are_replayed():
     with null_stage(limits=ABLE, adapter=AdapterType.CPU) as stage:
         scatter(stage, stage.sphere_mesh(), 200, scale=0.02)
