@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...core.arrays import F64, Bools, Ints
+from ...core.arrays import F64, Bools, Floats, Ints
 
 _TOLERANCE = 1e-9  # below a file's rounding, so the same normals count as given when a file holds them
 _SAMPLES = 64  # vertices to which a stretch is fitted
@@ -16,7 +16,7 @@ _MOST_STEPS, _LONGEST_STEP, _PROBE = 24, 0.4, 1e-6
 _STRAINS = np.array([np.outer(one, other) + np.outer(other, one) for one in np.eye(3) for other in np.eye(3)])[
     [0, 1, 2, 4, 5]  # a change of size is left out, since it changes no angle
 ]
-_Carry = Callable[[F64], F64]  # from a stretch, to the matrix that takes normals that were made under it back
+_Carry = Callable[[F64], Floats]  # from a stretch, to the matrix that takes normals that were made under it back
 
 
 def are_computed(normals: F64, vertices: F64, faces: Ints) -> bool:
