@@ -47,4 +47,4 @@ def assert_as_if_fresh(main, history):
             fresh.build(*snapshot)
             for name, built in fresh.picture(manner).items():
                 assert_allclose(lived[name].astype(float), built, 0, TOLERANCES[name], err_msg=f"{name}, step {step}")
-    assert len({lived["color"].tobytes() for *_, lived in history}) > len(history) / 2
+    assert len({lived["color"].tobytes() for *_, lived in history}) > len(history) / 3

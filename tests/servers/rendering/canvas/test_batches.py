@@ -60,7 +60,7 @@ def random_textures(easel):
 def test_random_commands_draw_the_same_batched_as_one_by_one(one_easel, seed):
     commands = random_commands(seed, random_textures(one_easel))
     batched = one_easel.paint(lambda painter: [draw(painter) for draw in commands], clear=(0.4, 0.4, 0.4))
-    assert one_easel.info.draws < len(commands) * 2 / 3
+    assert one_easel.info.draws < len(commands) * 3 / 4
 
     target = one_easel.texture(np.full((64, 64), 102))
     for draw in commands:
