@@ -32,7 +32,8 @@ def test_nothing_grows(driver):
 @pytest.mark.parametrize("driver", soak.DRIVERS)
 @pytest.mark.parametrize("trial", [name for name in soak.TRIALS if name not in BASICS])
 def test_no_feature_grows(driver, trial):
-    assert_level("--drivers", driver, "--scale=0.15", "--trials", trial)
+    scale = 0.4 if trial == "traces" else 0.15  # with fewer, its heap takes one step after the warm-up
+    assert_level("--drivers", driver, f"--scale={scale}", "--trials", trial)
 
 
 @pytest.mark.full
