@@ -183,10 +183,8 @@ class InstanceCalls(Calls):
 
     def _enter(self, rows: Ints, scenario: int | RIDArray) -> None:
         table = self._storage.instances
-        table.scenario[rows], table.first_id[rows] = (
-            scenario,
-            self._storage.scenarios.first_id[scenario & (MAX_ROWS - 1)],
-        )
+        table.scenario[rows] = scenario
+        table.first_id[rows] = self._storage.scenarios.first_id[rows_of(np.asarray(scenario, np.int64))]
         table.note(Change.REPLACED, rows)
 
     def _bases(self, bases: ArrayLike | None, count: int) -> RIDArray:

@@ -7,6 +7,7 @@ and those of a bin are one multi-draw.
 import numpy as np
 
 from ....core.arrays import F32, U32, Ints
+from ....core.indexing import ranges, starts_of
 from ..device.commands import INDIRECT_SIZE, Indices, IndirectArguments
 from ..graph.encoder import Encoder
 from ..materials.traits import Needs
@@ -74,8 +75,9 @@ def _cull(bin: Bin, projections: Projections, raster: Raster, winding: int, room
 def _upload(encoder: Encoder, draws: list[InstancedDraw], culled: dict[int, tuple[Ints, U32]]) -> list[InstancedDraw]:
     counts, triangles = map(np.concatenate, zip(*culled.values(), strict=True))
     arguments = np.zeros((len(counts), INDIRECT_SIZE // 4), np.uint32)
-    arguments[:, 0], arguments[:, 1], arguments[1:, 2] = 3 * counts, 1, 3 * counts[:-1].cumsum()
-    arguments[:, 4] = np.concatenate([draws[place].first + np.arange(draws[place].instances) for place in culled])
+    firsts, instances = np.array([(draws[place].first, draws[place].instances) for place in culled]).T
+    arguments[:, 0], arguments[:, 1], arguments[:, 2] = 3 * counts, 1, 3 * starts_of(counts)
+    arguments[:, 4] = ranges(firsts, instances)
     indices = Indices(encoder.upload("culled indices", triangles, "index"), 0, triangles.itemsize)
     source, draws, offset = encoder.upload("culled draws", arguments, "storage"), draws.copy(), 0
     for place, (of_each, kept) in culled.items():

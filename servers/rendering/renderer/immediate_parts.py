@@ -63,17 +63,15 @@ class Parts:
         counts = self._context.storage.changes.resource_counts
         if self._resources != (resources := (counts[Change.REPLACED], counts[Change.RESHAPED])):
             self._kept, self._used, self._resources = {}, set(), resources
-        key = (
-            None if scenario or meshes.user_matrices is not None else (_all_but_transforms(meshes, lights), adapt, pool)
-        )
+        can_be_kept, restyles = not scenario and meshes.user_matrices is None, counts[Change.RESTYLED]
+        key = (_all_but_transforms(meshes, lights), adapt, pool) if can_be_kept else None
         if (part := self._kept.pop(key, None)) and part.has_its_bins:
-            part.update(meshes.transforms, counts[Change.RESTYLED])
+            part.update(meshes.transforms, restyles)
             yield part
         else:
             with transient_items(self._world, scenario, (meshes, lights), adapt) as items:
-                yield (
-                    part := Part(items, RetainedFrame(self._context, pool), meshes.transforms, counts[Change.RESTYLED])
-                )
+                part = Part(items, RetainedFrame(self._context, pool), meshes.transforms, restyles)
+                yield part
         if key and len(self._kept) < _MOST_KEPT:
             self._kept[key] = part
             self._used.add(key)
