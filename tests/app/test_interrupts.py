@@ -1,5 +1,6 @@
 """SIGTERM and SIGHUP, in a program that owns its start-up."""
 
+import gc
 import signal
 import sys
 import time
@@ -46,7 +47,9 @@ def test_a_program_that_never_closes_its_main_finishes_its_frame_and_its_movie()
         assert len(list(movie.decode(video=0))) == 3
 
 
-def test_only_a_running_main_takes_signals_and_only_those_that_nobody_wants(start):
+def test_only_a_running_main_takes_signals_and_only_those_that_nobody_wants(start, monkeypatch):
+    gc.collect()
+    monkeypatch.setattr(interrupts._handler, "users", [])  # a Main that another test ran may still be open
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     main = start()
     main.iteration(wait=False)

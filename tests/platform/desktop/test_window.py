@@ -163,7 +163,8 @@ def test_the_close_button_only_asks(start, openbox):
     server.window_set_window_event_callback(heard.append, second)
     display.draw(second)
     display.wait_until(lambda: server.window_is_focused(second), "the focus")
-    openbox.xdotool("key", "alt+F4")
+    window = server.window_get_native_handle("window_handle", second)
+    openbox.xdotool("windowactivate", "--sync", window, "key", "alt+F4")  # Openbox closes what it holds to be active
     display.wait_until(lambda: WindowEvent.CLOSE_REQUEST in heard, "the request")
     assert server.get_window_list() == [0, second]
 
